@@ -1,0 +1,68 @@
+package dense
+
+import (
+	"math"
+
+	"github.com/mercer-go/mercer/internal/parallel"
+	"github.com/mercer-go/mercer/internal/simd"
+)
+
+// Dot returns x·y.
+func Dot[T simd.Float](x, y []T) T { return simd.For[T]().Dot(x, y) }
+
+// Norm returns the Euclidean norm of x.
+func Norm(x []float64) float64 { return math.Sqrt(Dot(x, x)) }
+
+// Axpy adds a·x to y.
+func Axpy[T simd.Float](y []T, a T, x []T) { simd.For[T]().Axpy(y, a, x) }
+
+// Scale multiplies x by a.
+func Scale[T simd.Float](x []T, a T) { simd.For[T]().Scale(x, a) }
+
+// Multiply multiplies x by y, element by element.
+func Multiply[T simd.Float](x, y []T) { simd.For[T]().Multiply(x, y) }
+
+// Accumulate adds part to total.
+func Accumulate[T simd.Float](total Mat, part Matrix[T]) {
+	for i := range part.Rows {
+		to := total.Row(i)
+		for j, v := range part.Row(i) {
+			to[j] += float64(v)
+		}
+	}
+}
+
+// passRows is how many rows of a stay in the cache while several vectors meet them.
+func passRows[T simd.Float](a Matrix[T]) int {
+	return max(1, (128<<10)/(Size[T]()*max(a.Cols, 1)*24)) * 24
+}
+
+// MulVectors sets each row of out to A times that row of v. It suits a few vectors and a large A.
+func MulVectors[T simd.Float](t parallel.Team, out, a, v Matrix[T]) {
+	k := simd.For[T]()
+	out.Clear()
+	t.Worth(8*float64(a.Rows*a.Cols*v.Rows)).Ranges(a.Rows, passRows(a), func(_, from, to int) {
+		for r := range v.Rows {
+			k.Dots(out.Row(r)[from:to], a.RowRange(from, to).Data, a.Stride, v.Row(r))
+		}
+	})
+}
+
+// MulVectorsT sets each row of out to Aᵀ times that row of v.
+func MulVectorsT[T simd.Float](t parallel.Team, out Mat, a, v Matrix[T]) {
+	k, step := simd.For[T](), passRows(a)
+	chunk := 8 * step
+	out.Clear()
+	parallel.Fold(t.Worth(8*float64(a.Rows*a.Cols*v.Rows)), parallel.Pieces(a.Rows, chunk),
+		func() Matrix[T] { return New[T](out.Rows, out.Cols) },
+		func(_, i int, part Matrix[T]) {
+			part.Clear()
+			for from := i * chunk; from < min((i+1)*chunk, a.Rows); from += step {
+				to := min(from+step, a.Rows)
+				for r := range v.Rows {
+					k.Combine(part.Row(r), a.RowRange(from, to).Data, a.Stride, v.Row(r)[from:to])
+				}
+			}
+		},
+		func(_ int, part Matrix[T]) { Accumulate(out, part) })
+}

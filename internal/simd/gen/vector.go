@@ -1,0 +1,243 @@
+package main
+
+import (
+	. "github.com/mmcloughlin/avo/build"
+	. "github.com/mmcloughlin/avo/operand"
+	"github.com/mmcloughlin/avo/reg"
+)
+
+// chainVectors is how many vectors wide a panel for rotate is: enough to hide the latency of the chain.
+const chainVectors = 4
+
+// rowGroups walks down a matrix, a tile's height of rows at a time and then singly, beside one scalar a row.
+func (m *machine) rowGroups(scalars string, body func(r rows, first, scalar reg.Register, height int)) {
+	first, scalar, count := base("a"), base(scalars), length(scalars)
+	r := m.rowsOf(m.stride("lda"), m.tileRows)
+	for _, height := range []int{m.tileRows, 1} {
+		m.repeat(count, height, func() {
+			body(r, first, scalar, height)
+			r.advance(first, height)
+			ADDQ(U32(height*m.size), scalar)
+		})
+	}
+}
+
+func (m *machine) dot() {
+	m.function("dot", "func(x, y []%[1]s) %[1]s", func() {
+		x, y := base("x"), base("y")
+		for j := range 4 {
+			m.zero(m.v(j))
+		}
+		m.sweep(length("x"), 4, []reg.Register{x, y}, func(in access, vectors int) {
+			for j := range vectors {
+				in.load(Mem{Base: x, Disp: j * m.bytes()}, m.v(4))
+				m.fma231(in.operand(Mem{Base: y, Disp: j * m.bytes()}, m.v(5)), m.v(4), m.v(j))
+			}
+		})
+		m.add(m.v(2), m.v(0), m.v(0))
+		m.add(m.v(3), m.v(1), m.v(1))
+		result, _ := ReturnIndex(0).Resolve()
+		m.movScalar(m.addLanes(0, 1), result.Addr)
+	})
+}
+
+// zip emits a loop that replaces each vector of the argument into by step of it and of the argument from.
+func (m *machine) zip(into, from string, step func(from, into Op)) {
+	x, y := base(into), base(from)
+	m.sweep(length(into), 4, []reg.Register{x, y}, func(in access, vectors int) {
+		for j := range vectors {
+			in.load(Mem{Base: x, Disp: j * m.bytes()}, m.v(j))
+			step(in.operand(Mem{Base: y, Disp: j * m.bytes()}, m.v(4)), m.v(j))
+			in.store(m.v(j), Mem{Base: x, Disp: j * m.bytes()})
+		}
+	})
+}
+
+func (m *machine) axpy() {
+	m.function("axpy", "func(y []%[1]s, a %[1]s, x []%[1]s)", func() {
+		m.broadcast(argument("a"), m.v(5))
+		m.zip("y", "x", func(x, y Op) { m.fma231(x, m.v(5), y) })
+	})
+}
+
+func (m *machine) dots() {
+	m.function("dots", "func(y, a []%[1]s, lda int, x []%[1]s)", func() {
+		m.rowGroups("y", func(r rows, first, y reg.Register, height int) {
+			for i := range 2 * height {
+				m.zero(m.v(i))
+			}
+			a, x := copyOf(first), base("x")
+			m.sweep(length("x"), 2, []reg.Register{a, x}, func(in access, vectors int) {
+				for j := range vectors {
+					fromX := m.v(2*m.tileRows + j)
+					in.load(Mem{Base: x, Disp: j * m.bytes()}, fromX)
+					for i := range height {
+						m.fma231(in.operand(r.at(a, i, j*m.bytes()), m.v(2*m.tileRows+2)), fromX, m.v(2*i+j))
+					}
+				}
+			})
+			for i := range height {
+				at := Mem{Base: y, Disp: i * m.size}
+				total := m.addLanes(2*i, 2*i+1)
+				m.addScalar(at, total, total)
+				m.movScalar(total, at)
+			}
+		})
+	})
+}
+
+// addLanes leaves the sum of every lane of two registers in the first lane of the first.
+func (m *machine) addLanes(first, second int) Op {
+	m.add(m.v(second), m.v(first), m.v(first))
+	if m.avx512 {
+		VEXTRACTF64X4(U8(1), m.v(first), vector(second, reg.S256))
+		m.add(vector(second, reg.S256), vector(first, reg.S256), vector(first, reg.S256))
+	}
+	total, other := vector(first, reg.S128), vector(second, reg.S128)
+	VEXTRACTF128(U8(1), vector(first, reg.S256), other)
+	m.add(other, total, total)
+	VUNPCKHPD(total, total, other)
+	m.add(other, total, total)
+	if m.size == 4 {
+		VMOVSHDUP(total, other)
+		m.add(other, total, total)
+	}
+	return total
+}
+
+func (m *machine) combine() {
+	m.function("combine", "func(y, a []%[1]s, lda int, x []%[1]s)", func() {
+		m.rowGroups("x", func(r rows, first, x reg.Register, height int) {
+			const unroll = 6
+			for i := range height {
+				m.broadcast(Mem{Base: x, Disp: i * m.size}, m.v(unroll+1+i))
+			}
+			a, y := copyOf(first), base("y")
+			m.sweep(length("y"), unroll, []reg.Register{a, y}, func(in access, vectors int) {
+				for j := range vectors {
+					in.load(Mem{Base: y, Disp: j * m.bytes()}, m.v(j))
+				}
+				for i := range height {
+					for j := range vectors {
+						m.fma231(in.operand(r.at(a, i, j*m.bytes()), m.v(unroll)), m.v(unroll+1+i), m.v(j))
+					}
+				}
+				for j := range vectors {
+					in.store(m.v(j), Mem{Base: y, Disp: j * m.bytes()})
+				}
+			})
+		})
+	})
+}
+
+func (m *machine) shift() {
+	m.function("shift", "func(dst []%[1]s, ldd int, src []%[1]s, lds, rows int, origin []%[1]s)", func() {
+		dstRow, srcRow, ldd, lds := base("dst"), base("src"), m.stride("ldd"), m.stride("lds")
+		m.repeat(integer("rows"), 1, func() {
+			dst, src, origin := copyOf(dstRow), copyOf(srcRow), base("origin")
+			m.sweep(length("origin"), 2, []reg.Register{dst, src, origin}, func(in access, vectors int) {
+				for j := range vectors {
+					at := j * m.bytes()
+					in.load(Mem{Base: src, Disp: at}, m.v(j))
+					m.sub(in.operand(Mem{Base: origin, Disp: at}, m.v(2)), m.v(j), m.v(j))
+					in.store(m.v(j), Mem{Base: dst, Disp: at})
+				}
+			})
+			ADDQ(ldd, dstRow)
+			ADDQ(lds, srcRow)
+		})
+	})
+}
+
+// turn transposes in blocks of 32 bytes of rows by 16 bytes of columns. Loads fill the two halves of a
+// register, so no shuffle crosses them, and 256 bits serve both instruction sets.
+func (m *machine) turn() {
+	m.function("turn", "func(dst []%[1]s, ldd int, src []%[1]s, lds, rows, cols int)", func() {
+		half := 16 / m.size
+		y := func(i int) Op { return vector(i, reg.S256) }
+		dstColumn, srcRow := base("dst"), base("src")
+		to, from := m.rowsOf(m.stride("ldd"), half), m.rowsOf(m.stride("lds"), 2*half)
+		m.repeat(integer("rows"), 2*half, func() {
+			dst, src := copyOf(dstColumn), copyOf(srcRow)
+			m.repeat(integer("cols"), half, func() {
+				for i := range half {
+					m.mov(from.at(src, i, 0), vector(i, reg.S128))
+					VINSERTF128(U8(1), from.at(src, half+i, 0), y(i), y(i))
+				}
+				for i := 0; i < half; i += 2 {
+					m.unpackLow(y(i+1), y(i), y(4+i))
+					m.unpackHigh(y(i+1), y(i), y(5+i))
+				}
+				for j := range half {
+					column := y(4 + j)
+					if half == 4 {
+						column = y(j)
+						m.shuffle([]U8{0x44, 0xee}[j%2], y(6+j/2), y(4+j/2), column)
+					}
+					m.mov(column, to.at(dst, j, 0))
+				}
+				ADDQ(U8(16), src)
+				to.advance(dst, half)
+			})
+			ADDQ(U8(32), dstColumn)
+			from.advance(srcRow, 2*half)
+		})
+	})
+}
+
+// rotate carries one row down a panel in registers, so each rotation loads a row and stores a row.
+func (m *machine) rotate() {
+	m.function("rotate", "func(panel, turns []%[1]s)", func() {
+		row, turn := base("panel"), base("turns")
+		at := func(i, j int) Mem { return Mem{Base: row, Disp: (i*chainVectors + j) * m.bytes()} }
+		cos, sin := m.v(3*chainVectors), m.v(3*chainVectors+1)
+		for j := range chainVectors {
+			m.mov(at(0, j), m.v(j))
+		}
+		m.repeat(length("turns"), 2, func() {
+			m.broadcast(Mem{Base: turn}, cos)
+			m.broadcast(Mem{Base: turn, Disp: m.size}, sin)
+			for j := range chainVectors {
+				carried, next, out := m.v(j), m.v(chainVectors+j), m.v(2*chainVectors+j)
+				m.mov(at(1, j), next)
+				m.mul(sin, next, out)
+				m.fma231(cos, carried, out)
+				m.mov(out, at(0, j))
+				m.mul(cos, next, next)
+				m.fnma213(next, sin, carried)
+			}
+			ADDQ(U32(chainVectors*m.bytes()), row)
+			ADDQ(U8(2*m.size), turn)
+		})
+		for j := range chainVectors {
+			m.mov(m.v(j), at(0, j))
+		}
+	})
+}
+
+// skip counts the leading elements, in whole steps of two vectors, that hold nothing under the limit.
+func (m *machine) skip() {
+	m.function("skip", "func(x []%[1]s, limit %[1]s) int", func() {
+		x, n, hits := base("x"), length("x"), GP32()
+		found := m.label("found")
+		m.broadcast(argument("limit"), m.v(1))
+		m.repeat(n, 2*m.lanes, func() {
+			m.mov(Mem{Base: x}, m.v(0))
+			m.least(Mem{Base: x, Disp: m.bytes()}, m.v(0), m.v(0))
+			if m.avx512 {
+				m.compare(lessThan, m.v(1), m.v(0), reg.K1)
+				KMOVW(reg.K1, hits)
+			} else {
+				m.compare(lessThan, m.v(1), m.v(0), m.v(0))
+				m.signs(m.v(0), hits)
+			}
+			TESTL(hits, hits)
+			JNZ(LabelRef(found))
+			ADDQ(U32(2*m.bytes()), x)
+		})
+		Label(found)
+		skipped := length("x")
+		SUBQ(n, skipped)
+		Store(skipped, ReturnIndex(0))
+	})
+}

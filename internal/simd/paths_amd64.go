@@ -1,0 +1,16 @@
+//go:build !purego
+
+package simd
+
+import "golang.org/x/sys/cpu"
+
+func nativePaths() (found []path) {
+	x := &cpu.X86
+	if !x.HasAVX2 || !x.HasFMA {
+		return nil
+	}
+	if x.HasAVX512F && x.HasAVX512DQ && x.HasAVX512VL && x.HasBMI2 {
+		found = append(found, path{"avx512", &kernelsAVX512F64, &kernelsAVX512F32})
+	}
+	return append(found, path{"avx2", &kernelsAVX2F64, &kernelsAVX2F32})
+}

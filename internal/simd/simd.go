@@ -1,0 +1,61 @@
+// Package simd holds the micro-kernels: the only code that knows the CPU.
+//
+// Each path (AVX-512, AVX2 with FMA, plain Go) is a table of kernels and tile sizes, for float64 and for
+// float32. The plain Go table is the specification of the others. Matrices are row-major: a slice that starts
+// at the first element, and a stride. The methods of [Kernels] check bounds, and the kernels behind them touch
+// nothing outside those bounds. On one path, an element's result never depends on its position in a call.
+//
+// Assembly cannot be preempted, so callers keep each call to a cache-sized block.
+package simd
+
+import (
+	"os"
+	"slices"
+)
+
+//go:generate go run -C gen . -out ../kernels_amd64.s -stubs ../kernels_amd64.go -pkg simd
+
+// Float is the precision of a computation.
+type Float interface{ float32 | float64 }
+
+// Block is a multiple of the tile height and of the panel width on every path.
+const Block = 48
+
+type path struct {
+	name   string
+	double *Kernels[float64]
+	single *Kernels[float32]
+}
+
+var (
+	paths  = append(nativePaths(), path{"go", portable[float64](), portable[float32]()})
+	active = paths[max(0, slices.Index(Paths(), os.Getenv("MERCER_SIMD")))]
+)
+
+// Paths names the paths that this CPU can run, fastest first. The first is used unless the environment
+// variable MERCER_SIMD names another.
+func Paths() []string {
+	names := make([]string, len(paths))
+	for i, p := range paths {
+		names[i] = p.name
+	}
+	return names
+}
+
+// Path names the path in use.
+func Path() string { return active.name }
+
+// Force switches to one of [Paths] until restore is called. Nothing may be computing meanwhile.
+func Force(name string) (restore func()) {
+	before := active
+	active = paths[slices.Index(Paths(), name)]
+	return func() { active = before }
+}
+
+// For returns the kernels of the path in use.
+func For[T Float]() *Kernels[T] {
+	if k, ok := any(active.double).(*Kernels[T]); ok {
+		return k
+	}
+	return any(active.single).(*Kernels[T])
+}

@@ -1,0 +1,231 @@
+package simd
+
+import (
+	"math"
+	"math/rand/v2"
+	"slices"
+	"testing"
+)
+
+// A checker compares the kernels of one path with their definitions, on buffers fenced by NaN.
+type checker[T Float] struct {
+	*testing.T
+	*Kernels[T]
+	rng    *rand.Rand
+	eps    float64
+	fences [][]T
+}
+
+func TestKernels(t *testing.T) {
+	for _, name := range Paths() {
+		t.Run(name, func(t *testing.T) {
+			defer Force(name)()
+			t.Run("float64", func(t *testing.T) { check[float64](t, 0x1p-52) })
+			t.Run("float32", func(t *testing.T) { check[float32](t, 0x1p-23) })
+		})
+	}
+}
+
+func check[T Float](t *testing.T, eps float64) {
+	c := &checker[T]{T: t, Kernels: For[T](), rng: rand.New(rand.NewPCG(1, 2)), eps: eps}
+	if Block%c.Rows != 0 || Block%c.Cols != 0 {
+		t.Fatalf("a %d×%d tile does not divide the block", c.Rows, c.Cols)
+	}
+	for n := range 150 {
+		c.tiles(1+n%19, 1+n%13, 1+n%3)
+		c.vectors(n%19, n)
+		c.rotations(n % 9)
+		c.substitution(1+n%9, 1+n%4)
+		c.maps(n)
+	}
+	c.extremes()
+	for _, fence := range c.fences {
+		if slices.ContainsFunc(fence, func(v T) bool { return !math.IsNaN(float64(v)) }) {
+			t.Fatal("a kernel wrote outside its buffer")
+		}
+	}
+}
+
+// matrix returns random values in [−1, 1), with NaN before, between and after the rows.
+func (c *checker[T]) matrix(rows, cols, stride int) []T {
+	const fence = 32
+	size := max(0, (rows-1)*stride+cols)
+	all := slices.Repeat([]T{T(math.NaN())}, size+2*fence)
+	data := all[fence : fence+size]
+	for i := range rows {
+		for j := range cols {
+			data[i*stride+j] = T(2*c.rng.Float64() - 1)
+		}
+		if i > 0 {
+			c.fences = append(c.fences, data[(i-1)*stride+cols:i*stride])
+		}
+	}
+	c.fences = append(c.fences, all[:fence], all[fence+size:])
+	return data
+}
+
+func (c *checker[T]) vector(n int) []T { return c.matrix(1, n, n) }
+
+func (c *checker[T]) near(kernel string, got T, want, ulps float64) {
+	c.Helper()
+	if !(math.Abs(float64(got)-want) <= ulps*c.eps) {
+		c.Fatalf("%s: got %v, want %v", kernel, got, want)
+	}
+}
+
+func (c *checker[T]) tiles(rows, depth, panels int) {
+	terms := map[Pair]func(a, b float64) float64{
+		Dot:       func(a, b float64) float64 { return a * b },
+		Squared:   func(a, b float64) float64 { return (a - b) * (a - b) },
+		Manhattan: func(a, b float64) float64 { return math.Abs(a - b) },
+	}
+	cols := panels * c.Cols
+	lda, ldc, step := depth+2, cols+3, depth*c.Cols+5
+	a, b := c.matrix(rows, depth, lda), c.matrix(panels, depth*c.Cols, step)
+	for pair, term := range terms {
+		for _, mode := range []Mode{Set, Add, Subtract} {
+			out := c.matrix(rows, cols, ldc)
+			before := slices.Clone(out)
+			c.Tiles(pair, mode, out, ldc, a, lda, rows, b, step, depth, panels)
+			for i := range rows {
+				for j := range cols {
+					want := 0.0
+					for k := range depth {
+						want += term(float64(a[i*lda+k]), float64(b[j/c.Cols*step+k*c.Cols+j%c.Cols]))
+					}
+					if mode != Set {
+						want = float64(before[i*ldc+j]) + float64(mode)*want
+					}
+					if math.IsNaN(float64(out[i*ldc+j])) || math.Abs(float64(out[i*ldc+j])-want) > 100*c.eps {
+						c.Fatalf("pair %d, mode %d, at (%d, %d): got %v, want %v", pair, mode, i, j, out[i*ldc+j], want)
+					}
+				}
+			}
+		}
+	}
+}
+
+func (c *checker[T]) vectors(rows, cols int) {
+	lda := cols + 1
+	a, tall, wide := c.matrix(rows, cols, lda), c.vector(rows), c.vector(cols)
+	dotted, combined := c.vector(rows), c.vector(cols)
+	copy(dotted, tall)
+	copy(combined, wide)
+	shifted, turned := c.matrix(rows, cols, cols+2), c.matrix(cols, rows, rows+3)
+	c.Dots(dotted, a, lda, wide)
+	c.Combine(combined, a, lda, tall)
+	c.Shift(shifted, cols+2, a, lda, rows, wide)
+	c.Transpose(turned, rows+3, a, lda, rows, cols)
+
+	byColumn := make([]float64, cols)
+	for i := range rows {
+		byRow := float64(tall[i])
+		for j := range cols {
+			v := a[i*lda+j]
+			byRow += float64(v) * float64(wide[j])
+			byColumn[j] += float64(v) * float64(tall[i])
+			if shifted[i*(cols+2)+j] != v-wide[j] || turned[j*(rows+3)+i] != v {
+				c.Fatalf("Shift or Transpose of %d×%d is wrong at (%d, %d)", rows, cols, i, j)
+			}
+		}
+		c.near("Dots", dotted[i], byRow, 50)
+	}
+	for j := range cols {
+		c.near("Combine", combined[j], byColumn[j]+float64(wide[j]), 20)
+	}
+	sum, other := 0.0, c.vector(cols)
+	copy(combined, other)
+	c.Axpy(combined, 3, wide)
+	for j, v := range wide {
+		sum += float64(v) * float64(other[j])
+		c.near("Axpy", combined[j], float64(other[j])+3*float64(v), 4)
+	}
+	c.near("Dot", c.Dot(wide, other), sum, 50)
+	for _, limit := range []T{-2, -0.98, -0.9, 0} {
+		want := slices.IndexFunc(append(slices.Clone(wide), -9), func(v T) bool { return v < limit })
+		if got := c.Below(wide, limit); got != want {
+			c.Fatalf("Below: got %d, want %d", got, want)
+		}
+	}
+}
+
+func (c *checker[T]) substitution(rows, panels int) {
+	step, ldl := rows*c.Cols+3, rows+1
+	x, l := c.matrix(panels, rows*c.Cols, step), c.matrix(rows, rows, ldl)
+	for i := range rows {
+		l[i*ldl+i] += 3
+	}
+	before := slices.Clone(x)
+	c.Substitute(x, step, panels, l, ldl, rows)
+	for column := range panels * c.Cols {
+		top := column/c.Cols*step + column%c.Cols
+		for i := range rows {
+			product := 0.0
+			for j := range i + 1 {
+				product += float64(l[i*ldl+j]) * float64(x[top+j*c.Cols])
+			}
+			c.near("Substitute", before[top+i*c.Cols], product, 20)
+		}
+	}
+}
+
+func (c *checker[T]) rotations(count int) {
+	panel, turns := c.vector((count+1)*c.Chain), c.vector(2*count)
+	want := slices.Clone(panel)
+	for i := range count {
+		for j := i * c.Chain; j < (i+1)*c.Chain; j++ {
+			u, v := want[j], want[j+c.Chain]
+			want[j], want[j+c.Chain] = turns[2*i]*u+turns[2*i+1]*v, turns[2*i]*v-turns[2*i+1]*u
+		}
+	}
+	c.Rotate(panel, turns)
+	for j := range want {
+		c.near("Rotate", panel[j], float64(want[j]), 20)
+	}
+}
+
+func (c *checker[T]) maps(n int) {
+	for name, m := range map[string]struct {
+		apply func(x []T)
+		want  func(x float64) float64
+	}{
+		"Exp":      {func(x []T) { c.Exp(x, -0.5) }, func(x float64) float64 { return math.Exp(-0.5 * x) }},
+		"ExpRoot":  {func(x []T) { c.ExpRoot(x, -2) }, func(x float64) float64 { return math.Exp(-2 * math.Sqrt(x)) }},
+		"Pow":      {func(x []T) { c.Pow(x, 0.75) }, func(x float64) float64 { return math.Pow(x, 0.75) }},
+		"Power":    {func(x []T) { c.Power(x, 2, 3) }, func(x float64) float64 { return math.Pow(x+2, 3) }},
+		"Scale":    {func(x []T) { c.Scale(x, 3) }, func(x float64) float64 { return 3 * x }},
+		"Multiply": {func(x []T) { c.Multiply(x, slices.Clone(x)) }, func(x float64) float64 { return x * x }},
+		"Matern": {func(x []T) { c.Matern(x, [3]float64{1, 0.5, 0.25}, 2) }, func(x float64) float64 {
+			r := 2 * math.Sqrt(x)
+			return (1 + r + r*r/2 + r*r*r/4) * math.Exp(-r)
+		}},
+	} {
+		x := c.vector(n)
+		for i, v := range x {
+			x[i] = T(math.Exp(float64(6*v - 3)))
+		}
+		before := slices.Clone(x)
+		m.apply(x)
+		for i, v := range before {
+			want := m.want(float64(v))
+			c.near(name, x[i], want, 16*want)
+		}
+	}
+}
+
+func (c *checker[T]) extremes() {
+	for name, apply := range map[string]func(x []T){
+		"Exp":     func(x []T) { c.Exp(x, -1) },
+		"ExpRoot": func(x []T) { c.ExpRoot(x, -1) },
+		"Matern":  func(x []T) { c.Matern(x, [3]float64{1, 1, 1}, 1) },
+	} {
+		x := []T{0, -1e-30, 1e6, 1e12, 1e38, T(math.Inf(1))}
+		if apply(x); !slices.Equal(x, []T{1, 1, 0, 0, 0, 0}) {
+			c.Errorf("%s at the ends of its range: %v", name, x)
+		}
+	}
+	x := []T{0, -1e-9, 1}
+	if c.Pow(x, 0.001); !slices.Equal(x, []T{0, 0, 1}) {
+		c.Errorf("Pow at the ends of its range: %v", x)
+	}
+}

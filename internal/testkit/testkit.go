@@ -1,0 +1,79 @@
+// Package testkit holds what the tests of several packages share.
+package testkit
+
+import (
+	"math"
+	"math/rand/v2"
+	"testing"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/mercer-go/mercer/internal/parallel"
+	"github.com/mercer-go/mercer/internal/simd"
+	"github.com/mercer-go/mercer/run"
+)
+
+// EachPath runs test once for every CPU path.
+func EachPath(t *testing.T, test func(t *testing.T)) {
+	for _, name := range simd.Paths() {
+		t.Run(name, func(t *testing.T) {
+			defer simd.Force(name)()
+			test(t)
+		})
+	}
+}
+
+// Team returns a team of exactly that many threads, whatever the machine has, or of the default number for 0.
+func Team(t testing.TB, threads int) parallel.Team {
+	team := parallel.New(t.Context(), run.Budget{})
+	if threads > 0 {
+		team.Threads = threads
+	}
+	return team
+}
+
+// Normal returns a matrix of standard normal numbers.
+func Normal(seed uint64, rows, cols int) *mat.Dense {
+	rng, data := rand.New(rand.NewPCG(seed, 0)), make([]float64, rows*cols)
+	for i := range data {
+		data[i] = rng.NormFloat64()
+	}
+	return mat.NewDense(rows, cols, data)
+}
+
+// Regression returns normal inputs and targets that are smooth functions of them, plus noise of size 0.1.
+func Regression(seed uint64, rows, cols, targets int) (x, y *mat.Dense) {
+	x, y = Normal(seed, rows, cols), Normal(seed+1<<32, rows, targets)
+	y.Apply(func(i, j int, noise float64) float64 {
+		a, b := x.At(i, j%cols), x.At(i, (j+1)%cols)
+		return 3 + math.Sin(2*a) + a*b/2 + noise/10
+	}, y)
+	return x, y
+}
+
+// Near fails the test unless got is within tolerance of want.
+func Near(t testing.TB, what string, got, want, tolerance float64) {
+	t.Helper()
+	if !(math.Abs(got-want) <= tolerance) {
+		t.Errorf("%s: got %.15g, want %.15g ± %g", what, got, want, tolerance)
+	}
+}
+
+// Close fails the test unless every element of got is within tolerance of want's.
+func Close(t testing.TB, what string, got, want mat.Matrix, tolerance float64) {
+	t.Helper()
+	rows, cols := want.Dims()
+	if r, c := got.Dims(); r != rows || c != cols {
+		t.Fatalf("%s: got %d×%d, want %d×%d", what, r, c, rows, cols)
+	}
+	for i := range rows {
+		for j := range cols {
+			if g, w := got.At(i, j), want.At(i, j); !(math.Abs(g-w) <= tolerance) {
+				t.Fatalf("%s at (%d, %d): got %.15g, want %.15g ± %g", what, i, j, g, w, tolerance)
+			}
+		}
+	}
+}
+
+// Column returns values as a matrix of one column.
+func Column(values ...float64) *mat.Dense { return mat.NewDense(len(values), 1, values) }

@@ -1,0 +1,59 @@
+// Package run holds what every Mercer computation shares: the resources it may use, the report it gives of its
+// solver, and the errors it returns.
+package run
+
+import (
+	"runtime"
+	"runtime/debug"
+	"sync"
+)
+
+// Budget limits the resources of one call. The zero value uses every core and half of the machine's memory.
+// The number of threads never changes a result. The memory can, within the solver's tolerance.
+type Budget struct {
+	Threads  int            // the most goroutines computing at once
+	Memory   int64          // bytes of working memory, beyond the data itself
+	Progress func(Progress) // called as work advances, from one goroutine at a time; it must return quickly
+}
+
+// Progress says how far the current stage of a computation has come.
+type Progress struct {
+	Stage string
+	Done  float64 // from 0 to 1
+}
+
+// Workers returns Threads, or its default.
+func (b Budget) Workers() int {
+	if b.Threads > 0 {
+		return min(b.Threads, runtime.GOMAXPROCS(0))
+	}
+	return runtime.GOMAXPROCS(0)
+}
+
+// Bytes returns Memory, or its default: half of the least of physical memory, the container's limit and GOMEMLIMIT.
+func (b Budget) Bytes() int64 {
+	if b.Memory > 0 {
+		return b.Memory
+	}
+	return defaultMemory()
+}
+
+var defaultMemory = sync.OnceValue(func() int64 { return min(machineMemory(), debug.SetMemoryLimit(-1)) / 2 })
+
+// Fits reports whether that many bytes are within the budget. Needs are float64 so that they cannot overflow.
+func (b Budget) Fits(bytes float64) bool { return bytes <= float64(b.Bytes()) }
+
+// Reserve returns a [MemoryError] unless that many bytes are within the budget.
+func (b Budget) Reserve(bytes float64, job, remedy string) error {
+	if b.Fits(bytes) {
+		return nil
+	}
+	return &MemoryError{Job: job, Need: bytes, Allowed: float64(b.Bytes()), Remedy: remedy}
+}
+
+// Advance calls Progress, if there is one.
+func (b Budget) Advance(stage string, done float64) {
+	if b.Progress != nil {
+		b.Progress(Progress{stage, min(max(done, 0), 1)})
+	}
+}
