@@ -1,0 +1,10 @@
+// Command mercer fits models to tables and predicts with them. Run "mercer help" for its commands.
+package main
+
+import (
+	"os"
+
+	"github.com/mercer-go/mercer/internal/cli"
+)
+
+func main() { os.Exit(cli.Main()) }

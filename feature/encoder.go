@@ -1,0 +1,116 @@
+// Package feature turns the columns of a table into the matrix that a learner takes.
+//
+// An [Encoder] learns from training rows alone, and its [Encoding] then treats every later row the same way.
+package feature
+
+import (
+	"context"
+
+	"github.com/mercer-go/mercer/internal/dense"
+	"github.com/mercer-go/mercer/internal/parallel"
+	"github.com/mercer-go/mercer/run"
+	"github.com/mercer-go/mercer/table"
+)
+
+// Encoder is the settings of an encoding. A number gives one feature. If some training rows lack it, they get its
+// mean, and a second feature flags them. A category gives a feature of 0 or 1 for each level, and missing is a level.
+type Encoder struct {
+	// Standardize centres each number and divides it by its standard deviation, taken over n.
+	Standardize bool
+	// DropFirst leaves out each category's first level, whose effect an intercept then carries.
+	DropFirst bool
+	// NaNIsMissing takes NaN for a missing cell. Otherwise it is an error.
+	NaNIsMissing bool
+	Budget       run.Budget
+}
+
+// An Input is what an encoding learned of one column.
+type Input struct {
+	Name string     `json:"name"`
+	Kind table.Kind `json:"kind"`
+
+	// A number x becomes (x − Center)/Scale.
+	Center float64 `json:"center,omitempty"`
+	Scale  float64 `json:"scale,omitempty"`
+	// Fill stands in for a missing number: the mean, or that of a sample of rows when nothing else needs a pass.
+	Fill    float64 `json:"fill,omitempty"`
+	Flagged bool    `json:"flagged,omitempty"`
+
+	Levels []string `json:"levels,omitempty"` // sorted; the empty one is missing
+	// Shares holds each level's share of the training rows. A level never seen in training is encoded as these.
+	Shares  []float64 `json:"shares,omitempty"`
+	Dropped int       `json:"dropped,omitempty"` // how many of the first levels have no feature
+}
+
+// Width returns how many features the input gives.
+func (in *Input) Width() int {
+	switch {
+	case in.Kind == table.Category:
+		return len(in.Levels) - in.Dropped
+	case in.Flagged:
+		return 2
+	}
+	return 1
+}
+
+// Fit learns the encoding of the given columns of t.
+func (e Encoder) Fit(ctx context.Context, t *table.Table, columns []int) (*Encoding, error) {
+	team, values := parallel.New(ctx, e.Budget), dense.From(t.Values())
+	inputs := make([]Input, len(columns))
+	var numeric, picked []int // of the inputs, and of the table's columns
+	everyRow := e.Standardize || e.NaNIsMissing
+	for i, j := range columns {
+		c := t.Column(j)
+		if c.Fault != nil {
+			return nil, c.Fault
+		}
+		inputs[i] = Input{Name: c.Name, Kind: c.Kind}
+		if c.Kind == table.Category {
+			e.countLevels(&inputs[i], c, values.ColRange(j, j+1))
+		} else {
+			numeric, picked, everyRow = append(numeric, i), append(picked, j), everyRow || c.Missing > 0
+		}
+	}
+	if !everyRow {
+		values = values.Every(0, parallel.Pieces(values.Rows, 1024))
+	}
+	summaries := summarize(team, values, picked)
+	if err := team.Err(); err != nil {
+		return nil, err
+	}
+	for k, s := range summaries {
+		in := &inputs[numeric[k]]
+		in.Scale, in.Fill, in.Flagged = 1, s.mean, s.count < values.Rows && s.count > 0
+		if e.Standardize {
+			if in.Center = s.mean; s.deviation > 0 {
+				in.Scale = s.deviation
+			}
+		}
+	}
+	return newEncoding(inputs, e.NaNIsMissing)
+}
+
+func (e Encoder) countLevels(in *Input, c table.Column, codes dense.Mat) {
+	counts, shares := make([]float64, len(c.Levels)), map[string]float64{}
+	for i := range codes.Rows {
+		if code := codes.At(i, 0); !table.IsMissing(code) {
+			counts[int(code)]++
+		}
+	}
+	for code, count := range append(counts, float64(c.Missing)) {
+		if count > 0 {
+			level := ""
+			if code < len(c.Levels) {
+				level = c.Levels[code]
+			}
+			in.Levels, shares[level] = append(in.Levels, level), count/float64(codes.Rows)
+		}
+	}
+	SortLabels(in.Levels)
+	for _, level := range in.Levels {
+		in.Shares = append(in.Shares, shares[level])
+	}
+	if e.DropFirst {
+		in.Dropped = 1
+	}
+}

@@ -1,0 +1,80 @@
+package feature
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/mercer-go/mercer/table"
+)
+
+// Labels finds a category's level, or a class, by its text.
+type Labels struct {
+	exact, folded map[string]int
+	numeric       map[float64]int
+}
+
+// NewLabels indexes the labels.
+func NewLabels(labels []string) Labels {
+	l := Labels{map[string]int{}, map[string]int{}, map[float64]int{}}
+	for i, label := range labels {
+		l.exact[label] = i
+		enter(l.folded, strings.ToLower(label), i)
+		if v, ok := table.ParseNumber(label, '.'); ok {
+			enter(l.numeric, v, i)
+		}
+	}
+	return l
+}
+
+// enter records an index, or -1 if the key would stand for two.
+func enter[K comparable](indexes map[K]int, key K, index int) {
+	if _, taken := indexes[key]; taken {
+		index = -1
+	}
+	indexes[key] = index
+}
+
+// Index returns the index of the label spelled that way. Failing that it takes the only one that differs in
+// letter case alone or is the same number, and failing that returns -1.
+func (l Labels) Index(text string) int {
+	if table.MeansMissing(text, table.Category) {
+		text = ""
+	}
+	if i, ok := l.exact[text]; ok {
+		return i
+	}
+	if i, ok := l.folded[strings.ToLower(text)]; ok {
+		return i
+	}
+	if v, ok := table.ParseNumber(text, '.'); ok {
+		return l.IndexOfNumber(v)
+	}
+	return -1
+}
+
+// IndexOfNumber returns the index of the only label that is that number, or -1.
+func (l Labels) IndexOfNumber(v float64) int {
+	if i, ok := l.numeric[v]; ok {
+		return i
+	}
+	return -1
+}
+
+// SortLabels sorts by value if every label is a number, and otherwise as text. The empty label comes last.
+func SortLabels(labels []string) {
+	slices.Sort(labels)
+	if len(labels) > 0 && labels[0] == "" {
+		copy(labels, labels[1:])
+		labels[len(labels)-1] = ""
+		labels = labels[:len(labels)-1]
+	}
+	values := make(map[string]float64, len(labels))
+	for _, label := range labels {
+		v, ok := table.ParseNumber(label, '.')
+		if values[label] = v; !ok {
+			return
+		}
+	}
+	slices.SortStableFunc(labels, func(a, b string) int { return cmp.Compare(values[a], values[b]) })
+}

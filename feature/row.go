@@ -1,0 +1,75 @@
+package feature
+
+import (
+	"fmt"
+	"math"
+	"reflect"
+	"strconv"
+	"strings"
+
+	"github.com/mercer-go/mercer/internal/check"
+	"github.com/mercer-go/mercer/run"
+	"github.com/mercer-go/mercer/table"
+)
+
+// ApplyRow writes the features of one row to dst, which is Width long. Values are Go numbers, strings, booleans,
+// or nil for missing, as encoding/json gives them. It allocates nothing for the values that training saw.
+func (e *Encoding) ApplyRow(dst []float64, row map[string]any) error {
+	clear(dst)
+	for i := range e.stored.Inputs {
+		in, dst := &e.stored.Inputs[i], dst[e.starts[i]:]
+		cell, ok := row[in.Name]
+		if !ok {
+			return &run.DataError{Column: in.Name, Problem: "the row does not have it; give nil if the value is missing"}
+		}
+		v, text, ok := cellValue(cell)
+		problem := ""
+		switch {
+		case !ok:
+			problem = fmt.Sprintf("a %T is neither a number nor text", cell)
+		case in.Kind == table.Category && text == "" && !math.IsNaN(v):
+			in.setLevel(dst, e.levels[i].IndexOfNumber(v))
+		case in.Kind == table.Category:
+			in.setLevel(dst, e.levels[i].Index(text))
+		default:
+			problem = e.setNumber(dst, in, v, text)
+		}
+		if problem != "" {
+			return &run.DataError{Column: in.Name, Problem: problem}
+		}
+	}
+	return nil
+}
+
+func (e *Encoding) setNumber(dst []float64, in *Input, v float64, text string) (problem string) {
+	if !table.MeansMissing(text, in.Kind) {
+		var ok bool
+		if v, ok = table.ParseNumber(text, '.'); !ok {
+			return fmt.Sprintf("%.60q is not a number", text)
+		}
+	}
+	if !check.IsFinite(v) {
+		return e.fill(dst, in, v)
+	}
+	dst[0] = (v - in.Center) / in.Scale
+	return ""
+}
+
+// cellValue returns a cell as a number, or as text beside a missing number.
+func cellValue(cell any) (v float64, text string, ok bool) {
+	switch value := reflect.ValueOf(cell); {
+	case cell == nil:
+		return table.MissingValue(), "", true
+	case value.CanFloat():
+		return value.Float(), "", true
+	case value.CanInt():
+		return float64(value.Int()), "", true
+	case value.CanUint():
+		return float64(value.Uint()), "", true
+	case value.Kind() == reflect.String:
+		return table.MissingValue(), strings.TrimSpace(value.String()), true
+	case value.Kind() == reflect.Bool:
+		return table.MissingValue(), strconv.FormatBool(value.Bool()), true
+	}
+	return 0, "", false
+}

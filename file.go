@@ -1,0 +1,81 @@
+package mercer
+
+import (
+	"bufio"
+	"fmt"
+	"io"
+	"os"
+
+	"github.com/mercer-go/mercer/feature"
+	"github.com/mercer-go/mercer/internal/archive"
+	"github.com/mercer-go/mercer/run"
+)
+
+const recordKind = "table model"
+
+// saved is the first record of a model file. The learner's own follows it.
+type saved struct {
+	Summary  Summary           `json:"summary"`
+	Encoding *feature.Encoding `json:"encoding"`
+	Learner  string            `json:"learner"`
+}
+
+// Save writes the model in a form that [Load] reads back to the same predictions, bit for bit.
+func (m *Model) Save(w io.Writer) error {
+	if err := archive.Write(w, recordKind, saved{m.summary, m.encoding, m.learner.kind()}); err != nil {
+		return err
+	}
+	return m.learner.Save(w)
+}
+
+// SaveFile saves the model at path. Whatever happens, a file that was there is either replaced whole or untouched.
+func (m *Model) SaveFile(path string) error { return archive.WriteFile(path, m.Save) }
+
+// Load reads a model that [Model.Save] wrote.
+func Load(r io.Reader) (*Model, error) {
+	var s saved
+	if err := archive.Read(r, recordKind, &s); err != nil {
+		return nil, err
+	}
+	load, known := loaders[s.Learner]
+	if !known {
+		return nil, &run.FormatError{Problem: fmt.Sprintf("the model is of a kind, %q, that this Mercer does not know: upgrade Mercer", s.Learner)}
+	}
+	fitted, err := load(r, &s.Summary)
+	if err != nil {
+		return nil, err
+	}
+	features, outputs := fitted.dims()
+	summary := &s.Summary
+	err = expect(s.Encoding != nil && features == s.Encoding.Width() && (summary.Task == Classify) == (len(summary.Classes) > 1) &&
+		(!summary.HasIntervals || outputs >= 3) && (!summary.HasProbabilities || outputs > len(summary.Classes)))
+	if err != nil {
+		return nil, err
+	}
+	return newModel(s.Summary, s.Encoding, fitted, run.Budget{}), nil
+}
+
+func expect(consistent bool) error {
+	if consistent {
+		return nil
+	}
+	return archive.Damaged("its parts do not belong together")
+}
+
+// LoadFile loads the model at path.
+func LoadFile(path string) (*Model, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = file.Close() }() // it was only read
+	r := bufio.NewReader(file)
+	m, err := Load(r)
+	if _, past := r.ReadByte(); err == nil && past == nil {
+		err = archive.Damaged("something was added after the model")
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	return m, nil
+}

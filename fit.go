@@ -1,0 +1,183 @@
+package mercer
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"slices"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/mercer-go/mercer/feature"
+	"github.com/mercer-go/mercer/internal/check"
+	"github.com/mercer-go/mercer/run"
+	"github.com/mercer-go/mercer/table"
+)
+
+// A job is a fit in progress: what a method reads, and the summary that it fills in.
+type job struct {
+	Settings
+	ctx      context.Context
+	summary  *Summary
+	encoding *feature.Encoding
+	x, y     *mat.Dense // y holds the values, or the indexes of the classes
+	weights  []float64
+}
+
+func (j *job) warn(format string, args ...any) {
+	j.summary.Warnings = append(j.summary.Warnings, fmt.Sprintf(format, args...))
+}
+
+// Fit fits a model to the rows of t that have a target.
+func (s Settings) Fit(ctx context.Context, t *table.Table) (*Model, error) {
+	if err := s.Validate(); err != nil {
+		return nil, err
+	}
+	j := &job{Settings: s.withDefaults(), ctx: ctx}
+	j.summary = &Summary{Method: j.Method, Confidence: j.Confidence, Warnings: append([]string{}, t.Notes()...)}
+	roles, err := j.roles(t)
+	if err != nil {
+		return nil, err
+	}
+	if t, err = withTargets(t, roles.target, &j.summary.Warnings); err != nil {
+		return nil, err
+	}
+	train, held, err := j.split(t, roles.target)
+	if err != nil {
+		return nil, err
+	}
+	m, err := j.fit(train, roles)
+	if err != nil {
+		return nil, err
+	}
+	if held != nil {
+		evaluation, err := m.Evaluate(ctx, held, j.Confidence)
+		if err != nil {
+			return nil, err
+		}
+		m.summary.Holdout = &evaluation.Score
+	}
+	return m, nil
+}
+
+// roles says what each column is for.
+type roles struct {
+	target, weights int // weights is negative if there are none
+	inputs          []int
+}
+
+func (j *job) roles(t *table.Table) (r roles, err error) {
+	if r.target, err = t.Find(j.Target); err != nil {
+		return r, err
+	}
+	target := t.Column(r.target)
+	drop := append(slices.Clone(j.Drop), target.Name)
+	if r.weights = -1; j.Weights != "" {
+		if r.weights, err = t.Find(j.Weights); err != nil {
+			return r, err
+		}
+		drop = append(drop, j.Weights)
+	}
+	guess := Regress
+	if target.Kind == table.Category {
+		guess = Classify
+	}
+	j.Task = cmp.Or(j.task(), guess)
+	j.summary.Target, j.summary.Task = target.Name, j.Task
+	r.inputs, err = t.Choose(j.Columns, drop)
+	return r, err
+}
+
+// split sets the held-out rows apart, if there are to be any. Every class keeps a row for training.
+func (j *job) split(t *table.Table, target int) (train, held *table.Table, err error) {
+	n, _ := t.Dims()
+	count := 0
+	switch {
+	case j.Holdout != nil:
+		count = int(math.Round(*j.Holdout * float64(n)))
+		if *j.Holdout > 0 && (count == 0 || count == n) {
+			return nil, nil, check.Data("a holdout of %v of %d rows leaves none to test or none to fit", *j.Holdout, n)
+		}
+	case j.Method == Auto:
+		count = min(n/10, 5000)
+	}
+	if count == 0 {
+		return t, nil, nil
+	}
+	order, values := rand.New(rand.NewPCG(j.Seed, 0)).Perm(n), t.Values()
+	kept, out, seen := order[:0:0], order[:0:0], map[float64]bool{}
+	for _, row := range order {
+		if class := values.At(row, target); j.Task == Classify && !seen[class] {
+			kept, seen[class] = append(kept, row), true
+		} else if len(out) < count {
+			out = append(out, row)
+		} else {
+			kept = append(kept, row)
+		}
+	}
+	if len(out) == 0 {
+		return t, nil, nil
+	}
+	slices.Sort(kept)
+	slices.Sort(out)
+	return t.Select(kept), t.Select(out), nil
+}
+
+func (j *job) fit(t *table.Table, r roles) (m *Model, err error) {
+	method := methods[j.Method]
+	if j.Task == Classify {
+		if j.summary.Classes, err = classesOf(t, r.target); err != nil {
+			return nil, err
+		}
+	}
+	y, err := targetValues(t, r.target, j.summary.Classes)
+	if err != nil {
+		return nil, err
+	}
+	j.y, j.summary.Rows = mat.NewDense(len(y), 1, y), len(y)
+	if r.weights >= 0 {
+		if j.weights, err = weightsOf(t, r.weights); err != nil {
+			return nil, err
+		}
+	}
+	encoder := feature.Encoder{Standardize: j.Scale == Standard, NaNIsMissing: j.Method == Auto, Budget: j.Budget}
+	if j.encoding, err = encoder.Fit(j.ctx, t, r.inputs); err != nil {
+		return nil, err
+	}
+	for _, in := range j.encoding.Inputs() {
+		j.summary.Columns = append(j.summary.Columns, in.Name)
+	}
+	j.summary.Baseline = baselineOf(y, j.summary.Classes)
+
+	var fitted learner
+	warnings, err := withFeatures(j.ctx, j.encoding, t, j.Budget, func(x *mat.Dense) error {
+		j.x = x
+		fitted, err = method.fit(j)
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	j.summary.Warnings = append(j.summary.Warnings, warnings...)
+	return newModel(*j.summary, j.encoding, fitted, j.Budget), nil
+}
+
+// withFeatures calls use on the features of t. Where they are the table's own storage, it leaves finding a bad
+// value to use, which must look anyway, and then asks the encoding to name its place.
+func withFeatures(ctx context.Context, e *feature.Encoding, t *table.Table, budget run.Budget, use func(x *mat.Dense) error) (warnings []string, err error) {
+	x, viewed := e.View(t)
+	if !viewed {
+		if x, warnings, err = e.Apply(ctx, t, budget); err != nil {
+			return nil, err
+		}
+	}
+	err = use(x)
+	if _, faulty := errors.AsType[*run.DataError](err); faulty && viewed {
+		_, _, placed := e.Apply(ctx, t, budget)
+		err = cmp.Or(placed, err)
+	}
+	return warnings, err
+}

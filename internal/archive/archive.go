@@ -1,0 +1,147 @@
+// Package archive reads and writes the records that make up model files. docs/formats.md describes the layout.
+package archive
+
+import (
+	"bytes"
+	"encoding/binary"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"hash/crc32"
+	"io"
+	"math"
+
+	"github.com/mercer-go/mercer/internal/dense"
+	"github.com/mercer-go/mercer/run"
+)
+
+const (
+	magic   = "MERCER"
+	version = 1
+)
+
+var castagnoli = crc32.MakeTable(crc32.Castagnoli)
+
+type prefix struct {
+	Magic          [len(magic)]byte
+	Version        uint16
+	Header, Arrays uint64 // lengths in bytes
+}
+
+type header struct {
+	Kind   string          `json:"kind"`
+	Shapes [][2]int        `json:"shapes"`
+	Fields json.RawMessage `json:"fields"`
+}
+
+// Write writes one record: fields as JSON, and the arrays bit for bit.
+func Write(w io.Writer, kind string, fields any, arrays ...dense.Mat) error {
+	h, size := header{Kind: kind}, 0
+	for _, a := range arrays {
+		h.Shapes = append(h.Shapes, [2]int{a.Rows, a.Cols})
+		size += 8 * a.Rows * a.Cols
+	}
+	var err error
+	if h.Fields, err = json.Marshal(fields); err != nil {
+		return err
+	}
+	text, err := json.Marshal(h)
+	if err != nil {
+		return err
+	}
+	const chunk = 1 << 16
+	buffer, err := binary.Append(make([]byte, 0, chunk), binary.LittleEndian,
+		prefix{[len(magic)]byte([]byte(magic)), version, uint64(len(text)), uint64(size)})
+	if err != nil {
+		return err
+	}
+	buffer = append(buffer, text...)
+	sum := uint32(0)
+	for _, a := range arrays {
+		for i := range a.Rows {
+			for _, v := range a.Row(i) {
+				buffer = binary.LittleEndian.AppendUint64(buffer, math.Float64bits(v))
+			}
+			if len(buffer) >= chunk {
+				if _, err := w.Write(buffer); err != nil {
+					return err
+				}
+				sum, buffer = crc32.Update(sum, castagnoli, buffer), buffer[:0]
+			}
+		}
+	}
+	_, err = w.Write(binary.LittleEndian.AppendUint32(buffer, crc32.Update(sum, castagnoli, buffer)))
+	return err
+}
+
+// Damaged returns the error for a record whose content does not hold together.
+func Damaged(format string, args ...any) error {
+	return &run.FormatError{Problem: "the file is damaged: " + fmt.Sprintf(format, args...)}
+}
+
+// Read reads one record of that kind and no further, into fields and arrays.
+func Read(r io.Reader, kind string, fields any, arrays ...*dense.Mat) error {
+	text, data, err := readChecked(r)
+	if err != nil {
+		return err
+	}
+	var h header
+	if err := json.Unmarshal(text, &h); err != nil {
+		return Damaged("%v", err)
+	}
+	if h.Kind != kind {
+		return &run.FormatError{Problem: fmt.Sprintf("the file holds a %q, not a %q", h.Kind, kind)}
+	}
+	if err := json.Unmarshal(h.Fields, fields); err != nil {
+		return Damaged("%v", err)
+	}
+	if len(h.Shapes) != len(arrays) {
+		return Damaged("it has %d arrays, not %d", len(h.Shapes), len(arrays))
+	}
+	for i, shape := range h.Shapes {
+		rows, cols := shape[0], shape[1]
+		if min(rows, cols) < 0 || max(rows, cols) > math.MaxInt32 || 8*float64(rows)*float64(cols) > float64(len(data)) {
+			return Damaged("an array is larger than the file")
+		}
+		a := dense.New[float64](rows, cols)
+		for j := range a.Data {
+			a.Data[j] = math.Float64frombits(binary.LittleEndian.Uint64(data[8*j:]))
+		}
+		*arrays[i], data = a, data[8*len(a.Data):]
+	}
+	return nil
+}
+
+// readChecked returns the two parts of a record once its checksum agrees.
+func readChecked(r io.Reader) (text, data []byte, err error) {
+	var record bytes.Buffer
+	var p prefix
+	start := binary.Size(p)
+	_, err = io.CopyN(&record, r, int64(start))
+	if seen := record.Bytes(); !bytes.HasPrefix([]byte(magic), seen[:min(len(seen), len(magic))]) {
+		return nil, nil, &run.FormatError{Problem: "this is not a file that Mercer saved"}
+	}
+	if err == nil {
+		_, err = binary.Decode(record.Bytes(), binary.LittleEndian, &p)
+	}
+	if err == nil {
+		if p.Version != version {
+			return nil, nil, &run.FormatError{Problem: fmt.Sprintf("the file has format version %d and this Mercer reads version %d: upgrade Mercer", p.Version, version)}
+		}
+		// The buffer grows only as bytes arrive, so a false length costs nothing.
+		_, err = io.CopyN(&record, r, int64(min(p.Header, 1<<60)+min(p.Arrays, 1<<60)+crc32.Size))
+	}
+	if errors.Is(err, io.EOF) {
+		return nil, nil, Damaged("it is truncated")
+	} else if err != nil {
+		return nil, nil, err
+	}
+	body, sum := record.Bytes()[:record.Len()-crc32.Size], record.Bytes()[record.Len()-crc32.Size:]
+	if crc32.Checksum(body, castagnoli) != binary.LittleEndian.Uint32(sum) {
+		return nil, nil, Damaged("its checksum does not match, so it changed after it was saved")
+	}
+	return body[start:][:p.Header], body[start:][p.Header:], nil
+}
+
+// Vector views values as an array of one row.
+func Vector(values []float64) dense.Mat { return dense.Shape(values, 1, len(values)) }

@@ -1,0 +1,33 @@
+package archive
+
+import (
+	"bytes"
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"github.com/google/renameio/v2/maybe"
+)
+
+// WriteFile replaces the file at path with what write produces, by a temporary file and a rename, so that a
+// failure leaves the old one whole. It writes through a link, and straight to a pipe or a device.
+func WriteFile(path string, write func(io.Writer) error) error {
+	var content bytes.Buffer
+	if err := write(&content); err != nil {
+		return err
+	}
+	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
+		return os.WriteFile(path, content.Bytes(), 0o666)
+	}
+	target, err := filepath.EvalSymlinks(path)
+	if err != nil {
+		target = path
+	}
+	err = maybe.WriteFile(target, content.Bytes(), 0o666)
+	if failure, ok := errors.AsType[*fs.PathError](err); ok { // it names the temporary file
+		return &fs.PathError{Op: "write", Path: path, Err: failure.Err}
+	}
+	return err
+}

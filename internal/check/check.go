@@ -1,0 +1,193 @@
+// Package check validates settings and data, so that every learner refuses the same things in the same words.
+package check
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/mercer-go/mercer/internal/dense"
+	"github.com/mercer-go/mercer/internal/parallel"
+	"github.com/mercer-go/mercer/internal/simd"
+	"github.com/mercer-go/mercer/run"
+)
+
+// Refuse returns the error for a setting that is not as it must be.
+func Refuse(name, must string, value any) error {
+	return &run.SettingError{Name: name, Problem: fmt.Sprintf("must be %s, not %v", must, value)}
+}
+
+// Positive refuses a setting that is not a finite number above zero.
+func Positive(name string, value float64) error {
+	if value > 0 && IsFinite(value) {
+		return nil
+	}
+	return Refuse(name, "a number above 0", value)
+}
+
+// NonNegative refuses a setting that is not a finite number of at least zero.
+func NonNegative[N int | float64](name string, value N) error {
+	if value >= 0 && IsFinite(float64(value)) {
+		return nil
+	}
+	return Refuse(name, "0 or more", value)
+}
+
+// Fraction refuses a setting that is not strictly between zero and one.
+func Fraction(name string, value float64) error {
+	if value > 0 && value < 1 {
+		return nil
+	}
+	return Refuse(name, "between 0 and 1", value)
+}
+
+// IsFinite reports whether v is neither infinite nor NaN.
+func IsFinite(v float64) bool { return math.Abs(v) <= math.MaxFloat64 }
+
+// Data returns the error for a fault that has no one place.
+func Data(format string, args ...any) error {
+	return &run.DataError{Problem: fmt.Sprintf(format, args...)}
+}
+
+// View views m, and refuses it if it is empty. Its values are left for [Finite].
+func View(name string, m mat.Matrix) (dense.Mat, error) {
+	if d, ok := m.(*mat.Dense); m == nil || ok && d == nil {
+		return dense.Mat{}, Data("%s is nil", name)
+	}
+	view := dense.From(m)
+	if view.Rows == 0 || view.Cols == 0 {
+		return view, Data("%s is empty", name)
+	}
+	return view, nil
+}
+
+// Matrix views m, and refuses it if it is empty or not finite.
+func Matrix(t parallel.Team, name string, m mat.Matrix) (dense.Mat, error) {
+	view, err := View(name, m)
+	if err != nil {
+		return view, err
+	}
+	return view, Finite(t, name, view)
+}
+
+// Finite names the first element of m that is infinite or NaN. Column 3 of "x" is called "x3".
+func Finite(t parallel.Team, name string, m dense.Mat) error {
+	row, col := FirstNonFinite(t, m)
+	if row < 0 {
+		return t.Err()
+	}
+	return NotFinite(name, row, col, m.At(row, col))
+}
+
+// NotFinite returns the error for a value that is not finite, at a place counted from zero.
+func NotFinite(name string, row, col int, value float64) error {
+	return &run.DataError{Row: row + 1, Column: fmt.Sprint(name, col+1), Problem: fmt.Sprintf("%v is not a finite number", value)}
+}
+
+// FirstNonFinite returns the place of the first element that is infinite or NaN, or a negative row.
+func FirstNonFinite(t parallel.Team, m dense.Mat) (row, col int) {
+	k, step := simd.For[float64](), max(1, 1<<16/max(1, m.Cols))
+	suspect := make([]bool, parallel.Pieces(m.Rows, step))
+	zeros := make([]float64, min(step, m.Rows))
+	t.Worth(8*float64(m.Rows*m.Cols)).Ranges(m.Rows, step, func(_, from, to int) {
+		// Zero times a finite number is zero, and times any other is NaN.
+		block, sums := m.RowRange(from, to), make([]float64, m.Cols)
+		k.Combine(sums, block.Data, block.Stride, zeros[:block.Rows])
+		suspect[from/step] = slices.ContainsFunc(sums, math.IsNaN)
+	})
+	if first := slices.Index(suspect, true); first >= 0 {
+		for i := first * step; ; i++ {
+			if j := slices.IndexFunc(m.Row(i), func(v float64) bool { return !IsFinite(v) }); j >= 0 {
+				return i, j
+			}
+		}
+	}
+	return -1, 0
+}
+
+// Shapes views a training set, and checks all of it but the values of x.
+func Shapes(t parallel.Team, x, y mat.Matrix, weights []float64) (inputs, targets dense.Mat, err error) {
+	inputs, errX := View("x", x)
+	targets, errY := Matrix(t, "y", y)
+	if err := cmp.Or(errX, errY); err != nil {
+		return inputs, targets, err
+	}
+	if inputs.Rows != targets.Rows {
+		return inputs, targets, Data("x has %d rows but y has %d", inputs.Rows, targets.Rows)
+	}
+	return inputs, targets, Weights(weights, inputs.Rows)
+}
+
+// Training views a training set and checks it.
+func Training(t parallel.Team, x, y mat.Matrix, weights []float64) (inputs, targets dense.Mat, err error) {
+	if inputs, targets, err = Shapes(t, x, y, weights); err == nil {
+		err = Finite(t, "x", inputs)
+	}
+	return inputs, targets, err
+}
+
+// Weights checks that there are none, or one a row, finite, not negative and not all zero.
+func Weights(weights []float64, rows int) error {
+	if weights == nil {
+		return nil
+	}
+	if len(weights) != rows {
+		return Data("there are %d rows but %d weights", rows, len(weights))
+	}
+	for i, w := range weights {
+		if w < 0 || !IsFinite(w) {
+			return &run.DataError{Row: i + 1, Problem: fmt.Sprintf("a weight must be 0 or more, not %v", w)}
+		}
+	}
+	if slices.Max(weights) == 0 {
+		return Data("every weight is 0")
+	}
+	return nil
+}
+
+// Queries views the rows to predict, and checks them against the model's width.
+func Queries(t parallel.Team, x mat.Matrix, features int) (dense.Mat, error) {
+	view, err := View("x", x)
+	if err != nil {
+		return view, err
+	}
+	if view.Cols != features {
+		return view, wrongWidth(view.Cols, features)
+	}
+	return view, Finite(t, "x", view)
+}
+
+func wrongWidth(got, want int) error {
+	return Data("x has %d columns but the model takes %d", got, want)
+}
+
+// Row checks the arguments of a prediction of one row.
+func Row(dst, x []float64, outputs, features int) error {
+	if len(x) != features {
+		return wrongWidth(len(x), features)
+	}
+	if len(dst) != outputs {
+		return Data("dst has room for %d values but the model gives %d", len(dst), outputs)
+	}
+	for j, v := range x {
+		if !IsFinite(v) {
+			return NotFinite("x", 0, j, v)
+		}
+	}
+	return nil
+}
+
+// Results refuses results that overflowed, although their inputs were finite.
+func Results(m dense.Mat) error {
+	for i := range m.Rows {
+		for _, v := range m.Row(i) {
+			if !IsFinite(v) {
+				return &run.DataError{Row: i + 1, Problem: "the values are so large that the result overflows"}
+			}
+		}
+	}
+	return nil
+}

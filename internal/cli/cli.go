@@ -1,0 +1,147 @@
+// Package cli is the mercer command: flags, files, text and JSON. It holds no statistics.
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"runtime"
+	"runtime/debug"
+	"syscall"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/mercer-go/mercer/internal/check"
+	"github.com/mercer-go/mercer/internal/simd"
+	"github.com/mercer-go/mercer/run"
+	"github.com/mercer-go/mercer/table"
+)
+
+// The exit codes.
+const (
+	done        = 0
+	failed      = 1
+	misused     = 2
+	interrupted = 130
+)
+
+// An app is one run of the command: the flags that every subcommand has, and its clock and progress bar.
+type app struct {
+	ctx           context.Context
+	json, timings bool
+	seed          uint64
+	confidence    float64
+	columns, drop []string
+	budget        run.Budget
+	reader        table.Reader
+
+	started  bool // past the parsing of arguments
+	clock    clock
+	progress progress
+}
+
+// Main runs the command line of this process, and returns its exit code.
+func Main() int {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	a := &app{ctx: ctx}
+	finished := make(chan error, 1)
+	go func() { finished <- a.command().Execute() }()
+
+	var err error
+	select {
+	case err = <-finished:
+	case <-ctx.Done():
+		select {
+		case err = <-finished:
+		case <-time.After(time.Second): // it is waiting on input that may never come
+			err = ctx.Err()
+		}
+	}
+	a.progress.clear()
+	if err != nil {
+		return a.fail(err)
+	}
+	if a.timings && a.started {
+		fmt.Fprintln(os.Stderr, a.clock.String())
+	}
+	return done
+}
+
+func (a *app) fail(err error) int {
+	if errors.Is(err, context.Canceled) {
+		fmt.Fprintln(os.Stderr, "mercer: interrupted")
+		return interrupted
+	}
+	if setting, ok := errors.AsType[*run.SettingError](err); ok {
+		fmt.Fprintf(os.Stderr, "mercer: --%s\n", printable(setting.Error()))
+		return misused
+	}
+	if !a.started {
+		fmt.Fprintf(os.Stderr, "mercer: %v\nRun \"mercer help\" for usage.\n", err)
+		return misused
+	}
+	fmt.Fprintln(os.Stderr, "mercer:", printable(err.Error()))
+	return failed
+}
+
+func (a *app) command() *cobra.Command {
+	root := &cobra.Command{
+		Use:           "mercer",
+		Short:         "Statistical learning, with an error bar on every answer",
+		Example:       "  mercer fit diamonds.csv --target price -o price.mercer\n  mercer predict price.mercer new.csv",
+		Version:       version(),
+		SilenceErrors: true,
+		SilenceUsage:  true,
+		PersistentPreRunE: func(*cobra.Command, []string) error {
+			return a.start()
+		},
+	}
+	f := root.PersistentFlags()
+	f.BoolVar(&a.json, "json", false, "print one JSON object, at full precision")
+	f.BoolVar(&a.timings, "timings", false, "end stderr with the seconds spent reading, computing and writing")
+	f.Uint64Var(&a.seed, "seed", 0, "seed of every random choice")
+	f.IntVar(&a.budget.Threads, "threads", 0, "most threads to use (default: all cores)")
+	f.Var(parsed(&a.budget.Memory, "size", parseSize), "memory", "working memory beyond the data, such as 512MB (default: half the machine's)")
+	f.Float64Var(&a.confidence, "confidence", 0.95, "level of every interval")
+	f.StringSliceVar(&a.columns, "columns", nil, "use only these columns")
+	f.StringSliceVar(&a.drop, "drop", nil, "leave out these columns")
+	f.StringSliceVar(&a.reader.Categories, "categories", nil, "read these columns as categories, even if they hold numbers")
+	f.Var(parsed(&a.reader.Decimal, "mark", parseMark), "decimal", `decimal mark, "." or "," (default: found from the file)`)
+	f.Var(optional(&a.reader.Header, "yes|no", parseYesNo), "header", "whether the first row names the columns (default: found from the file)")
+	root.AddCommand(a.fitCommand(), a.predictCommand(), a.evalCommand(), a.inspectCommand())
+	return root
+}
+
+func (a *app) start() error {
+	if err := errors.Join(check.Fraction("confidence", a.confidence), check.NonNegative("threads", a.budget.Threads)); err != nil {
+		return err
+	}
+	if a.budget.Threads > 0 {
+		runtime.GOMAXPROCS(a.budget.Workers())
+	}
+	a.budget.Progress = a.progress.start()
+	a.reader.Budget, a.started, a.clock.start = a.budget, true, time.Now()
+	return nil
+}
+
+func version() string {
+	release := "unknown"
+	if info, ok := debug.ReadBuildInfo(); ok {
+		release = info.Main.Version
+	}
+	return fmt.Sprintf("%s, %s/%s, %s kernels", release, runtime.GOOS, runtime.GOARCH, simd.Path())
+}
+
+// takes checks that a command has exactly the named arguments.
+func takes(names ...string) cobra.PositionalArgs {
+	return func(c *cobra.Command, args []string) error {
+		if len(args) < len(names) {
+			return fmt.Errorf("%s needs %s: mercer %s", c.Name(), names[len(args)], c.Use)
+		}
+		return cobra.MaximumNArgs(len(names))(c, args)
+	}
+}

@@ -1,0 +1,23 @@
+package cli
+
+import "github.com/spf13/cobra"
+
+func (a *app) evalCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:     "eval MODEL DATA",
+		Short:   "Measure a model's error on rows whose target is known",
+		Example: "  mercer eval price.mercer sold.csv",
+		Args:    takes("MODEL", "DATA"),
+		RunE: func(_ *cobra.Command, args []string) error {
+			m, t, err := a.readModelAndTable(args)
+			if err != nil {
+				return err
+			}
+			e, err := m.Evaluate(a.ctx, t, a.confidence)
+			if err != nil {
+				return err
+			}
+			return a.show(e, e.Warnings, func(p *page) { p.score("Score", e.Score, e.Confidence) })
+		},
+	}
+}

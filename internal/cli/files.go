@@ -1,0 +1,111 @@
+package cli
+
+import (
+	"bufio"
+	"encoding/json"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+
+	"github.com/mercer-go/mercer"
+	"github.com/mercer-go/mercer/internal/archive"
+	"github.com/mercer-go/mercer/run"
+	"github.com/mercer-go/mercer/table"
+)
+
+const standardStream = "-"
+
+func (a *app) readTable(reader table.Reader, path string) (*table.Table, error) {
+	defer count(&a.clock.read)()
+	if path == standardStream {
+		return reader.Read(a.ctx, os.Stdin, "stdin")
+	}
+	return reader.Open(a.ctx, path)
+}
+
+func (a *app) readModel(path string) (m *mercer.Model, err error) {
+	defer count(&a.clock.read)()
+	if path == standardStream {
+		m, err = mercer.Load(os.Stdin)
+	} else {
+		m, err = mercer.LoadFile(path)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return m.WithBudget(a.budget), nil
+}
+
+// readModelAndTable reads a model, and a table as that model needs it.
+func (a *app) readModelAndTable(args []string) (*mercer.Model, *table.Table, error) {
+	m, err := a.readModel(args[0])
+	if err != nil {
+		return nil, nil, err
+	}
+	t, err := a.readTable(m.Reader(a.reader), args[1])
+	return m, t, err
+}
+
+// checkOutput refuses, before any work is done, a path that cannot be written or that would replace an input.
+func checkOutput(path string, inputs []string) error {
+	if path == "" || path == standardStream {
+		return nil
+	}
+	if _, err := os.Stat(filepath.Dir(path)); err != nil {
+		return fmt.Errorf("cannot write %s: its folder does not exist", path)
+	}
+	existing, _ := os.Stat(path) // nil if there is no such file yet
+	if existing != nil && existing.IsDir() {
+		return fmt.Errorf("cannot write %s: it is a folder", path)
+	}
+	for _, input := range inputs {
+		if info, err := os.Stat(input); err == nil && existing != nil && info.Mode().IsRegular() && os.SameFile(existing, info) {
+			return &run.SettingError{Name: "output", Problem: "would overwrite the input " + input}
+		}
+	}
+	return nil
+}
+
+// write sends what content produces to the file at path, whole or not at all, or to stdout if there is none.
+func (a *app) write(path string, content func(io.Writer) error) error {
+	defer count(&a.clock.write)()
+	a.progress.clear()
+	if err := a.ctx.Err(); err != nil {
+		return err
+	}
+	if path != "" && path != standardStream {
+		return archive.WriteFile(path, content)
+	}
+	out := bufio.NewWriterSize(os.Stdout, 1<<16)
+	if err := content(out); err != nil {
+		return err
+	}
+	return out.Flush()
+}
+
+// show prints a result as JSON or as text, and its warnings on stderr.
+func (a *app) show(result any, warnings []string, text func(*page)) error {
+	a.warn(warnings)
+	return a.write("", func(w io.Writer) error {
+		if a.json {
+			return writeJSON(w, result)
+		}
+		var p page
+		text(&p)
+		return p.writeTo(w)
+	})
+}
+
+func writeJSON(w io.Writer, result any) error {
+	encoder := json.NewEncoder(w)
+	encoder.SetEscapeHTML(false)
+	return encoder.Encode(result)
+}
+
+func (a *app) warn(warnings []string) {
+	a.progress.clear()
+	for _, warning := range warnings {
+		fmt.Fprintln(os.Stderr, "warning:", printable(warning))
+	}
+}

@@ -1,0 +1,86 @@
+package cli
+
+import (
+	"errors"
+	"strconv"
+	"strings"
+
+	"github.com/dustin/go-humanize"
+	"github.com/spf13/pflag"
+)
+
+// A flagValue is a flag with its own parser.
+type flagValue struct {
+	kind string
+	set  func(text string) error
+}
+
+func (f flagValue) Set(text string) error { return f.set(text) }
+func (f flagValue) Type() string          { return f.kind }
+func (flagValue) String() string          { return "" }
+
+func parsed[T any](dst *T, kind string, parse func(string) (T, error)) pflag.Value {
+	return flagValue{kind, func(text string) (err error) {
+		*dst, err = parse(text)
+		return err
+	}}
+}
+
+// optional leaves dst nil unless the flag is given.
+func optional[T any](dst **T, kind string, parse func(string) (T, error)) pflag.Value {
+	return parsed(dst, kind, func(text string) (*T, error) {
+		value, err := parse(text)
+		return &value, err
+	})
+}
+
+// tunable is optional, and takes "auto" for nil.
+func tunable[T any](dst **T, kind string, parse func(string) (T, error)) pflag.Value {
+	given := optional(dst, kind, parse)
+	return flagValue{kind, func(text string) error {
+		if *dst = nil; strings.EqualFold(text, "auto") {
+			return nil
+		}
+		return given.Set(text)
+	}}
+}
+
+func parseWord[T ~string](text string) (T, error) { return T(strings.ToLower(text)), nil }
+
+func parseFloat(text string) (float64, error) {
+	v, err := strconv.ParseFloat(text, 64)
+	if err != nil {
+		return 0, errors.New("expected a number")
+	}
+	return v, nil
+}
+
+func parseInt(text string) (int, error) {
+	v, err := strconv.Atoi(text)
+	if err != nil {
+		return 0, errors.New("expected a whole number")
+	}
+	return v, nil
+}
+
+func parseSize(text string) (int64, error) {
+	size, err := humanize.ParseBytes(text)
+	if err != nil || size == 0 || size > 1<<62 {
+		return 0, errors.New("expected a size such as 512MB or 4GiB")
+	}
+	return int64(size), nil
+}
+
+func parseMark(text string) (rune, error) {
+	if text != "." && text != "," {
+		return 0, errors.New(`expected "." or ","`)
+	}
+	return rune(text[0]), nil
+}
+
+func parseYesNo(text string) (bool, error) {
+	if text != "yes" && text != "no" {
+		return false, errors.New("expected yes or no")
+	}
+	return text == "yes", nil
+}

@@ -1,0 +1,73 @@
+package cli
+
+import (
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/mercer-go/mercer"
+	"github.com/mercer-go/mercer/kernel"
+)
+
+func (a *app) inspectCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:     "inspect MODEL",
+		Short:   "Describe a saved model",
+		Example: "  mercer inspect price.mercer --json",
+		Args:    takes("MODEL"),
+		RunE: func(_ *cobra.Command, args []string) error {
+			m, err := a.readModel(args[0])
+			if err != nil {
+				return err
+			}
+			return a.showModel(m)
+		},
+	}
+}
+
+func (a *app) showModel(m *mercer.Model) error {
+	s := m.Summary()
+	return a.show(s, s.Warnings, func(p *page) {
+		p.field("Target", "%s (%s)", s.Target, s.Task)
+		if s.Classes != nil {
+			p.field("Classes", "%s", some(s.Classes))
+		}
+		p.field("Columns", "%s", some(s.Columns))
+		p.field("Method", "%s, on %s rows", s.Method, whole(s.Rows))
+		p.settings(&s)
+		if r := s.Solver; r != nil && r.Iterations > 0 {
+			p.field("Solver", "%s: %d iteration(s), residual %.1e", r.Solver, r.Iterations, r.Residual)
+		} else if r != nil {
+			p.field("Solver", "%s", r.Solver)
+		}
+		if s.Holdout != nil {
+			p.score("Held out", *s.Holdout, s.Confidence)
+		}
+	})
+}
+
+func (p *page) settings(s *mercer.Summary) {
+	if k, err := kernel.Parse(s.Kernel); err == nil {
+		gamma, _ := parseFloat(short(s.Gamma))
+		p.field("Kernel", "%v", kernel.WithGamma(k, gamma))
+	}
+	if s.Lambda != nil {
+		p.field("Lambda", "%s", short(*s.Lambda))
+	}
+	if s.Norm != nil {
+		p.field("Norm", "%s", short(*s.Norm))
+	}
+	if s.Centers > 0 {
+		p.field("Centers", "%s", whole(s.Centers))
+	}
+}
+
+func (p *page) score(name string, s mercer.Score, confidence float64) {
+	kind, trivial := "asymptotic", "the mean"
+	if s.Exact {
+		kind, trivial = "exact", "the commonest class"
+	}
+	interval := fmt.Sprintf("%s interval %s to %s, %s", percent(confidence), short(s.Lower), short(s.Upper), kind)
+	p.field(name, "%s %s on %s rows (%s)", s.Metric, short(s.Value), whole(s.Rows), interval)
+	p.field("Baseline", "%s %s, from always predicting %s", s.Metric, short(s.Baseline), trivial)
+}

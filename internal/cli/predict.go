@@ -1,0 +1,112 @@
+package cli
+
+import (
+	"encoding/csv"
+	"io"
+
+	"github.com/spf13/cobra"
+
+	"github.com/mercer-go/mercer"
+	"github.com/mercer-go/mercer/table"
+)
+
+func (a *app) predictCommand() *cobra.Command {
+	var output string
+	c := &cobra.Command{
+		Use:     "predict MODEL DATA [-o FILE]",
+		Short:   "Predict every row of a table, as CSV",
+		Example: "  mercer predict price.mercer new.csv -o prices.csv",
+		Args:    takes("MODEL", "DATA"),
+		RunE:    func(_ *cobra.Command, args []string) error { return a.predict(args, output) },
+	}
+	c.Flags().StringVarP(&output, "output", "o", "", "file to write (default: stdout)")
+	return c
+}
+
+func (a *app) predict(args []string, output string) error {
+	if err := checkOutput(output, args); err != nil {
+		return err
+	}
+	m, t, err := a.readModelAndTable(args)
+	if err != nil {
+		return err
+	}
+	predictions, err := m.Predict(a.ctx, t)
+	if err != nil {
+		return err
+	}
+	a.warn(predictions.Warnings)
+	sheet := predictionSheet(m.Summary(), predictions)
+	return a.write(output, func(w io.Writer) error {
+		if a.json {
+			return writeJSON(w, sheet.byColumn(predictions.Warnings))
+		}
+		return sheet.writeCSV(w)
+	})
+}
+
+// A sheet is rows of results. A cell is a string or a float64.
+type sheet struct {
+	names []string
+	rows  int
+	cells func(dst []any, row int) []any
+}
+
+func predictionSheet(s mercer.Summary, predictions *mercer.Predictions) sheet {
+	names := []string{"prediction"}
+	if s.HasIntervals {
+		names = append(names, "lower", "upper")
+	}
+	for i := 0; s.HasProbabilities && i < len(s.Classes); i++ {
+		names = append(names, "p_"+s.Classes[i])
+	}
+	return sheet{names, predictions.Len(), func(dst []any, row int) []any {
+		p := predictions.At(row)
+		if dst = append(dst, p.Value); s.Task == mercer.Classify {
+			dst[0] = p.Label
+		}
+		if s.HasIntervals {
+			dst = append(dst, p.Lower, p.Upper)
+		}
+		for _, probability := range p.Probabilities {
+			dst = append(dst, probability)
+		}
+		return dst
+	}}
+}
+
+func (s sheet) writeCSV(w io.Writer) error {
+	out := csv.NewWriter(w)
+	err := out.Write(s.names)
+	cells, texts := make([]any, 0, len(s.names)), make([]string, len(s.names))
+	for row := 0; row < s.rows && err == nil; row++ {
+		for j, cell := range s.cells(cells, row) {
+			if v, ok := cell.(float64); ok {
+				texts[j] = table.FormatNumber(v)
+			} else {
+				texts[j] = cell.(string)
+			}
+		}
+		err = out.Write(texts)
+	}
+	out.Flush()
+	return out.Error()
+}
+
+// byColumn returns the sheet as JSON wants it: a list for each column.
+func (s sheet) byColumn(warnings []string) map[string]any {
+	columns := make([][]any, len(s.names))
+	for row := range s.rows {
+		for j, cell := range s.cells(nil, row) {
+			if v, ok := cell.(float64); ok {
+				cell = mercer.Number(v)
+			}
+			columns[j] = append(columns[j], cell)
+		}
+	}
+	object := map[string]any{"warnings": append([]string{}, warnings...)}
+	for j, name := range s.names {
+		object[name] = columns[j]
+	}
+	return object
+}

@@ -1,0 +1,112 @@
+package tile
+
+import (
+	"github.com/mercer-go/mercer/internal/dense"
+	"github.com/mercer-go/mercer/internal/parallel"
+	"github.com/mercer-go/mercer/internal/simd"
+)
+
+// BlockRows is the most rows that a cursor holds.
+const BlockRows = 4 * simd.Block
+
+// A Tile is a piece of a kernel matrix. Top counts from the first row that the cursor holds.
+type Tile[T simd.Float] struct {
+	dense.Matrix[T]
+	Top, Left int
+}
+
+// A Cursor computes the kernel between a block of rows and some points. Each goroutine needs its own.
+type Cursor[T simd.Float] struct {
+	points      *Points[T]
+	left, plain dense.Matrix[T] // the rows as the form wants them, and as the direct form does
+	centred     []float64
+	buffer      []T
+}
+
+// Cursor returns a cursor for blocks of up to that many rows.
+func (p *Points[T]) Cursor(rows int) *Cursor[T] {
+	c := &Cursor[T]{
+		points: p, left: dense.NewAligned[T](rows, p.depth), centred: make([]float64, p.features),
+		buffer: make([]T, min(rows, p.height)*p.width),
+	}
+	if p.form == guarded {
+		c.plain = dense.New[T](rows, p.features)
+	}
+	return c
+}
+
+// Load makes x the block of rows.
+func (c *Cursor[T]) Load(x dense.Mat) {
+	p := c.points
+	c.left.Rows = x.Rows
+	for i := range x.Rows {
+		row := c.left.Row(i)
+		norm := p.centre(row, x.Row(i), c.centred)
+		if p.form == guarded {
+			copy(c.plain.Row(i), row)
+		}
+		if p.form != direct {
+			p.kernels.Scale(row[:p.features], -2)
+			row[p.features], row[p.features+1] = T(norm), 1
+		}
+	}
+}
+
+// Walk visits the tiles between the block and points [from, to), where from is a multiple of [simd.Block].
+// With a nil store a tile lasts only for its visit. Otherwise tiles are laid in the store, which needs
+// [Points.Room], and what remains of it is returned.
+func (c *Cursor[T]) Walk(from, to int, store []T, visit func(Tile[T])) []T {
+	p := c.points
+	for col := from; col < to; col += p.width {
+		cols := min(p.width, to-col)
+		stride := parallel.Pieces(cols, p.kernels.Cols) * p.kernels.Cols
+		for row := 0; row < c.left.Rows; row += p.height {
+			rows, data := min(p.height, c.left.Rows-row), c.buffer
+			if store != nil {
+				data, store = store, store[rows*stride:]
+			}
+			tile := Tile[T]{dense.Matrix[T]{Rows: rows, Cols: cols, Stride: stride, Data: data[:rows*stride]}, row, col}
+			c.fill(tile)
+			visit(tile)
+		}
+	}
+	return store
+}
+
+// Room returns how many elements the tiles of that many rows and columns take in a store.
+func (p *Points[T]) Room(rows, cols int) int { return dense.PackedSize[T](cols, rows) }
+
+func (c *Cursor[T]) fill(t Tile[T]) {
+	p, k := c.points, c.points.kernels
+	pair, mode := p.formula.Pair, simd.Set
+	if p.form != direct {
+		pair = simd.Dot
+	}
+	left, panels := c.left.Data[t.Top*c.left.Stride:], p.panels.Data[t.Left*p.depth:]
+	stage := parallel.Pieces(p.depth, parallel.Pieces(p.depth, dense.Depth))
+	for at := 0; at < p.depth; at, mode = at+stage, simd.Add {
+		k.Tiles(pair, mode, t.Data, t.Stride, left[at:], c.left.Stride, t.Rows,
+			panels[at*k.Cols:], p.panels.Step, min(stage, p.depth-at), t.Stride/k.Cols)
+	}
+	if p.form == guarded {
+		c.repair(t, panels)
+	}
+	apply(p.formula, k, t.Data)
+}
+
+// repair recomputes directly each panel of a row that holds a distance far smaller than the terms it came from.
+func (c *Cursor[T]) repair(t Tile[T], panels []T) {
+	p, k := c.points, c.points.kernels
+	share := T(0x1p-10)
+	if dense.Size[T]() == 4 {
+		share = 0x1p-6
+	}
+	for i := range t.Rows {
+		row, limit := t.Row(i), share*c.left.At(t.Top+i, p.features)
+		for j := k.Below(row, limit); j < len(row); j += k.Below(row[j:], limit) {
+			j -= j % k.Cols
+			k.Tiles(simd.Squared, simd.Set, t.Data[i*t.Stride+j:], 0, c.plain.Row(t.Top+i), 0, 1, panels[j*p.depth:], 0, p.features, 1)
+			j = min(j+k.Cols, len(row))
+		}
+	}
+}

@@ -1,0 +1,109 @@
+package krr
+
+import (
+	"math"
+	"math/rand/v2"
+	"sort"
+
+	"github.com/mercer-go/mercer/internal/dense"
+	"github.com/mercer-go/mercer/internal/simd"
+	"github.com/mercer-go/mercer/internal/tile"
+)
+
+// A lowRank is K ≈ F·Fᵀ by randomly pivoted Cholesky: each pivot is a row drawn in proportion to what F still
+// misses of its diagonal. F is exact on the pivots' rows and columns.
+type lowRank struct {
+	*problem
+	f       dense.Mat
+	pivots  []int
+	missing []float64 // the diagonal of K − F·Fᵀ, or zero where that is down to rounding
+	floors  []float64
+	rng     *rand.Rand
+}
+
+func (p *problem) lowRank() *lowRank {
+	l := &lowRank{problem: p, f: dense.Mat{Rows: p.X.Rows}, missing: p.formula.Diagonal(p.X), rng: p.random(streamPivots)}
+	for _, diagonal := range l.missing {
+		l.floors = append(l.floors, 1e-12*diagonal)
+	}
+	return l
+}
+
+// grow extends F to that rank. It reports whether it stopped early, because nothing of K is left.
+func (l *lowRank) grow(rank int) (complete bool) {
+	wider := dense.NewAligned[float64](l.X.Rows, rank)
+	dense.Copy(wider, l.f)
+	cumulative := make([]float64, l.X.Rows)
+	for l.team.Err() == nil {
+		known, total := len(l.pivots), 0.0
+		l.f = wider.ColRange(0, known)
+		for i, d := range l.missing {
+			total += l.Weight(i) * d
+			cumulative[i] = total
+		}
+		if total == 0 || known == rank {
+			return total == 0
+		}
+		pivots, block := l.choose(cumulative, rank-known)
+		columns := wider.ColRange(known, known+len(pivots))
+		l.residual(columns, l.X, l.f, pivots)
+		dense.SolveRows(l.team, block, columns)
+		l.team.Worth(20*float64(columns.Rows*columns.Cols)).Ranges(columns.Rows, 1024, func(_, from, to int) {
+			for i := from; i < to; i++ {
+				if l.missing[i] -= dense.Dot(columns.Row(i), columns.Row(i)); l.missing[i] <= l.floors[i] {
+					l.missing[i] = 0
+				}
+			}
+		})
+		for _, row := range pivots {
+			l.missing[row] = 0
+		}
+		l.pivots = append(l.pivots, pivots...)
+	}
+	return false
+}
+
+// residual sets dst to K − F·Fᵀ, between points x with factors f and the given rows.
+func (l *lowRank) residual(dst, x, f dense.Mat, rows []int) {
+	if len(rows) > 0 {
+		tile.Store(dst, tile.Cross(l.team, x, tile.Pack[float64](l.team, l.formula, l.X.Gather(rows))))
+		dense.Mul(l.team, simd.Subtract, dst, f, l.f.Gather(rows), dense.TransB)
+	}
+}
+
+// choose draws a block of candidates at once, and thins it by rejection to the pivots that drawing one at a
+// time would give (Epperly, Tropp and Webber). It returns them with the Cholesky factor of their residual.
+func (l *lowRank) choose(cumulative []float64, most int) (pivots []int, factor dense.Mat) {
+	const largest = 3 * simd.Block
+	candidates := make([]int, min(largest, 16+2*most, 32+len(l.pivots)))
+	for i := range candidates {
+		u := l.rng.Float64() * cumulative[len(cumulative)-1]
+		candidates[i] = sort.Search(len(cumulative)-1, func(j int) bool { return cumulative[j] > u })
+	}
+	size := len(candidates)
+	h, taken := dense.New[float64](size, size), dense.New[float64](size, size)
+	l.residual(h, l.X.Gather(candidates), l.f.Gather(candidates), candidates)
+
+	var places []int
+	column := make([]float64, size)
+	for i, row := range candidates {
+		count := len(places)
+		left := h.At(i, i) - dense.Dot(taken.Row(i)[:count], taken.Row(i)[:count])
+		if count == 0 && left <= l.floors[row] {
+			l.missing[row] = 0
+		}
+		if count == most || left <= l.floors[row] || count > 0 && left <= l.rng.Float64()*l.missing[row] {
+			continue
+		}
+		clear(column)
+		simd.For[float64]().Dots(column[i:], taken.Data[i*size:], size, taken.Row(i)[:count])
+		for j := i; j < size; j++ {
+			taken.Set(j, count, (h.At(i, j)-column[j])/math.Sqrt(left))
+		}
+		places, pivots = append(places, i), append(pivots, row)
+	}
+	return pivots, taken.ColRange(0, len(places)).Gather(places)
+}
+
+// whitener returns the L with K(pivots, pivots) = L·Lᵀ. A row of F is L⁻¹ times its kernel with the pivots.
+func (l *lowRank) whitener() dense.Mat { return l.f.Gather(l.pivots) }

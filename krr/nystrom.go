@@ -1,0 +1,197 @@
+package krr
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"sort"
+
+	"github.com/mercer-go/mercer/internal/dense"
+	"github.com/mercer-go/mercer/internal/simd"
+	"github.com/mercer-go/mercer/internal/tile"
+	"github.com/mercer-go/mercer/run"
+)
+
+// nystrom solves ridge regression on the features Φ = [K(x, centres)·L⁻ᵀ, 1], where L·Lᵀ = K(centres, centres), so
+// that ‖f‖ is the norm of the coefficients. Φ is never stored: conjugate gradients run on its normal equations,
+// one fused pass over the rows a step, preconditioned by those of a sketch.
+type nystrom struct {
+	*problem
+	y                 dense.Mat
+	means, scales     []float64
+	centers, whitener dense.Mat
+	points            *tile.Points[float64]
+	cross             *tile.Matrix[float64]
+	rough             *tile.Matrix[float32]
+	unknowns          int       // the centres, and one for an intercept
+	sketched          dense.Mat // the cross products of the sketch of [Φ, y]
+}
+
+// nystromMemory returns the bytes that a fit with m centres needs.
+func (p *problem) nystromMemory(centers int) float64 {
+	n, m, d, sides := float64(p.X.Rows), float64(centers), float64(p.X.Cols), float64(p.Y.Cols)
+	pool, threads := min(n, poolFactor*m), float64(p.team.Threads)
+	strips := threads * (tile.BlockRows*(m+2*d) + 2*sides*m)
+	return 8 * (m*(pool+2*m+sketchBuckets) + d*(pool+3*m) + strips + n*(2*sides+1) + 10*sides*m)
+}
+
+// mostCenters returns how many centres the budget allows.
+func (p *problem) mostCenters() int {
+	return sort.Search(p.X.Rows, func(m int) bool { return !p.team.Fits(p.nystromMemory(m + 1)) })
+}
+
+func (p *problem) centersThatFit() string {
+	if most := min(p.mostCenters(), p.X.Rows-1); most > 0 {
+		return fmt.Sprintf("set centers to %d or fewer", most)
+	}
+	return "use fewer rows"
+}
+
+// poolFactor is how many rows are drawn for each centre. Pivoted Cholesky picks among them, which spreads the
+// centres out and drops those that add nothing.
+const poolFactor = 2
+
+func (p *problem) nystromSolver() (solver, error) {
+	m := p.settings.Centers
+	need := p.nystromMemory(m)
+	if err := p.team.Reserve(need, fmt.Sprintf("kernel ridge with %d centers", m), p.centersThatFit()); err != nil {
+		return nil, err
+	}
+	p.team.Advance("choosing centers", 0)
+	factor := p.subset(p.sample(poolFactor*m, streamPool)).lowRank()
+	if factor.grow(m); p.team.Err() != nil {
+		return nil, p.team.Err()
+	}
+	if m = len(factor.pivots); m == 0 {
+		return p.constantSolver(), nil
+	}
+	s := &nystrom{problem: p, centers: factor.X.Gather(factor.pivots), whitener: factor.whitener(), unknowns: m}
+	if p.Intercept {
+		s.unknowns++
+	}
+	s.y, s.means, s.scales = p.targets()
+	s.points = tile.Pack[float64](p.team, p.formula, s.centers)
+	s.cross = tile.Cross(p.team, p.X, s.points)
+
+	entry := p.formula.Cost(p.X.Cols)
+	holds := worthHolding(entry) && p.team.Fits(need+8*float64(p.X.Rows)*float64(m+simd.Block))
+	passCost := entry / 2
+	if holds {
+		passCost = heldCost
+	}
+	rows := s.sketchRows(passCost + 5*float64(p.Y.Cols))
+	if holds && rows < p.X.Rows {
+		s.cross.Hold()
+	} else {
+		s.rough = tile.Cross(p.team, p.X, tile.Pack[float32](p.team, p.formula, s.centers))
+	}
+	s.sketch(rows)
+	return s.solve, p.team.Err()
+}
+
+// gradient sets out to Φᵀ·W·(Φ·v − y) + λ·v, or without y unless withTargets. It returns each side's objective.
+func gradient[T simd.Float](s *nystrom, cross *tile.Matrix[T], out, v dense.Mat, lambda float64, withTargets bool) []float64 {
+	m := s.centers.Rows
+	a, sums := v.ColRange(0, m).Clone(), dense.NewAligned[float64](v.Rows, m+2)
+	dense.Backward(s.whitener, a)
+	cross.Normal(sums, a, 2, func(first int, u dense.Matrix[T], totals dense.Mat) {
+		for side := range u.Rows {
+			offset, row, total := 0.0, u.Row(side), totals.Row(side)
+			if s.Intercept {
+				offset = v.At(side, m)
+			}
+			for i, fitted := range row {
+				root := math.Sqrt(s.Weight(first + i))
+				residual := root * (float64(fitted) + offset)
+				if withTargets {
+					residual -= s.y.At(side, first+i)
+				}
+				row[i] = T(root * residual)
+				total[0] += root * residual
+				total[1] += residual * residual
+			}
+		}
+	})
+	dense.Forward(s.whitener, sums.ColRange(0, m))
+	dense.Copy(out, sums.ColRange(0, s.unknowns))
+	objectives := make([]float64, v.Rows)
+	for side := range objectives {
+		beta := v.Row(side)[:m]
+		dense.Axpy(out.Row(side)[:m], lambda, beta)
+		objectives[side] = sums.At(side, m+1) + lambda*dense.Dot(beta, beta)
+	}
+	return objectives
+}
+
+// factor returns the Cholesky factor of the sketch's normal equations, and the λ in them: at least what rounding
+// in the sketch amounts to, which makes λ = 0 the fit of least norm.
+func (s *nystrom) factor(lambda float64) (dense.Mat, float64) {
+	m, l := s.centers.Rows, s.sketched.Slice(0, s.unknowns, 0, s.unknowns)
+	trace := 0.0
+	for i := range m {
+		trace += l.At(i, i)
+	}
+	for floor := 1e-15 * trace; ; floor *= 100 {
+		lambda = max(lambda, floor)
+		factor := dense.NewAligned[float64](l.Rows, l.Rows)
+		dense.Copy(factor, l)
+		factor.Slice(0, m, 0, m).AddDiagonal(lambda)
+		if dense.Cholesky(s.team, factor) || s.team.Err() != nil || !(floor < trace) {
+			return factor, lambda
+		}
+	}
+}
+
+func (s *nystrom) solve(lambda float64) (*solution, error) {
+	m, sides := s.centers.Rows, s.y.Rows
+	factor, lambda := s.factor(lambda)
+	beta := s.sketched.Slice(s.unknowns, s.unknowns+sides, 0, s.unknowns).Clone()
+	dense.SolveFactored(s.team, factor, beta) // the sketch's own solution is a good start
+
+	var objectives []float64
+	floors := make([]float64, sides)
+	for side := range floors { // an objective near zero would ask for more digits than there are
+		floors[side] = max(1e-10*dense.Dot(s.y.Row(side), s.y.Row(side)), 1e-300)
+	}
+	sys := system{
+		name: "Nyström", tolerance: cmp.Or(s.settings.Tolerance, 1e-3), patience: 300,
+		apply: func(out, v dense.Mat) { gradient(s, s.cross, out, v, lambda, false) },
+		residual: func(r, v dense.Mat) {
+			objectives = gradient(s, s.cross, r, v, lambda, true)
+			dense.Scale(r.Data, -1)
+		},
+		precondition: func(z, r dense.Mat) {
+			dense.Copy(z, r)
+			dense.SolveFactored(s.team, factor, z)
+		},
+		size: func(side int, r, z []float64) float64 {
+			return math.Sqrt(math.Abs(dense.Dot(r, z)) / max(objectives[side], floors[side]))
+		},
+	}
+	// Whitening magnifies the rounding of float32 by one over the smallest pivot.
+	if blur := 0x1p-23 * s.peak / s.whitener.At(m-1, m-1) / math.Sqrt(lambda); s.rough != nil && blur < 0.02 {
+		sys.rough = func(out, v dense.Mat) { gradient(s, s.rough, out, v, lambda, false) }
+	}
+	out := &solution{centers: s.centers, report: sys.solve(s.team, beta, nil)}
+	if err := s.team.Err(); err != nil {
+		return nil, err
+	}
+	if out.report.Stop == run.Stalled && out.report.Residual <= 1e-3 {
+		out.report.Stop = run.Converged
+	}
+	if out.report.Stop != run.Converged {
+		return nil, &run.ConvergenceError{Report: out.report, Remedy: "raise lambda, or use fewer centers"}
+	}
+	for side, scale := range s.scales {
+		row := beta.Row(side)
+		dense.Scale(row, scale)
+		out.norm = math.Hypot(out.norm, dense.Norm(row[:m]))
+		out.intercepts = append(out.intercepts, s.means[side])
+		if s.Intercept {
+			out.intercepts[side] += row[m]
+		}
+	}
+	out.coefficients = beta.ColRange(0, m).Clone()
+	dense.Backward(s.whitener, out.coefficients)
+	return out, nil
+}

@@ -1,0 +1,108 @@
+package krr
+
+import (
+	"math"
+	"math/rand/v2"
+	"slices"
+
+	"github.com/mercer-go/mercer/internal/dense"
+	"github.com/mercer-go/mercer/internal/parallel"
+	"github.com/mercer-go/mercer/internal/simd"
+	"github.com/mercer-go/mercer/internal/tile"
+)
+
+const (
+	sketchBuckets = 16 * simd.Block // rows of the sketch made at a time
+	sketchCopies  = 3               // buckets that each row joins, so that two rare rows seldom collide outright
+)
+
+// sketchRows returns the size of sketch that makes the whole solve cheapest. All the rows means no sketch at all.
+func (s *nystrom) sketchRows(passCost float64) int {
+	n, m := float64(s.X.Rows), float64(s.centers.Rows)
+	best, least := n, 2*n*m*m
+	for rows := max(2*m, 2*sketchBuckets); rows < n/2; rows *= 1.5 {
+		iterations := 2 + math.Log(1e3)/math.Log(math.Sqrt(2*rows/m)) // if half the directions outweigh λ
+		if cost := 2*rows*m*m + iterations*n*m*passCost; cost < least {
+			best, least = rows, cost
+		}
+	}
+	return int(best)
+}
+
+// sketch sets the cross products of a random compression of √W·[Φ, y] to about that many rows. Blocks of rows
+// are dealt into groups, and within its group each row is added, with random signs, to a few buckets.
+func (s *nystrom) sketch(rows int) {
+	const batch = 128 // blocks at a time, which bounds the shares that are held
+	n, m, width := s.X.Rows, s.centers.Rows, s.unknowns+s.y.Rows
+	groups, height := parallel.Pieces(rows, sketchBuckets), s.cross.Height()
+	s.sketched = dense.NewAligned[float64](width, width)
+	k := sketcher{nystrom: s, buckets: dense.NewAligned[float64](sketchBuckets, width), rng: s.random(streamSketch), whole: rows == n}
+
+	for group := 0; group < groups && s.team.Err() == nil; group++ {
+		s.team.Advance("sketching", float64(group)/float64(groups))
+		var starts []int
+		for start := group * height; start < n; start += groups * height {
+			starts = append(starts, start)
+		}
+		buckets := k.buckets.RowRange(0, min(sketchBuckets, len(starts)*height))
+		if !k.whole {
+			buckets = k.buckets
+		}
+		buckets.Clear()
+		for starts := range slices.Chunk(starts, batch) {
+			k.add(starts)
+		}
+		dense.SolveRows(s.team, s.whitener, buckets.ColRange(0, m))
+		dense.Mul(s.team, simd.Add, s.sketched, buckets, buckets, dense.TransA|dense.Lower)
+	}
+}
+
+type sketcher struct {
+	*nystrom
+	buckets dense.Mat
+	rng     *rand.Rand
+	whole   bool    // every row has a bucket to itself
+	shares  []share // of the rows in hand, in order
+}
+
+type share struct {
+	bucket int
+	weight float64
+}
+
+// add adds the blocks that start at the given rows to the buckets.
+func (k *sketcher) add(starts []int) {
+	const part = sketchBuckets / sketchCopies
+	m, copies, kernels := k.centers.Rows, sketchCopies, simd.For[float64]()
+	if k.whole {
+		copies = 1
+	}
+	k.shares = k.shares[:0]
+	for _, start := range starts {
+		for row := start; row < min(start+k.cross.Height(), k.X.Rows); row++ {
+			root := math.Sqrt(k.Weight(row))
+			for c := range copies {
+				bucket, sign := len(k.shares), 1.0
+				if !k.whole {
+					draw := k.rng.IntN(2 * part)
+					bucket, sign = c*part+draw/2, float64(draw%2*2-1)/math.Sqrt(sketchCopies)
+				}
+				k.shares = append(k.shares, share{bucket, sign * root})
+				to := k.buckets.Row(bucket)
+				if k.Intercept {
+					to[m] += sign * root
+				}
+				for side := range k.y.Rows {
+					to[k.unknowns+side] += sign * k.y.At(side, row)
+				}
+			}
+		}
+	}
+	k.cross.EachByColumns(starts, func(t tile.Tile[float64]) {
+		for i := range t.Rows {
+			for _, to := range k.shares[(t.Top+i)*copies:][:copies] {
+				kernels.Axpy(k.buckets.Row(to.bucket)[t.Left:][:t.Cols], to.weight, t.Row(i))
+			}
+		}
+	})
+}

@@ -1,0 +1,69 @@
+package krr
+
+import (
+	"github.com/mercer-go/mercer/internal/dense"
+	"github.com/mercer-go/mercer/internal/simd"
+	"github.com/mercer-go/mercer/internal/spectral"
+	"github.com/mercer-go/mercer/run"
+)
+
+// pathOn decomposes the problem with features f in place of the kernel.
+func (p *problem) pathOn(f dense.Mat) (*spectral.Path, error) {
+	onFeatures := p.Problem
+	onFeatures.X = f
+	return spectral.Decompose(p.team, onFeatures)
+}
+
+// linearSolver works on the columns themselves. Each target's f is the kernel at one point: its coefficients.
+func (p *problem) linearSolver() (solver, error) {
+	if err := p.team.Reserve(spectral.Memory(p.X.Rows, p.X.Cols), "kernel ridge with the linear kernel", ""); err != nil {
+		return nil, err
+	}
+	path, err := p.pathOn(p.X)
+	return func(lambda float64) (*solution, error) {
+		s := &solution{norm: path.Norm(lambda), report: run.Report{Solver: "eigendecomposition", Stop: run.Converged}}
+		s.centers, s.intercepts = path.Solve(p.team, lambda)
+		s.coefficients = dense.New[float64](p.Y.Cols, p.Y.Cols)
+		s.coefficients.AddDiagonal(1)
+		return s, nil
+	}, err
+}
+
+// pivotedSolver is for a K + λI that is singular to rounding, where the dual coefficients would be huge and
+// cancel. It factors K up to its numerical rank and solves on the factor, with only the pivots as centres.
+func (p *problem) pivotedSolver(free float64) (solver, error) {
+	n, factor := p.X.Rows, p.lowRank()
+	for rank, complete := 0, false; !complete; {
+		rank = min(n, max(2*rank, simd.Block))
+		if need := 12*float64(n)*float64(rank) + spectral.Memory(n, rank); need > free {
+			allowed := float64(p.team.Bytes())
+			return nil, &run.MemoryError{Job: "exact kernel ridge at so small a lambda", Need: allowed - free + need, Allowed: allowed, Remedy: p.centersThatFit()}
+		}
+		p.team.Advance("factoring", float64(rank)/float64(n))
+		if complete = factor.grow(rank); p.team.Err() != nil {
+			return nil, p.team.Err()
+		}
+	}
+	if len(factor.pivots) == 0 {
+		return p.constantSolver(), nil
+	}
+	path, err := p.pathOn(factor.f)
+	whitener, centers := factor.whitener(), p.X.Gather(factor.pivots)
+	return func(lambda float64) (*solution, error) {
+		s := &solution{centers: centers, norm: path.Norm(lambda), report: run.Report{Solver: "pivoted Cholesky", Stop: run.Converged}}
+		s.coefficients, s.intercepts = path.Solve(p.team, lambda)
+		dense.Backward(whitener, s.coefficients)
+		return s, nil
+	}, err
+}
+
+// constantSolver is for a kernel that is zero on every row.
+func (p *problem) constantSolver() solver {
+	means, _ := p.Means(p.Y)
+	return func(float64) (*solution, error) {
+		return &solution{
+			centers: p.X.RowRange(0, 1), coefficients: dense.New[float64](p.Y.Cols, 1), intercepts: means,
+			report: run.Report{Solver: "pivoted Cholesky", Stop: run.Converged},
+		}, nil
+	}
+}

@@ -1,0 +1,116 @@
+package mercer
+
+import (
+	"context"
+	"sync"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/mercer-go/mercer/feature"
+	"github.com/mercer-go/mercer/run"
+	"github.com/mercer-go/mercer/table"
+)
+
+// Model predicts a column from the others. It is immutable and safe for concurrent use.
+type Model struct {
+	summary  Summary
+	encoding *feature.Encoding
+	learner  learner
+	budget   run.Budget
+	scratch  *sync.Pool // of *[]float64, for a row's features and outputs
+}
+
+func newModel(summary Summary, encoding *feature.Encoding, fitted learner, budget run.Budget) *Model {
+	features, outputs := fitted.dims()
+	return &Model{summary, encoding, fitted, budget, &sync.Pool{New: func() any { return new(make([]float64, features+outputs)) }}}
+}
+
+// Summary describes the model. What it refers to must not be changed.
+func (m *Model) Summary() Summary { return m.summary }
+
+// WithBudget returns the same model, predicting within another budget. A fitted model starts with the budget of
+// its settings, and a loaded one with the default.
+func (m *Model) WithBudget(budget run.Budget) *Model {
+	other := *m
+	other.budget = budget
+	return &other
+}
+
+// Reader returns r set to read each column as the kind that it had in training.
+func (m *Model) Reader(r table.Reader) table.Reader {
+	return readingTarget(m.encoding.Reader(r), m.summary.Target, m.summary.Task)
+}
+
+// A Prediction is a model's answer for one row.
+type Prediction struct {
+	Value float64 // of a regression; for a class, its index in the summary's Classes
+	Label string  // of a class, as the training table spelled it
+
+	Lower, Upper  float64   // if the summary has HasIntervals
+	Probabilities []float64 // by class, if the summary has HasProbabilities
+}
+
+// set reads a learner's outputs. It keeps the storage of Probabilities.
+func (p *Prediction) set(s *Summary, outputs []float64) {
+	*p = Prediction{Value: outputs[0], Probabilities: p.Probabilities[:0]}
+	if s.Task == Classify {
+		p.Label = s.Classes[int(p.Value)]
+	}
+	if s.HasIntervals {
+		p.Lower, p.Upper = outputs[1], outputs[2]
+	}
+	if s.HasProbabilities {
+		p.Probabilities = append(p.Probabilities, outputs[1:][:len(s.Classes)]...)
+	}
+}
+
+// Predictions holds a prediction for every row of a table.
+type Predictions struct {
+	// Warnings counts the cells that were missing, or held a category that training never saw.
+	Warnings []string
+
+	summary *Summary
+	outputs *mat.Dense
+}
+
+// Len returns the number of rows.
+func (p *Predictions) Len() int { return p.outputs.RawMatrix().Rows }
+
+// At returns the prediction for a row.
+func (p *Predictions) At(row int) (prediction Prediction) {
+	prediction.set(p.summary, p.outputs.RawRowView(row))
+	return prediction
+}
+
+// Values returns the Value of every row.
+func (p *Predictions) Values() []float64 { return mat.Col(nil, 0, p.outputs) }
+
+// Predict predicts every row of t. Columns are found by name, and others are ignored.
+func (m *Model) Predict(ctx context.Context, t *table.Table) (*Predictions, error) {
+	p := &Predictions{summary: &m.summary}
+	warnings, err := withFeatures(ctx, m.encoding, t, m.budget, func(x *mat.Dense) (err error) {
+		p.outputs, err = m.learner.predict(ctx, x, m.budget)
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	p.Warnings = append(t.Notes(), warnings...)
+	return p, nil
+}
+
+// PredictRow writes the prediction for one row to dst. The row maps each column's name to a Go number, a string,
+// a boolean, or nil for missing, as encoding/json decodes an object. With dst used again, it allocates nothing.
+func (m *Model) PredictRow(dst *Prediction, row map[string]any) error {
+	scratch := m.scratch.Get().(*[]float64)
+	defer m.scratch.Put(scratch)
+	x, outputs := (*scratch)[:m.encoding.Width()], (*scratch)[m.encoding.Width():]
+	err := m.encoding.ApplyRow(x, row)
+	if err == nil {
+		err = m.learner.predictRow(outputs, x)
+	}
+	if err == nil {
+		dst.set(&m.summary, outputs)
+	}
+	return err
+}

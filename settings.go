@@ -1,0 +1,160 @@
+// Package mercer takes a table in and gives a model out.
+//
+//	data, err := table.Reader{}.Open(ctx, "diamonds.csv")
+//	model, err := mercer.Settings{Target: "price"}.Fit(ctx, data)
+//
+// A [Model] carries its columns, encodings and scaling, so it predicts from raw tables and saves to one file.
+// For matrices, use the learners' own packages, such as krr. Nothing here prints or panics on data, and every
+// call that takes a context stops soon after it ends.
+package mercer
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/mercer-go/mercer/internal/check"
+	"github.com/mercer-go/mercer/kernel"
+	"github.com/mercer-go/mercer/run"
+	"github.com/mercer-go/mercer/table"
+)
+
+// Method is a way to fit.
+type Method string
+
+// The methods.
+const (
+	Auto Method = "auto"
+	KRR  Method = "krr"
+)
+
+// Task is what a model predicts.
+type Task string
+
+// The tasks.
+const (
+	Regress  Task = "regress"
+	Classify Task = "classify"
+)
+
+// Scale is how numeric columns are scaled.
+type Scale string
+
+// The scalings.
+const (
+	Standard Scale = "standard" // to mean 0 and standard deviation 1 on the training rows
+	Unscaled Scale = "none"
+)
+
+// Settings says what to fit. Only Target is needed. A parameter that is nil is tuned; set one with new(0.1).
+// One that the method does not use is an error.
+type Settings struct {
+	Target  string
+	Columns []string // to learn from; all the others by default
+	Drop    []string
+	Weights string // a column of row weights
+
+	Method Method // Auto by default
+	Task   Task   // by default, the method's own or the one that the target suggests
+	Scale  Scale  // Standard by default
+	// Holdout is the share of rows kept from the fit to measure its error. By default Auto keeps a tenth, at most
+	// 5,000, and a named method keeps none.
+	Holdout *float64
+
+	Kernel      kernel.Kernel // Gaussian by default; a bandwidth of zero in it is tuned
+	Gamma       *float64
+	Lambda      *float64
+	Radius      *float64 // bounds the fit's norm, in place of Lambda
+	Centers     *int     // 0 for an exact fit
+	NoIntercept bool
+
+	Confidence float64 // of every interval; 0.95 by default
+	Seed       uint64
+	Budget     run.Budget
+}
+
+// given lists the parameters that are set, among those that only some methods use.
+func (s Settings) given() map[string]bool {
+	return map[string]bool{
+		"kernel": s.Kernel != nil, "gamma": s.Gamma != nil, "lambda": s.Lambda != nil, "radius": s.Radius != nil,
+		"centers": s.Centers != nil, "no-intercept": s.NoIntercept, "weights": s.Weights != "",
+	}
+}
+
+func (s Settings) withDefaults() Settings {
+	s.Method, s.Scale, s.Confidence = cmp.Or(s.Method, Auto), cmp.Or(s.Scale, Standard), cmp.Or(s.Confidence, 0.95)
+	return s
+}
+
+// Validate returns the error that Fit would for the settings alone, so that it need not wait for the data.
+func (s Settings) Validate() error {
+	s = s.withDefaults()
+	m, known := methods[s.Method]
+	switch {
+	case s.Target == "":
+		return &run.SettingError{Name: "target", Problem: "must name the column to predict"}
+	case !known:
+		return check.Refuse("method", fmt.Sprint("one of ", slices.Sorted(maps.Keys(methods))), s.Method)
+	case s.Task != "" && s.Task != Regress && s.Task != Classify:
+		return check.Refuse("task", "regress or classify", s.Task)
+	case s.Task != "" && m.task != "" && s.Task != m.task:
+		return check.Refuse("task", fmt.Sprint(m.task, " for method ", s.Method), s.Task)
+	case s.Scale != Standard && s.Scale != Unscaled:
+		return check.Refuse("scale", "standard or none", s.Scale)
+	case s.Holdout != nil && !(*s.Holdout >= 0 && *s.Holdout < 1):
+		return check.Refuse("holdout", "at least 0 and below 1", *s.Holdout)
+	case s.Lambda != nil && s.Radius != nil:
+		return &run.SettingError{Name: "radius", Problem: "takes the place of lambda: give one of them"}
+	}
+	given := s.given()
+	for _, name := range slices.Sorted(maps.Keys(given)) {
+		if given[name] && !slices.Contains(strings.Fields(m.parameters), name) {
+			return &run.SettingError{Name: name, Problem: fmt.Sprintf("does not apply to method %s", s.Method)}
+		}
+	}
+	_, _, err := s.kernel()
+	return cmp.Or(err, check.Fraction("confidence", s.Confidence),
+		ifSet(check.NonNegative, "lambda", s.Lambda), ifSet(check.Positive, "radius", s.Radius), ifSet(check.NonNegative, "centers", s.Centers))
+}
+
+func ifSet[T any](valid func(string, T) error, name string, value *T) error {
+	if value == nil {
+		return nil
+	}
+	return valid(name, *value)
+}
+
+// kernel joins Kernel and Gamma, and reports whether that leaves nothing to tune.
+func (s Settings) kernel() (k kernel.Kernel, complete bool, err error) {
+	if k = s.Kernel; k == nil {
+		k = kernel.Gaussian{}
+	}
+	gamma, banded := kernel.Gamma(k)
+	switch {
+	case s.Gamma == nil:
+		return k, !banded || gamma != 0, nil
+	case !banded:
+		return nil, false, &run.SettingError{Name: "gamma", Problem: fmt.Sprintf("does not apply to the kernel %v", k)}
+	case gamma != 0:
+		return nil, false, &run.SettingError{Name: "gamma", Problem: fmt.Sprintf("is already given in the kernel %v", k)}
+	}
+	return kernel.WithGamma(k, *s.Gamma), true, check.Positive("gamma", *s.Gamma)
+}
+
+// task returns the task, if the settings decide it.
+func (s Settings) task() Task { return cmp.Or(s.Task, methods[s.Method].task) }
+
+// Reader returns r set to read the target as these settings need it, so that labels keep their spelling.
+func (s Settings) Reader(r table.Reader) table.Reader { return readingTarget(r, s.Target, s.task()) }
+
+func readingTarget(r table.Reader, target string, task Task) table.Reader {
+	switch task {
+	case Classify:
+		r.Categories = append(slices.Clone(r.Categories), target)
+	case Regress:
+		r.Numbers = append(slices.Clone(r.Numbers), target)
+	}
+	return r
+}

@@ -1,0 +1,71 @@
+package table
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/agnivade/levenshtein"
+
+	"github.com/mercer-go/mercer/run"
+)
+
+// Find returns the index of the named column. A name that differs only in letter case or in its spaces, dashes,
+// dots and underscores matches too, if only one does. The error suggests the nearest name.
+func (t *Table) Find(name string) (int, error) {
+	if j := slices.IndexFunc(t.columns, func(c Column) bool { return c.Name == name }); j >= 0 {
+		return j, nil
+	}
+	wanted, nearest, least, ties := looseName(name), 0, 1<<30, 0
+	for j, c := range t.columns {
+		switch d := levenshtein.ComputeDistance(wanted, looseName(c.Name)); {
+		case d < least:
+			nearest, least, ties = j, d, 1
+		case d == least:
+			ties++
+		}
+	}
+	if least == 0 && ties == 1 {
+		return nearest, nil
+	}
+	hint := fmt.Sprintf("the columns are %q", t.Names()[:min(len(t.columns), 12)])
+	if len(t.columns) > 12 {
+		hint += fmt.Sprintf(" and %d more", len(t.columns)-12)
+	}
+	if least <= min(2, len(wanted)/2) && (ties == 1 || least == 0) {
+		hint = fmt.Sprintf("did you mean %q?", t.columns[nearest].Name)
+	}
+	return 0, &run.DataError{File: t.origins[0].file, Problem: fmt.Sprintf("there is no column %q; %s", name, hint)}
+}
+
+var nameSeparators = strings.NewReplacer(" ", "", "\u00a0", "", "\n", "", "_", "", "-", "", ".", "")
+
+func looseName(name string) string { return nameSeparators.Replace(strings.ToLower(name)) }
+
+// Choose returns the indexes of the columns in keep, or of all if it is empty, without those in drop.
+func (t *Table) Choose(keep, drop []string) ([]int, error) {
+	var chosen []int
+	left := make([]bool, len(t.columns))
+	for _, name := range drop {
+		j, err := t.Find(name)
+		if err != nil {
+			return nil, err
+		}
+		left[j] = true
+	}
+	for _, name := range keep {
+		j, err := t.Find(name)
+		if err != nil {
+			return nil, err
+		}
+		if !left[j] {
+			chosen, left[j] = append(chosen, j), true
+		}
+	}
+	for j := range left {
+		if len(keep) == 0 && !left[j] {
+			chosen = append(chosen, j)
+		}
+	}
+	return chosen, nil
+}

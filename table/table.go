@@ -1,0 +1,172 @@
+// Package table reads data files into one in-memory form: named columns of numbers or text.
+//
+// A [Reader] takes files as people save them. docs/tables.md lists what it accepts, and how it decides.
+package table
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"sort"
+	"strconv"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/mercer-go/mercer/internal/check"
+	"github.com/mercer-go/mercer/internal/dense"
+	"github.com/mercer-go/mercer/run"
+)
+
+// A Table is rows of named columns. It is immutable and safe for concurrent use.
+type Table struct {
+	columns []Column
+	values  dense.Mat
+	origins []origin
+	notes   []string
+}
+
+// Kind is what a column holds.
+type Kind string
+
+// The kinds of column.
+const (
+	Number   Kind = "number"
+	Category Kind = "category"
+)
+
+// Column describes one column.
+type Column struct {
+	Name    string
+	Kind    Kind
+	Levels  []string // of a category, which the values index
+	Missing int      // cells that were empty or marked as missing
+	// Fault is a cell that does not belong, such as a word among numbers. It matters only if the column is used.
+	Fault error
+}
+
+// An origin says where a run of consecutive rows came from.
+type origin struct {
+	row  int // the first of the run
+	file string
+	line int // of that row; zero if the file has no lines
+	from int // its number among the file's rows
+}
+
+// missingBits is a NaN that arithmetic never produces.
+const missingBits = 0x7ff8_0000_4d49_5353
+
+// MissingValue returns the NaN that stands for a missing cell.
+func MissingValue() float64 { return math.Float64frombits(missingBits) }
+
+// IsMissing reports whether v is [MissingValue], and not just any NaN.
+func IsMissing(v float64) bool { return math.Float64bits(v) == missingBits }
+
+// FromMatrix makes a table of numbers that shares m's storage. Without names, the columns are c1, c2, and so on.
+func FromMatrix(m mat.Matrix, names ...string) (*Table, error) {
+	values, err := check.View("the matrix", m)
+	if err != nil {
+		return nil, err
+	}
+	if names != nil && len(names) != values.Cols {
+		return nil, check.Data("there are %d names for %d columns", len(names), values.Cols)
+	}
+	t := &Table{values: values, origins: []origin{{}}}
+	t.columns, err = namedColumns(names, values.Cols)
+	return t, err
+}
+
+// namedColumns returns numeric columns, with names made up for those that have none.
+func namedColumns(names []string, count int) ([]Column, error) {
+	columns, seen := make([]Column, count), map[string]int{}
+	for j := range columns {
+		name := "c" + strconv.Itoa(j+1)
+		if j < len(names) && names[j] != "" {
+			name = names[j]
+		}
+		if first, twice := seen[name]; twice {
+			return nil, &run.DataError{Column: name, Problem: fmt.Sprintf("columns %d and %d both have this name", first+1, j+1)}
+		}
+		columns[j], seen[name] = Column{Name: name, Kind: Number}, j
+	}
+	return columns, nil
+}
+
+// Dims returns the numbers of rows and columns.
+func (t *Table) Dims() (rows, cols int) { return t.values.Rows, len(t.columns) }
+
+// Column describes column j. Its Levels must not be changed.
+func (t *Table) Column(j int) Column { return t.columns[j] }
+
+// Names returns the names of the columns.
+func (t *Table) Names() []string {
+	names := make([]string, len(t.columns))
+	for j, c := range t.columns {
+		names[j] = c.Name
+	}
+	return names
+}
+
+// Values returns the cells as numbers: a category's are indexes into its levels, and a missing cell is
+// [MissingValue]. It is the table's own storage, and must not be changed.
+func (t *Table) Values() *mat.Dense { return dense.Gonum(t.values) }
+
+// Text returns a cell as text, which is empty if the cell is missing.
+func (t *Table) Text(row, col int) string {
+	v, c := t.values.At(row, col), &t.columns[col]
+	switch {
+	case IsMissing(v):
+		return ""
+	case c.Kind == Category:
+		return c.Levels[int(v)]
+	}
+	return FormatNumber(v)
+}
+
+// Notes says what the reader left out of the file, such as a title.
+func (t *Table) Notes() []string { return slices.Clone(t.notes) }
+
+// Select returns a table of the given rows, which still name their own places in errors.
+func (t *Table) Select(rows []int) *Table {
+	out := &Table{columns: slices.Clone(t.columns), values: t.values.Gather(rows)}
+	for i, row := range rows {
+		if i == 0 || row != rows[i-1]+1 || t.originOf(row).row == row {
+			o := t.originOf(row).advanced(row)
+			o.row = i
+			out.origins = append(out.origins, o)
+		}
+	}
+	for j := range out.columns {
+		if c := &out.columns[j]; c.Missing > 0 {
+			c.Missing = out.countMissing(j)
+		}
+	}
+	return out
+}
+
+func (t *Table) countMissing(col int) (count int) {
+	for i := range t.values.Rows {
+		if IsMissing(t.values.At(i, col)) {
+			count++
+		}
+	}
+	return count
+}
+
+func (t *Table) originOf(row int) origin {
+	return t.origins[sort.Search(len(t.origins), func(i int) bool { return t.origins[i].row > row })-1]
+}
+
+// advanced returns the origin of a later row of the same run.
+func (o origin) advanced(row int) origin {
+	if o.line > 0 {
+		o.line += row - o.row
+	}
+	o.from, o.row = o.from+row-o.row, row
+	return o
+}
+
+// Fault returns an error that names the place in its file of the cell in that row and column.
+func (t *Table) Fault(row, col int, format string, args ...any) error {
+	o := t.originOf(row).advanced(row)
+	return &run.DataError{File: o.file, Line: o.line, Row: o.from + 1, Column: t.columns[col].Name, Problem: fmt.Sprintf(format, args...)}
+}
