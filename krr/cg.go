@@ -16,6 +16,7 @@ type system struct {
 	patience float64
 
 	residual     func(r, x dense.Mat)   // r = b − A·x
+	first        func(r, x dense.Mat)   // the same at the start, where it may be rough
 	apply        func(out, v dense.Mat) // out = A·v
 	rough        func(out, v dense.Mat) // the same in float32, or nil
 	precondition func(z, r dense.Mat)
@@ -26,8 +27,8 @@ type system struct {
 const roundingLimit = 1e-6
 
 // solve improves x by preconditioned conjugate gradients. Steps use the rough operator for as long as the true
-// residual, recomputed after each thousandfold fall, follows them. Only a true residual can end the solve.
-func (s *system) solve(team parallel.Team, x dense.Mat, startsAtZero func(r dense.Mat)) run.Report {
+// residual, recomputed after each fall of four digits, follows them. Only a true residual can end the solve.
+func (s *system) solve(team parallel.Team, x dense.Mat) run.Report {
 	fresh := func() dense.Mat { return dense.NewAligned[float64](x.Rows, x.Cols) }
 	r, z, p, q, best := fresh(), fresh(), fresh(), fresh(), x.Clone()
 	measure := func() (largest float64) {
@@ -37,12 +38,12 @@ func (s *system) solve(team parallel.Team, x dense.Mat, startsAtZero func(r dens
 		}
 		return largest
 	}
-	if startsAtZero != nil {
-		startsAtZero(r)
-	} else {
-		s.residual(r, x)
-	}
+	s.first(r, x)
 	report := run.Report{Solver: s.name, Residual: measure()}
+	if !(report.Residual > s.tolerance) {
+		s.residual(r, x)
+		report.Residual = measure()
+	}
 	first, history := report.Residual, []float64{report.Residual}
 	dense.Copy(p, z)
 	curvatures, lastChecked, checkedAt := make([]float64, x.Rows), report.Residual, 0
@@ -71,7 +72,7 @@ func (s *system) solve(team parallel.Team, x dense.Mat, startsAtZero func(r dens
 		}
 		size := measure()
 		restart := false
-		if broken || !(size > max(s.tolerance*0.7, lastChecked/1e3)) || report.Iterations-checkedAt >= 30 {
+		if broken || !(size > max(s.tolerance*0.7, lastChecked/1.5e4)) || report.Iterations-checkedAt >= 30 {
 			claimed := size
 			s.residual(r, x)
 			size = measure()
@@ -115,7 +116,7 @@ func (s *system) solve(team parallel.Team, x dense.Mat, startsAtZero func(r dens
 // hopeless extends the progress of the later half of the iterations, and compares the rest with the patience.
 func (s *system) hopeless(history []float64) bool {
 	done := len(history) - 1
-	if float64(done) < max(6, s.patience/6) {
+	if float64(done) < max(6, s.patience/2) {
 		return false
 	}
 	rate := math.Log(history[done/2]/history[done]) / float64(done-done/2)

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/mercer-go/mercer/internal/dense"
+	"github.com/mercer-go/mercer/internal/moments"
 	"github.com/mercer-go/mercer/internal/simd"
 	"github.com/mercer-go/mercer/internal/tile"
 	"github.com/mercer-go/mercer/run"
@@ -83,10 +84,11 @@ func (e *exact) solve(lambda float64) (*solution, error) {
 		patience = 2000
 	}
 	if patience > 30 && blur < 1e5 {
-		if e.growFactor(lambda, patience) && e.formula.Pair == simd.Dot {
+		expected := e.growFactor(lambda, patience)
+		if expected == 0 && e.formula.Pair == simd.Dot {
 			return e.solveSingular(lambda)
 		}
-		if attempt("conjugate gradients", patience, blur < 0.05, e.woodbury(lambda)) {
+		if (expected <= patience || !fitsSingle && !fitsDouble) && attempt("conjugate gradients", patience, blur < 0.05, e.woodbury(lambda)) {
 			return s, e.team.Err()
 		}
 		e.factor = nil
@@ -116,7 +118,12 @@ func factored[T simd.Float](e *exact, lambda float64) func(z, r dense.Mat) {
 	n := e.X.Rows
 	e.team.Advance("factoring", 0)
 	l := dense.NewAligned[T](n, n)
-	if tile.Store(l, e.gram); e.Weights != nil {
+	if dense.Size[T]() == 4 && e.rough != nil {
+		tile.Store(l, e.rough)
+	} else {
+		tile.Store(l, e.gram)
+	}
+	if e.Weights != nil {
 		roots := make([]T, n)
 		dense.Convert(roots, e.roots)
 		for i, root := range roots {
@@ -145,60 +152,74 @@ func factored[T simd.Float](e *exact, lambda float64) func(z, r dense.Mat) {
 	}
 }
 
-// growFactor raises the preconditioner's rank until it has cost about as much as the iterations still to come,
-// judged from its newest columns. It reports whether the factor is all of K.
-func (e *exact) growFactor(lambda, patience float64) (complete bool) {
+// growFactor raises the preconditioner's rank until more would cost more than the iterations that it saves, or
+// they cannot come within the patience. It returns how many to expect, or zero if the factor is all of K.
+func (e *exact) growFactor(lambda, patience float64) float64 {
 	if e.factor == nil {
 		e.factor = e.lowRank()
 	}
-	n := float64(e.X.Rows)
-	most := int(min(n/4, e.free/(8*n*3), math.Sqrt(patience*e.passCost/(12*n))))
-	for rank := len(e.factor.pivots); rank < most && e.team.Err() == nil; {
-		if rank > 0 {
-			newest, strength := e.factor.f.ColRange(rank-min(rank, 16), rank), 0.0
-			for i := range newest.Rows {
-				strength += e.Weight(i) * dense.Dot(newest.Row(i), newest.Row(i)) / float64(newest.Cols)
-			}
-			iterations := 9 * math.Sqrt(1+2*strength/lambda)
-			if 2*n*float64(rank*rank) > iterations*e.passCost/5 {
-				break
-			}
-		}
+	n, rank := float64(e.X.Rows), len(e.factor.pivots)
+	most := int(min(n/4, e.free/(8*n*2.5), math.Sqrt(patience*e.passCost/(12*n))))
+	iterations := e.expectedIterations(lambda)
+	for rank < most && e.team.Err() == nil && 2*n*float64(rank*rank) < iterations*e.passCost/12 {
 		e.team.Advance("preconditioning", float64(rank)/float64(most))
-		if rank = min(most, max(rank*3/2, 4*simd.Block)); e.factor.grow(rank) {
-			return true
+		before, next := iterations, min(most, max(2*rank, 2*simd.Block))
+		if e.factor.grow(next) {
+			return 0
+		}
+		iterations = e.expectedIterations(lambda)
+		// The fall is usually a power of the rank, and steepens a little.
+		if doublings := math.Log2(float64(most) / float64(next)); rank > 0 && iterations*math.Pow(iterations/before, 1.5*doublings) > patience {
+			break
+		}
+		rank = next
+	}
+	return iterations
+}
+
+// expectedIterations is the usual root of a condition number. The newest columns of F show the top of what it
+// misses, and the missing diagonal the bottom; the constants are fitted to a range of kernels and data.
+func (e *exact) expectedIterations(lambda float64) float64 {
+	f := e.factor.f
+	newest, top, bottom := f.ColRange(f.Cols-min(f.Cols, 16), f.Cols), 0.0, 0.0
+	for i := range f.Rows {
+		top += e.Weight(i) * e.factor.missing[i]
+	}
+	if f.Cols > 0 {
+		top, bottom = 0, top/float64(f.Rows)
+		for i := range f.Rows {
+			top += e.Weight(i) * dense.Dot(newest.Row(i), newest.Row(i)) / float64(newest.Cols)
 		}
 	}
-	return false
+	return 12 * math.Sqrt(1+top/(lambda+bottom/20))
 }
 
 // woodbury returns the inverse of G·Gᵀ + D, where G = S·F and the diagonal D is λ and what F misses of S·K·S.
 func (e *exact) woodbury(lambda float64) func(z, r dense.Mat) {
 	f := e.factor.f
-	scaled, inverseRoots := dense.New[float64](f.Rows, f.Cols), make([]float64, f.Rows)
-	e.team.Ranges(f.Rows, 1024, func(_, from, to int) {
-		for i := from; i < to; i++ {
-			inverseRoots[i] = 1 / math.Sqrt(lambda+e.Weight(i)*e.factor.missing[i])
-			dense.Axpy(scaled.Row(i), e.roots[i]*inverseRoots[i], f.Row(i))
-		}
-	})
-	core := dense.NewAligned[float64](f.Cols, f.Cols)
-	dense.Mul(e.team, simd.Set, core, scaled, scaled, dense.TransA|dense.Lower)
-	core.AddDiagonal(1)
-	if !dense.Cholesky(e.team, core) {
+	inverses, weights, pulls := make([]float64, f.Rows), make([]float64, f.Rows), make([]float64, f.Rows)
+	for i, root := range e.roots {
+		inverses[i] = 1 / (lambda + e.Weight(i)*e.factor.missing[i])
+		weights[i], pulls[i] = e.Weight(i)*inverses[i], root*inverses[i]
+	}
+	core := moments.Of(e.team, weights, f) // of I + Gᵀ·D⁻¹·G
+	core.Uncentre()
+	core.Scatter.AddDiagonal(1)
+	if !dense.Cholesky(e.team, core.Scatter) {
 		return nil
 	}
 	return func(z, r dense.Mat) {
 		v, small := r.Clone(), dense.New[float64](r.Rows, f.Cols)
-		scaleColumns(v, inverseRoots)
-		dense.MulVectorsT(e.team, small, scaled, v)
-		dense.SolveFactored(e.team, core, small)
-		dense.MulVectors(e.team, z, scaled, small)
+		scaleColumns(v, pulls)
+		dense.MulVectorsT(e.team, small, f, v)
+		dense.SolveFactored(e.team, core.Scatter, small)
+		dense.MulVectors(e.team, v, f, small)
+		scaleColumns(v, e.roots)
+		dense.Copy(z, r)
 		for side := range z.Rows {
-			dense.Scale(z.Row(side), -1)
-			dense.Axpy(z.Row(side), 1, v.Row(side))
+			dense.Axpy(z.Row(side), -1, v.Row(side))
 		}
-		scaleColumns(z, inverseRoots)
+		scaleColumns(z, inverses)
 	}
 }
 
@@ -240,6 +261,7 @@ func (e *exact) iterate(name string, lambda, patience float64, rough bool, preco
 	checked, product, offsets := dense.New[float64](sides, n), dense.New[float64](sides, n), make([]float64, sides)
 	sys := system{
 		name: name, tolerance: cmp.Or(e.settings.Tolerance, 1e-8), patience: patience,
+		first: func(r, _ dense.Mat) { dense.Copy(r, e.y) },
 		apply: func(out, v dense.Mat) { times(e.gram.Mul, out, v) },
 		residual: func(r, c dense.Mat) {
 			dense.Copy(checked, c)
@@ -260,7 +282,7 @@ func (e *exact) iterate(name string, lambda, patience float64, rough bool, preco
 		sys.rough = func(out, v dense.Mat) { times(e.rough.Mul, out, v) }
 	}
 	c := dense.New[float64](sides, n)
-	s := &solution{centers: e.X, coefficients: c, report: sys.solve(e.team, c, func(r dense.Mat) { dense.Copy(r, e.y) })}
+	s := &solution{centers: e.X, coefficients: c, report: sys.solve(e.team, c)}
 	if s.report.Stop == run.Converged && !slices.Equal(c.Data, checked.Data) {
 		offsets = times(e.gram.Mul, product, c)
 	}

@@ -25,6 +25,7 @@ type nystrom struct {
 	rough             *tile.Matrix[float32]
 	unknowns          int       // the centres, and one for an intercept
 	sketched          dense.Mat // the cross products of the sketch of [Φ, y]
+	narrow, whole     bool      // the sketch is in float32; it is no sketch, but every row in float64
 }
 
 // nystromMemory returns the bytes that a fit with m centres needs.
@@ -79,21 +80,34 @@ func (p *problem) nystromSolver() (solver, error) {
 	if holds {
 		passCost = heldCost
 	}
-	rows := s.sketchRows(passCost + 5*float64(p.Y.Cols))
+	rows := s.sketchRows(passCost+5*float64(p.Y.Cols), holds)
 	if holds && rows < p.X.Rows {
 		s.cross.Hold()
 	} else {
 		s.rough = tile.Cross(p.team, p.X, tile.Pack[float32](p.team, p.formula, s.centers))
 	}
-	s.sketch(rows)
+	// A small fit is worth solving outright, in float64.
+	n := float64(p.X.Rows)
+	if s.narrow = s.singleSuffices(p.settings.Lambda) && n*float64(m*m) > 1e10; s.narrow {
+		s.sketched = sketch(s, s.rough, rows)
+	} else {
+		s.sketched, s.whole = sketch(s, s.cross, rows), rows == p.X.Rows
+	}
 	return s.solve, p.team.Err()
+}
+
+// singleSuffices reports whether float32 can steer the solve. Whitening magnifies its rounding by about one over
+// the last pivot.
+func (s *nystrom) singleSuffices(lambda float64) bool {
+	last := s.centers.Rows - 1
+	return s.rough != nil && s.peak < 1e10 && 0x1p-23*s.peak/s.whitener.At(last, last) < 0.02*math.Sqrt(lambda)
 }
 
 // gradient sets out to Φᵀ·W·(Φ·v − y) + λ·v, or without y unless withTargets. It returns each side's objective.
 func gradient[T simd.Float](s *nystrom, cross *tile.Matrix[T], out, v dense.Mat, lambda float64, withTargets bool) []float64 {
 	m := s.centers.Rows
 	a, sums := v.ColRange(0, m).Clone(), dense.NewAligned[float64](v.Rows, m+2)
-	dense.Backward(s.whitener, a)
+	dense.Backward(s.team, s.whitener, a)
 	cross.Normal(sums, a, 2, func(first int, u dense.Matrix[T], totals dense.Mat) {
 		for side := range u.Rows {
 			offset, row, total := 0.0, u.Row(side), totals.Row(side)
@@ -112,7 +126,7 @@ func gradient[T simd.Float](s *nystrom, cross *tile.Matrix[T], out, v dense.Mat,
 			}
 		}
 	})
-	dense.Forward(s.whitener, sums.ColRange(0, m))
+	dense.Forward(s.team, s.whitener, sums.ColRange(0, m))
 	dense.Copy(out, sums.ColRange(0, s.unknowns))
 	objectives := make([]float64, v.Rows)
 	for side := range objectives {
@@ -131,11 +145,13 @@ func (s *nystrom) factor(lambda float64) (dense.Mat, float64) {
 	for i := range m {
 		trace += l.At(i, i)
 	}
+	factor := dense.NewAligned[float64](l.Rows, l.Rows)
 	for floor := 1e-15 * trace; ; floor *= 100 {
-		lambda = max(lambda, floor)
-		factor := dense.NewAligned[float64](l.Rows, l.Rows)
+		if !s.narrow { // whose larger rounding only blunts the preconditioner
+			lambda = max(lambda, floor)
+		}
 		dense.Copy(factor, l)
-		factor.Slice(0, m, 0, m).AddDiagonal(lambda)
+		factor.Slice(0, m, 0, m).AddDiagonal(max(lambda, floor))
 		if dense.Cholesky(s.team, factor) || s.team.Err() != nil || !(floor < trace) {
 			return factor, lambda
 		}
@@ -154,7 +170,7 @@ func (s *nystrom) solve(lambda float64) (*solution, error) {
 		floors[side] = max(1e-10*dense.Dot(s.y.Row(side), s.y.Row(side)), 1e-300)
 	}
 	sys := system{
-		name: "Nyström", tolerance: cmp.Or(s.settings.Tolerance, 1e-3), patience: 300,
+		name: "Nyström", tolerance: cmp.Or(s.settings.Tolerance, 1e-2), patience: 300,
 		apply: func(out, v dense.Mat) { gradient(s, s.cross, out, v, lambda, false) },
 		residual: func(r, v dense.Mat) {
 			objectives = gradient(s, s.cross, r, v, lambda, true)
@@ -168,11 +184,14 @@ func (s *nystrom) solve(lambda float64) (*solution, error) {
 			return math.Sqrt(math.Abs(dense.Dot(r, z)) / max(objectives[side], floors[side]))
 		},
 	}
-	// Whitening magnifies the rounding of float32 by one over the smallest pivot.
-	if blur := 0x1p-23 * s.peak / s.whitener.At(m-1, m-1) / math.Sqrt(lambda); s.rough != nil && blur < 0.02 {
+	if sys.first = sys.residual; s.singleSuffices(lambda) && !s.whole {
 		sys.rough = func(out, v dense.Mat) { gradient(s, s.rough, out, v, lambda, false) }
+		sys.first = func(r, v dense.Mat) {
+			objectives = gradient(s, s.rough, r, v, lambda, true)
+			dense.Scale(r.Data, -1)
+		}
 	}
-	out := &solution{centers: s.centers, report: sys.solve(s.team, beta, nil)}
+	out := &solution{centers: s.centers, report: sys.solve(s.team, beta)}
 	if err := s.team.Err(); err != nil {
 		return nil, err
 	}
@@ -192,6 +211,6 @@ func (s *nystrom) solve(lambda float64) (*solution, error) {
 		}
 	}
 	out.coefficients = beta.ColRange(0, m).Clone()
-	dense.Backward(s.whitener, out.coefficients)
+	dense.Backward(s.team, s.whitener, out.coefficients)
 	return out, nil
 }

@@ -41,7 +41,7 @@ type Ridge struct {
 
 	// Tolerance bounds the residual in the solver's report. For an exact fit that is the residual of the linear
 	// system over the spread of y, 1e-8 by default. For a Nyström fit it is the error in the fitted values over the
-	// root of the objective, 1e-3 by default.
+	// root of the objective, 1e-2 by default, which puts the objective within about 0.01% of its least.
 	Tolerance float64
 	Seed      uint64
 	Budget    run.Budget

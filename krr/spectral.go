@@ -52,7 +52,7 @@ func (p *problem) pivotedSolver(free float64) (solver, error) {
 	return func(lambda float64) (*solution, error) {
 		s := &solution{centers: centers, norm: path.Norm(lambda), report: run.Report{Solver: "pivoted Cholesky", Stop: run.Converged}}
 		s.coefficients, s.intercepts = path.Solve(p.team, lambda)
-		dense.Backward(whitener, s.coefficients)
+		dense.Backward(p.team, whitener, s.coefficients)
 		return s, nil
 	}, err
 }

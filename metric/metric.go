@@ -105,7 +105,15 @@ func Accuracy[T comparable](predicted, actual []T, confidence float64) (Estimate
 		if events == 0 {
 			return 0
 		}
-		return mathext.InvRegIncBeta(events, n-events+1, (1-confidence)/2)
+		low, high := 0.0, 1.0
+		for range 64 { // gonum's own inverse keeps only seven digits far in the tail
+			if middle := (low + high) / 2; mathext.RegIncBeta(events, n-events+1, middle) < (1-confidence)/2 {
+				low = middle
+			} else {
+				high = middle
+			}
+		}
+		return low
 	}
 	return Estimate{Value: right / n, Lower: lower(right), Upper: 1 - lower(n-right), Exact: true}, nil
 }

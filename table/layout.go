@@ -142,6 +142,9 @@ func (l *layout) skipTitles() {
 		count, _ := r.filled()
 		comment := strings.HasPrefix(r.cells[0], "#") && len(r.cells) != width
 		narrow := count <= fullest/2 && (count <= 2 || len(r.cells) < width) && (len(r.cells) < width || r.cells[0] != "" || width > 2)
+		if len(r.cells) < width && !slices.ContainsFunc(l.body[1].cells, isNumber) && slices.ContainsFunc(l.body[len(l.body)-1].cells, isNumber) {
+			narrow = true // the next record is the header
+		}
 		isRow := len(r.cells) == width && slices.ContainsFunc(r.cells, isNumber)
 		if !comment && (!narrow || isRow) {
 			return

@@ -28,6 +28,8 @@ const (
 	interrupted = 130
 )
 
+const ballast = 16 << 20
+
 // An app is one run of the command: the flags that every subcommand has, and its clock and progress bar.
 type app struct {
 	ctx           context.Context
@@ -47,6 +49,8 @@ type app struct {
 func Main() int {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
+	// Untouched, this costs no memory, and it spares a small job every garbage collection.
+	defer runtime.KeepAlive(make([]byte, ballast))
 	a := &app{ctx: ctx}
 	finished := make(chan error, 1)
 	go func() { finished <- a.command().Execute() }()

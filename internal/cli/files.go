@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"runtime/debug"
 
 	"github.com/mercer-go/mercer"
 	"github.com/mercer-go/mercer/internal/archive"
@@ -16,12 +17,19 @@ import (
 
 const standardStream = "-"
 
-func (a *app) readTable(reader table.Reader, path string) (*table.Table, error) {
+func (a *app) readTable(reader table.Reader, path string) (t *table.Table, err error) {
 	defer count(&a.clock.read)()
 	if path == standardStream {
-		return reader.Read(a.ctx, os.Stdin, "stdin")
+		t, err = reader.Read(a.ctx, os.Stdin, "stdin")
+	} else {
+		t, err = reader.Open(a.ctx, path)
 	}
-	return reader.Open(a.ctx, path)
+	if err == nil && a.budget.Memory > 0 {
+		// Garbage must not carry the process past the budget either. The data are the table and its features.
+		rows, cols := t.Dims()
+		debug.SetMemoryLimit(a.budget.Memory + int64(2*8*rows*cols) + 2*ballast)
+	}
+	return t, err
 }
 
 func (a *app) readModel(path string) (m *mercer.Model, err error) {

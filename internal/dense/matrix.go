@@ -45,8 +45,8 @@ func Size[T simd.Float]() int { return int(unsafe.Sizeof(T(0))) }
 // Alloc returns n zeros, on huge pages where they help and the system has them.
 func Alloc[T simd.Float](n int) []T {
 	data := make([]T, n)
-	if bytes := n * Size[T](); bytes >= 4<<20 {
-		adviseHugePages(unsafe.Slice((*byte)(unsafe.Pointer(&data[0])), bytes))
+	if bytes := n * Size[T](); bytes >= 1<<20 {
+		adviseHugePages(uintptr(unsafe.Pointer(&data[0])), uintptr(bytes))
 	}
 	return data
 }
@@ -124,6 +124,16 @@ func (m Matrix[T]) Mirror() {
 			}
 		}
 	}
+}
+
+// As returns m at another precision, or m itself if it has that one.
+func As[To, From simd.Float](m Matrix[From]) Matrix[To] {
+	if same, ok := any(m).(Matrix[To]); ok {
+		return same
+	}
+	out := NewAligned[To](m.Rows, m.Cols)
+	Copy(out, m)
+	return out
 }
 
 // Copy copies src to dst, rounding if dst is narrower.

@@ -2,4 +2,4 @@
 
 package dense
 
-func adviseHugePages([]byte) {}
+func adviseHugePages(_, _ uintptr) {}

@@ -2,10 +2,19 @@
 package testkit
 
 import (
+	"errors"
+	"fmt"
 	"math"
 	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"runtime"
+	"runtime/debug"
+	"slices"
+	"strings"
 	"testing"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/mercer-go/mercer/internal/parallel"
@@ -77,3 +86,54 @@ func Close(t testing.TB, what string, got, want mat.Matrix, tolerance float64) {
 
 // Column returns values as a matrix of one column.
 func Column(values ...float64) *mat.Dense { return mat.NewDense(len(values), 1, values) }
+
+// Classification returns normal inputs and overlapping classes 0, 1, ... that depend on them. The first rows hold
+// one of each class.
+func Classification(seed uint64, rows, cols, classes int) (x, y *mat.Dense) {
+	x, y = Normal(seed, rows, cols), mat.NewDense(rows, 1, nil)
+	scores := Normal(seed+1<<32, rows, classes)
+	scores.Apply(func(i, c int, noise float64) float64 { return noise + float64(1-c%2*2)*x.At(i, c/2%cols) }, scores)
+	for i := range rows {
+		if y.Set(i, 0, float64(floats.MaxIdx(scores.RawRowView(i)))); i < classes {
+			y.Set(i, 0, float64(i))
+		}
+	}
+	return x, y
+}
+
+// Must ends the test on an error.
+func Must(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+// Fails fails the test unless err is an E whose message holds text.
+func Fails[E error](t testing.TB, err error, text string) {
+	t.Helper()
+	if want, ok := errors.AsType[E](err); !ok || !strings.Contains(err.Error(), text) {
+		t.Errorf("got %T %q, want a %T that says %q", err, fmt.Sprint(err), want, text)
+	}
+}
+
+// NoAllocations fails the test if f allocates once it is warm.
+func NoAllocations(t testing.TB, f func()) {
+	t.Helper()
+	// The race detector makes pools drop what they are given.
+	if info, _ := debug.ReadBuildInfo(); !slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
+		if count := testing.AllocsPerRun(100, f); count > 0 {
+			t.Errorf("%v allocations a call", count)
+		}
+	}
+}
+
+// Shared returns the path of a file of outside data that lies beside the checkout, or skips the test.
+func Shared(t testing.TB, name string) string {
+	_, here, _, _ := runtime.Caller(0)
+	path := filepath.Join(filepath.Dir(here), "../../../shared/data", name)
+	if _, err := os.Stat(path); err != nil {
+		t.Skip(err)
+	}
+	return path
+}

@@ -6,15 +6,6 @@ import (
 	"github.com/mercer-go/mercer/internal/simd"
 )
 
-func narrowed[T simd.Float](v dense.Mat) dense.Matrix[T] {
-	if same, ok := any(v).(dense.Matrix[T]); ok {
-		return same
-	}
-	out := dense.NewAligned[T](v.Rows, v.Cols)
-	dense.Copy(out, v)
-	return out
-}
-
 // AddProduct adds the tile times each row of v to that row of out, whose first column stands for row top.
 func (t Tile[T]) AddProduct(k *simd.Kernels[T], out dense.Matrix[T], top int, v dense.Matrix[T]) {
 	for r := range v.Rows {
@@ -31,7 +22,7 @@ func (t Tile[T]) addTransposed(k *simd.Kernels[T], out, v dense.Matrix[T], top i
 
 // Mul sets each row of out to K times that row of v.
 func (m *Matrix[T]) Mul(out, v dense.Mat) {
-	k, in := m.points.kernels, narrowed[T](v)
+	k, in := m.points.kernels, dense.As[T](v)
 	partCols := m.height
 	if m.symmetric {
 		partCols = m.x.Rows
@@ -69,7 +60,7 @@ func (m *Matrix[T]) Mul(out, v dense.Mat) {
 // The function g changes in place the products u of the rows that start at first, one vector a row, and may add
 // to totals, which has extra columns. Those are summed in a fixed order into as many more columns of out.
 func (m *Matrix[T]) Normal(out, v dense.Mat, extra int, g func(first int, u dense.Matrix[T], totals dense.Mat)) {
-	k, in, count := m.points.kernels, narrowed[T](v), m.points.count
+	k, in, count := m.points.kernels, dense.As[T](v), m.points.count
 	// A strip of tiles waits in the cache between the two products. Deep points need a tall one, to share them.
 	strip := min(m.height, max(m.points.height, m.points.depth/16*k.Rows))
 	if m.held != nil {

@@ -1,0 +1,60 @@
+package krr_test
+
+import (
+	"runtime"
+	"testing"
+
+	"github.com/mercer-go/mercer/internal/testkit"
+	"github.com/mercer-go/mercer/kernel"
+	"github.com/mercer-go/mercer/krr"
+	"github.com/mercer-go/mercer/run"
+)
+
+func BenchmarkFit(b *testing.B) {
+	for _, c := range []struct {
+		name       string
+		rows, cols int
+		krr.Ridge
+	}{
+		{"small", 1000, 10, krr.Ridge{Kernel: kernel.Gaussian{Gamma: 0.1}, Lambda: 0.1}},
+		{"low rank", 16_000, 6, krr.Ridge{Kernel: kernel.Gaussian{Gamma: 0.1}, Lambda: 0.1}},
+		{"high rank", 10_000, 10, krr.Ridge{Kernel: kernel.Laplacian{Gamma: 0.3}, Lambda: 1e-3}},
+		{"wide", 6000, 784, krr.Ridge{Kernel: kernel.Gaussian{Gamma: 1e-3}, Lambda: 0.1}},
+		{"Nyström", 200_000, 10, krr.Ridge{Kernel: kernel.Gaussian{Gamma: 0.1}, Lambda: 0.1, Centers: 2000}},
+	} {
+		b.Run(c.name, func(b *testing.B) {
+			x, y := testkit.Regression(1, c.rows, c.cols, 1)
+			for b.Loop() {
+				m, err := c.Fit(b.Context(), x, y)
+				testkit.Must(b, err)
+				b.ReportMetric(float64(m.Report().Iterations), "iterations")
+			}
+		})
+	}
+}
+
+func BenchmarkPredictRow(b *testing.B) {
+	x, y := testkit.Regression(1, 2000, 10, 1)
+	m, err := krr.Ridge{Kernel: kernel.Gaussian{Gamma: 0.1}, Lambda: 0.1}.Fit(b.Context(), x, y)
+	testkit.Must(b, err)
+	b.ReportAllocs()
+	var out [1]float64
+	for b.Loop() {
+		testkit.Must(b, m.PredictRow(out[:], x.RawRowView(0)))
+	}
+}
+
+// BenchmarkFiveMillionRows reports all the memory that the process took beyond the data, so run it alone.
+func BenchmarkFiveMillionRows(b *testing.B) {
+	const rows, cols = 5_000_000, 10
+	x, y := testkit.Regression(1, rows, cols, 1)
+	r := krr.Ridge{Kernel: kernel.Gaussian{Gamma: 0.1}, Lambda: 0.1, Centers: 5000, Budget: run.Budget{Memory: 1e9}}
+	for b.Loop() {
+		m, err := r.Fit(b.Context(), x, y)
+		testkit.Must(b, err)
+		b.ReportMetric(float64(m.Report().Iterations), "iterations")
+	}
+	var memory runtime.MemStats
+	runtime.ReadMemStats(&memory)
+	b.ReportMetric((float64(memory.Sys)-8*rows*(cols+1))/1e6, "MB-beyond-data")
+}

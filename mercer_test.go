@@ -1,0 +1,133 @@
+package mercer_test
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"math"
+	"strings"
+	"testing"
+
+	"github.com/mercer-go/mercer"
+	"github.com/mercer-go/mercer/internal/testkit"
+	"github.com/mercer-go/mercer/run"
+	"github.com/mercer-go/mercer/table"
+)
+
+func read(t *testing.T, r table.Reader, text string) *table.Table {
+	t.Helper()
+	data, err := r.Read(t.Context(), strings.NewReader(text), "f")
+	testkit.Must(t, err)
+	return data
+}
+
+func fit(t *testing.T, s mercer.Settings, text string) *mercer.Model {
+	t.Helper()
+	m, err := s.Fit(t.Context(), read(t, s.Reader(table.Reader{}), text))
+	testkit.Must(t, err)
+	return m
+}
+
+func predict(t *testing.T, m *mercer.Model, text string) *mercer.Predictions {
+	t.Helper()
+	p, err := m.Predict(t.Context(), read(t, m.Reader(table.Reader{}), text))
+	testkit.Must(t, err)
+	return p
+}
+
+// shops is a table whose cost is a curve in size plus an effect of the kind, and whose grade follows the cost.
+func shops(rows int) string {
+	text, noise := "size,kind,cost,grade\n", testkit.Normal(1, rows, 2)
+	for i := range rows {
+		size := 100 + 20*noise.At(i, 0)
+		cost := size*size/1000 + float64(i%3) + noise.At(i, 1)/10
+		text += fmt.Sprintf("%.3f,%s,%.3f,%s\n", size, []string{"a", "b", "7"}[i%3], cost, []string{"01", "1.0"}[int(min(1, cost/11))])
+	}
+	return text
+}
+
+func TestAutomaticFit(t *testing.T) {
+	s := fit(t, mercer.Settings{Target: "cost", Drop: []string{"grade"}}, shops(600)).Summary()
+	if h := s.Holdout; !(h.Lower < h.Value && h.Value < h.Upper && h.Value < 0.2 && h.Baseline > 3) {
+		t.Errorf("held-out score %+v, with noise of 0.1", h)
+	}
+}
+
+// Every method must predict alike from a table, from single rows, and after a save and a load.
+func TestEveryMethodEndToEnd(t *testing.T) {
+	const queries = "kind,extra,SIZE\n7,x,90\nB,y,120\nnew,z,\n"
+	rows := []map[string]any{{"kind": 7, "size": 90}, {"kind": "b", "size": "120"}, {"kind": "new", "size": nil}}
+	for _, s := range []mercer.Settings{
+		{Method: mercer.Auto, Target: "cost"},
+		{Method: mercer.KRR, Target: "cost", Centers: new(40)},
+		{Method: mercer.KRR, Target: "grade", Task: mercer.Classify},
+	} {
+		t.Run(fmt.Sprint(s.Method, " ", s.Target), func(t *testing.T) {
+			s.Columns = []string{"size", "kind"}
+			m := fit(t, s, shops(300))
+			var file bytes.Buffer
+			testkit.Must(t, m.Save(&file))
+			loaded, err := mercer.Load(&file)
+			testkit.Must(t, err)
+
+			want, again := predict(t, m, queries), predict(t, loaded, queries)
+			if len(want.Warnings) != 2 {
+				t.Errorf("warnings: %q", want.Warnings)
+			}
+			var single mercer.Prediction
+			for i, row := range rows {
+				testkit.Must(t, loaded.PredictRow(&single, row))
+				if p := want.At(i); fmt.Sprint(again.At(i)) != fmt.Sprint(p) || fmt.Sprintf("%.9v", single) != fmt.Sprintf("%.9v", p) {
+					t.Errorf("row %d: fitted %v, loaded %v, single %v", i, p, again.At(i), single)
+				}
+			}
+			testkit.NoAllocations(t, func() { _ = loaded.PredictRow(&single, rows[1]) })
+			if s.Target == "cost" {
+				testkit.Near(t, "cost", want.At(0).Value, 10.1, 1)
+			} else if want.At(0).Label != "01" || want.At(1).Label != "1.0" {
+				t.Errorf("labels %v and %v", want.At(0), want.At(1))
+			}
+		})
+	}
+}
+
+func TestScalingKeepsTinyColumnsAndNotConstantOnes(t *testing.T) {
+	m := fit(t, mercer.Settings{Target: "y", Method: mercer.KRR, Gamma: new(1.0), Lambda: new(0.0)}, "u,v,y\n0.7,1e-20,1\n0.7,2e-20,5\n0.7,3e-20,2\n")
+	got := predict(t, m, "u,v\n0.7000001,1e-20\n0.7,2e-20\n").Values()
+	testkit.Close(t, "predictions", testkit.Column(got...), testkit.Column(1, 5), 1e-9)
+}
+
+func TestFaultsNameTheirPlace(t *testing.T) {
+	for _, scale := range []mercer.Scale{mercer.Standard, mercer.Unscaled} {
+		s := mercer.Settings{Target: "y", Method: mercer.KRR, Scale: scale}
+		for cells, want := range map[string]string{
+			"NaN,3":   `f, line 4, column "x": NaN is not a finite number`,
+			"1e999,3": `f, line 4, column "x": the value is infinite`,
+			"3,-Inf":  `f, line 4, column "y": "-Inf" is not a finite number`,
+			"three,3": `f, line 4, column "x": "three" is not a number`,
+		} {
+			_, err := s.Fit(t.Context(), read(t, table.Reader{}, "x,y\n1,1\n2,2\n"+cells+"\n4,4\n"))
+			testkit.Fails[*run.DataError](t, err, want)
+		}
+		m := fit(t, s, "x,y\n1,1\n2,2\n3,\n4,4\n")
+		_, err := m.Predict(t.Context(), read(t, table.Reader{}, "z,y\n1,1\n"))
+		testkit.Fails[*run.DataError](t, err, `there is no column "x"`)
+		testkit.Fails[*run.DataError](t, m.PredictRow(&mercer.Prediction{}, map[string]any{"x": math.Inf(1)}), "infinite")
+	}
+}
+
+func Example() {
+	ctx := context.Background()
+	data, err := table.Reader{}.Open(ctx, "examples/diamonds.csv")
+	if err != nil {
+		panic(err)
+	}
+	model, err := mercer.Settings{Target: "price", Columns: []string{"carat", "color"}, Method: mercer.KRR, Centers: new(100)}.Fit(ctx, data)
+	if err != nil {
+		panic(err)
+	}
+	var p mercer.Prediction
+	err = model.PredictRow(&p, map[string]any{"carat": 0.5, "color": "E"})
+	fmt.Printf("about $%.0f00, %v\n", p.Value/100, err)
+	// Output: about $1500, <nil>
+}
