@@ -88,6 +88,11 @@ func (j *job) roles(t *table.Table) (r roles, err error) {
 	j.Task = cmp.Or(j.task(), guess)
 	j.summary.Target, j.summary.Task = target.Name, j.Task
 	r.inputs, err = t.Choose(j.Columns, drop)
+	for _, col := range append([]int{r.target}, r.inputs...) {
+		if note := t.Column(col).Note; note != "" {
+			j.warn("%s", note)
+		}
+	}
 	return r, err
 }
 

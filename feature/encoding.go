@@ -169,14 +169,15 @@ func (e *Encoding) Apply(ctx context.Context, t *table.Table, budget run.Budget)
 					continue
 				}
 				known := false
-				if in.Levels == nil {
+				switch {
+				case in.Levels == nil:
 					if problem := e.fill(dst, in, v); problem != "" {
 						faults[from/chunk] = t.Fault(row, j, "%s", problem)
 						return
 					}
-				} else if codes[i] != nil && !table.IsMissing(v) {
+				case codes[i] != nil && !table.IsMissing(v):
 					known = in.setLevel(dst, codes[i][int(v)])
-				} else {
+				default:
 					known = in.setLevel(dst, e.levels[i].Index(t.Text(row, j)))
 				}
 				if !known {

@@ -3,7 +3,6 @@ package feature
 import (
 	"cmp"
 	"slices"
-	"strings"
 
 	"github.com/mercer-go/mercer/table"
 )
@@ -19,7 +18,7 @@ func NewLabels(labels []string) Labels {
 	l := Labels{map[string]int{}, map[string]int{}, map[float64]int{}}
 	for i, label := range labels {
 		l.exact[label] = i
-		enter(l.folded, strings.ToLower(label), i)
+		enter(l.folded, table.Fold(label), i)
 		if v, ok := table.ParseNumber(label, '.'); ok {
 			enter(l.numeric, v, i)
 		}
@@ -35,8 +34,8 @@ func enter[K comparable](indexes map[K]int, key K, index int) {
 	indexes[key] = index
 }
 
-// Index returns the index of the label spelled that way. Failing that it takes the only one that differs in
-// letter case alone or is the same number, and failing that returns -1.
+// Index returns the index of the label spelled that way. Failing that it takes the only one that is another
+// spelling of it or is the same number, and failing that returns -1.
 func (l Labels) Index(text string) int {
 	if table.MeansMissing(text, table.Category) {
 		text = ""
@@ -44,7 +43,7 @@ func (l Labels) Index(text string) int {
 	if i, ok := l.exact[text]; ok {
 		return i
 	}
-	if i, ok := l.folded[strings.ToLower(text)]; ok {
+	if i, ok := l.folded[table.Fold(text)]; ok {
 		return i
 	}
 	if v, ok := table.ParseNumber(text, '.'); ok {

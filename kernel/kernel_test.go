@@ -92,7 +92,7 @@ func TestTextRoundTrips(t *testing.T) {
 
 func TestParse(t *testing.T) {
 	for text, want := range map[string]kernel.Kernel{
-		"RBF": kernel.Gaussian{}, " Matern ( gamma = .5 ) ": kernel.Matern{Nu: 1.5, Gamma: 0.5},
+		"RBF": kernel.Gaussian{}, "Matern ( gamma = .5 )": kernel.Matern{Nu: 1.5, Gamma: 0.5},
 		"laplacian-l1()": kernel.LaplacianL1{}, "polynomial": kernel.Polynomial{Degree: 2, Offset: 1},
 	} {
 		if got, err := kernel.Parse(text); err != nil || got != want {

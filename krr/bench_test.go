@@ -1,7 +1,9 @@
 package krr_test
 
 import (
-	"runtime"
+	"os"
+	"strconv"
+	"strings"
 	"testing"
 
 	"github.com/mercer-go/mercer/internal/testkit"
@@ -44,7 +46,7 @@ func BenchmarkPredictRow(b *testing.B) {
 	}
 }
 
-// BenchmarkFiveMillionRows reports all the memory that the process took beyond the data, so run it alone.
+// BenchmarkFiveMillionRows reports the peak resident memory of the process beyond the data, so run it alone.
 func BenchmarkFiveMillionRows(b *testing.B) {
 	const rows, cols = 5_000_000, 10
 	x, y := testkit.Regression(1, rows, cols, 1)
@@ -54,7 +56,10 @@ func BenchmarkFiveMillionRows(b *testing.B) {
 		testkit.Must(b, err)
 		b.ReportMetric(float64(m.Report().Iterations), "iterations")
 	}
-	var memory runtime.MemStats
-	runtime.ReadMemStats(&memory)
-	b.ReportMetric((float64(memory.Sys)-8*rows*(cols+1))/1e6, "MB-beyond-data")
+	status, _ := os.ReadFile("/proc/self/status") // only Linux has it
+	if _, peak, ok := strings.Cut(string(status), "VmHWM:"); ok {
+		kilobytes, err := strconv.ParseFloat(strings.Fields(peak)[0], 64)
+		testkit.Must(b, err)
+		b.ReportMetric((1024*kilobytes-8*rows*(cols+1))/1e6, "MB-beyond-data")
+	}
 }

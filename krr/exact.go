@@ -117,6 +117,7 @@ func (e *exact) solveSingular(lambda float64) (s *solution, err error) {
 func factored[T simd.Float](e *exact, lambda float64) func(z, r dense.Mat) {
 	n := e.X.Rows
 	e.team.Advance("factoring", 0)
+	e.team.Released(float64(n) * float64(n)) // an earlier attempt
 	l := dense.NewAligned[T](n, n)
 	if dense.Size[T]() == 4 && e.rough != nil {
 		tile.Store(l, e.rough)

@@ -33,6 +33,8 @@ func (p *problem) lowRank() *lowRank {
 func (l *lowRank) grow(rank int) (complete bool) {
 	wider := dense.NewAligned[float64](l.X.Rows, rank)
 	dense.Copy(wider, l.f)
+	l.f = wider.ColRange(0, l.f.Cols)
+	l.team.Released(8 * float64(l.f.Rows*l.f.Cols))
 	cumulative := make([]float64, l.X.Rows)
 	for l.team.Err() == nil {
 		known, total := len(l.pivots), 0.0

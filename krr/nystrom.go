@@ -70,6 +70,7 @@ func (p *problem) nystromSolver() (solver, error) {
 	if p.Intercept {
 		s.unknowns++
 	}
+	p.team.Released(8 * poolFactor * float64(m*m))
 	s.y, s.means, s.scales = p.targets()
 	s.points = tile.Pack[float64](p.team, p.formula, s.centers)
 	s.cross = tile.Cross(p.team, p.X, s.points)
@@ -93,6 +94,7 @@ func (p *problem) nystromSolver() (solver, error) {
 	} else {
 		s.sketched, s.whole = sketch(s, s.cross, rows), rows == p.X.Rows
 	}
+	p.team.Released(8 * float64(m*m))
 	return s.solve, p.team.Err()
 }
 

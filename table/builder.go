@@ -103,6 +103,7 @@ func (b *builder) settle(t *Table, col int) {
 	// A column that was empty throughout the sample can still turn out to be text.
 	if c.Kind == Category || words+c.Missing == t.values.Rows && !listed(b.Numbers, c.Name, t.columns) {
 		c.Kind, c.Levels = Category, tally.words
+		t.joinSpellings(col)
 		return
 	}
 	remedy := "correct it, or list the column under categories"

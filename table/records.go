@@ -34,7 +34,7 @@ func (c *chunker) fill(size int) error {
 	c.rest = slices.Grow(c.rest, size-len(c.rest))
 	n, err := io.ReadFull(c.in, c.rest[len(c.rest):size])
 	c.rest = c.rest[:len(c.rest)+n]
-	if c.ended = err == io.EOF || err == io.ErrUnexpectedEOF && !failsAgain(c.in); c.ended { //nolint:errorlint // ReadFull returns these bare
+	if c.ended = err == io.EOF || err == io.ErrUnexpectedEOF && !failsAgain(c.in); c.ended {
 		return nil
 	}
 	return err

@@ -40,6 +40,8 @@ type Column struct {
 	Kind    Kind
 	Levels  []string // of a category, which the values index
 	Missing int      // cells that were empty or marked as missing
+	// Note says what the reader changed, such as joining two spellings of a level.
+	Note string
 	// Fault is a cell that does not belong, such as a word among numbers. It matters only if the column is used.
 	Fault error
 }

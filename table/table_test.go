@@ -65,6 +65,7 @@ func TestVariantsReadAlike(t *testing.T) {
 		"quoted and spaced": `"a", "b", "c"` + "\n" + `"1,234.5", "x y", "-3"` + "\n0.25, é, n/a\n7, x y, +4\n",
 		"accounts":          "a\tb\tc\n$1,234.50\tx y\t(3)\n25%\té\t-\n7e0\tx y\t4 €\n",
 		"pandas index":      ",a,b,c\n0,1234.5,x y,-3\n1,0.25,é,\n2,7,x y,4\n",
+		"spellings":         "a,b,c\n1234.5,x y,-3\n0.25,é,\n7,X\u00a0Y.,4\n",
 		"R row names":       "a,b,c\n1,1234.5,x y,-3\n2,0.25,é,NA\n3,7,x y,4\n",
 	} {
 		if got, err := read(t, Reader{}, text); err != nil {
@@ -87,6 +88,7 @@ func TestLayouts(t *testing.T) {
 		{Reader{}, "full name\nAda L\n", `[full name]; "Ada L"`},
 		{Reader{}, "0,1,2\n.5,1,2\n", "[0 1 2]; 0.5 1 2"},
 		{Reader{}, "a,b\n5\" disk,1\n\"x\ny\",2\n", `[a b]; "5\" disk" 1; "x\ny" 2`},
+		{Reader{}, "g\nAa\naa\n", `[g]; "Aa"; "aa"`},
 		{Reader{Header: new(true)}, "2019,2020\n1,2\n", "[2019 2020]; 1 2"},
 		{Reader{Categories: []string{"ZIP"}}, "zip\n007\n1.0\n", `[zip]; "007"; "1.0"`},
 		{Reader{Decimal: ','}, "a\tb\n1,234\t1.234\n", "[a b]; 1.234 1234"},

@@ -25,9 +25,9 @@ func (a *app) fitCommand() *cobra.Command {
 	f.SortFlags = false
 	f.StringVar(&s.Target, "target", "", "column to predict")
 	f.StringVarP(&output, "output", "o", "", "file to save the model in")
-	f.Var(parsed(&s.Method, "name", parseWord), "method", "auto or krr (default auto)")
-	f.Var(parsed(&s.Task, "name", parseWord), "task", "regress or classify (default: from the method and the target)")
-	f.Var(parsed(&s.Scale, "name", parseWord), "scale", "standard or none (default standard)")
+	f.Var(word(&s.Method), "method", "auto or krr (default auto)")
+	f.Var(word(&s.Task), "task", "regress or classify (default: from the method and the target)")
+	f.Var(word(&s.Scale), "scale", "standard or none (default standard)")
 	f.Var(optional(&s.Holdout, "fraction", parseFloat), "holdout", "share of rows kept from the fit to measure its error")
 	f.StringVar(&s.Weights, "weights", "", "column of row weights")
 	f.Var(parsed(&s.Kernel, "text", kernel.Parse), "kernel", "gaussian, laplacian, laplacian_l1, exponential(alpha=1.5), matern(nu=2.5), linear or polynomial(degree=3)")

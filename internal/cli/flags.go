@@ -45,7 +45,13 @@ func tunable[T any](dst **T, kind string, parse func(string) (T, error)) pflag.V
 	}}
 }
 
-func parseWord[T ~string](text string) (T, error) { return T(strings.ToLower(text)), nil }
+// word is a name in any letter case.
+func word[T ~string](dst *T) pflag.Value {
+	return flagValue{"name", func(text string) error {
+		*dst = T(strings.ToLower(text))
+		return nil
+	}}
+}
 
 func parseFloat(text string) (float64, error) {
 	v, err := strconv.ParseFloat(text, 64)

@@ -3,6 +3,7 @@ package parallel
 
 import (
 	"context"
+	"runtime/debug"
 	"sync"
 	"sync/atomic"
 
@@ -39,6 +40,14 @@ func (t Team) Worth(flops float64) Team {
 	const perThread = 1e6 // waking a thread takes about as long as this many
 	t.Threads = int(max(1, min(float64(t.Threads), flops/perThread)))
 	return t
+}
+
+// Released says that about that many bytes have just become garbage. If they are much of the budget it collects
+// them now, because the collector's own pace would let the next stage's memory pile on top.
+func (t Team) Released(bytes float64) {
+	if !t.Fits(16*bytes) && bytes > 16<<20 {
+		debug.FreeOSMemory()
+	}
 }
 
 // For calls task for each i below n. Calls that run at once have different workers, all below Threads.

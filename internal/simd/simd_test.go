@@ -192,7 +192,7 @@ func (c *checker[T]) maps(n int) {
 		"Exp":      {func(x []T) { c.Exp(x, -0.5) }, func(x float64) float64 { return math.Exp(-0.5 * x) }},
 		"ExpRoot":  {func(x []T) { c.ExpRoot(x, -2) }, func(x float64) float64 { return math.Exp(-2 * math.Sqrt(x)) }},
 		"Pow":      {func(x []T) { c.Pow(x, 0.75) }, func(x float64) float64 { return math.Pow(x, 0.75) }},
-		"Power":    {func(x []T) { c.Power(x, 2, 3) }, func(x float64) float64 { return math.Pow(x+2, 3) }},
+		"Power":    {func(x []T) { c.Power(x, 2, 3) }, func(x float64) float64 { return (x + 2) * (x + 2) * (x + 2) }},
 		"Scale":    {func(x []T) { c.Scale(x, 3) }, func(x float64) float64 { return 3 * x }},
 		"Multiply": {func(x []T) { c.Multiply(x, slices.Clone(x)) }, func(x float64) float64 { return x * x }},
 		"Matern": {func(x []T) { c.Matern(x, [3]float64{1, 0.5, 0.25}, 2) }, func(x float64) float64 {
