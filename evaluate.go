@@ -28,11 +28,10 @@ type Evaluation struct {
 	Warnings   []string `json:"warnings"`
 }
 
-// Evaluate scores the model on the rows of t that have a target, counting each once. A confidence of zero means
-// the model's own.
-func (m *Model) Evaluate(ctx context.Context, t *table.Table, confidence float64) (*Evaluation, error) {
+// Evaluate scores the model on the rows of t that have a target, counting each once.
+func (m *Model) Evaluate(ctx context.Context, t *table.Table) (*Evaluation, error) {
 	s := &m.summary
-	e := &Evaluation{Confidence: cmp.Or(confidence, s.Confidence), Warnings: []string{}}
+	e := &Evaluation{Confidence: m.confidence, Warnings: []string{}}
 	target, err := t.Find(s.Target)
 	if err != nil {
 		return nil, err
@@ -40,7 +39,7 @@ func (m *Model) Evaluate(ctx context.Context, t *table.Table, confidence float64
 	if t, err = withTargets(t, target, &e.Warnings); err != nil {
 		return nil, err
 	}
-	actual, err := targetValues(t, target, s.Classes)
+	_, actual, err := s.targetOf(t, target)
 	if err != nil {
 		return nil, err
 	}

@@ -2,6 +2,7 @@ package mercer
 
 import (
 	"bufio"
+	"cmp"
 	"fmt"
 	"io"
 	"os"
@@ -22,10 +23,10 @@ type saved struct {
 
 // Save writes the model in a form that [Load] reads back to the same predictions, bit for bit.
 func (m *Model) Save(w io.Writer) error {
-	if err := archive.Write(w, recordKind, saved{m.summary, m.encoding, m.learner.kind()}); err != nil {
+	if err := archive.Write(w, recordKind, saved{m.summary, m.encoding, m.learner.kind}); err != nil {
 		return err
 	}
-	return m.learner.Save(w)
+	return m.learner.save(w)
 }
 
 // SaveFile saves the model at path. Whatever happens, a file that was there is either replaced whole or untouched.
@@ -41,36 +42,31 @@ func Load(r io.Reader) (*Model, error) {
 	if !known {
 		return nil, &run.FormatError{Problem: fmt.Sprintf("the model is of a kind, %q, that this Mercer does not know: upgrade Mercer", s.Learner)}
 	}
-	fitted, err := load(r, &s.Summary)
+	fitted, err := load(r)
+	if err := cmp.Or(err, archive.Expect(s.Encoding != nil && s.Summary.Confidence > 0 && s.Summary.Confidence < 1)); err != nil {
+		return nil, err
+	}
+	m := newModel(s.Summary, s.Encoding, fitted, run.Budget{})
+	features, outputs := m.predictor.Dims()
+	err = archive.Expect(features == s.Encoding.Width() && (!s.Summary.HasIntervals || outputs == 3) &&
+		(!s.Summary.HasProbabilities || outputs >= len(s.Summary.Classes)))
 	if err != nil {
 		return nil, err
 	}
-	features, outputs := fitted.dims()
-	summary := &s.Summary
-	err = expect(s.Encoding != nil && features == s.Encoding.Width() && (summary.Task == Classify) == (len(summary.Classes) > 1) &&
-		(!summary.HasIntervals || outputs >= 3) && (!summary.HasProbabilities || outputs > len(summary.Classes)))
-	if err != nil {
-		return nil, err
-	}
-	return newModel(s.Summary, s.Encoding, fitted, run.Budget{}), nil
-}
-
-func expect(consistent bool) error {
-	if consistent {
-		return nil
-	}
-	return archive.Damaged("its parts do not belong together")
+	return m, nil
 }
 
 // LoadFile loads the model at path.
-func LoadFile(path string) (*Model, error) {
+func LoadFile(path string) (*Model, error) { return loadFile(path, Load) }
+
+func loadFile[M any](path string, load func(io.Reader) (*M, error)) (*M, error) {
 	file, err := os.Open(path)
 	if err != nil {
 		return nil, err
 	}
 	defer func() { _ = file.Close() }() // it was only read
 	r := bufio.NewReader(file)
-	m, err := Load(r)
+	m, err := load(r)
 	if _, past := r.ReadByte(); err == nil && past == nil {
 		err = archive.Damaged("something was added after the model")
 	}

@@ -25,6 +25,7 @@ type job struct {
 	encoding *feature.Encoding
 	x, y     *mat.Dense // y holds the values, or the indexes of the classes
 	weights  []float64
+	units    []float64 // for a linear method with a penalty, what would standardise each feature
 }
 
 func (j *job) warn(format string, args ...any) {
@@ -54,7 +55,7 @@ func (s Settings) Fit(ctx context.Context, t *table.Table) (*Model, error) {
 		return nil, err
 	}
 	if held != nil {
-		evaluation, err := m.Evaluate(ctx, held, j.Confidence)
+		evaluation, err := m.Evaluate(ctx, held)
 		if err != nil {
 			return nil, err
 		}
@@ -87,13 +88,32 @@ func (j *job) roles(t *table.Table) (r roles, err error) {
 	}
 	j.Task = cmp.Or(j.task(), guess)
 	j.summary.Target, j.summary.Task = target.Name, j.Task
-	r.inputs, err = t.Choose(j.Columns, drop)
-	for _, col := range append([]int{r.target}, r.inputs...) {
+	if r.inputs, err = t.Choose(j.Columns, drop); err != nil {
+		return r, err
+	}
+	j.Force = slices.Clone(j.Force)
+	for i, name := range j.Force {
+		col, err := t.Find(name)
+		if err == nil && !slices.Contains(r.inputs, col) {
+			err = &run.SettingError{Name: "force", Problem: fmt.Sprintf("names %q, which is not among the columns to learn from", name)}
+		}
+		if err != nil {
+			return r, err
+		}
+		j.Force[i] = t.Column(col).Name
+	}
+	j.summary.Warnings = append(j.summary.Warnings, notesOn(t, append([]int{r.target}, r.inputs...))...)
+	return r, nil
+}
+
+// notesOn returns what the reader changed in those columns.
+func notesOn(t *table.Table, columns []int) (notes []string) {
+	for _, col := range columns {
 		if note := t.Column(col).Note; note != "" {
-			j.warn("%s", note)
+			notes = append(notes, note)
 		}
 	}
-	return r, err
+	return notes
 }
 
 // split sets the held-out rows apart, if there are to be any. Every class keeps a row for training.
@@ -133,13 +153,8 @@ func (j *job) split(t *table.Table, target int) (train, held *table.Table, err e
 
 func (j *job) fit(t *table.Table, r roles) (m *Model, err error) {
 	method := methods[j.Method]
-	if j.Task == Classify {
-		if j.summary.Classes, err = classesOf(t, r.target); err != nil {
-			return nil, err
-		}
-	}
-	y, err := targetValues(t, r.target, j.summary.Classes)
-	if err != nil {
+	var y []float64
+	if j.summary.Classes, y, err = j.summary.targetOf(t, r.target); err != nil {
 		return nil, err
 	}
 	j.y, j.summary.Rows = mat.NewDense(len(y), 1, y), len(y)
@@ -148,14 +163,19 @@ func (j *job) fit(t *table.Table, r roles) (m *Model, err error) {
 			return nil, err
 		}
 	}
-	encoder := feature.Encoder{Standardize: j.Scale == Standard, NaNIsMissing: j.Method == Auto, Budget: j.Budget}
+	// Without a penalty scaling changes nothing, and a level for every category would repeat the intercept.
+	unpenalised := method.linear && !j.penalised()
+	encoder := feature.Encoder{
+		Standardize: j.Scale == Standard && !unpenalised, DropFirst: unpenalised && !j.NoIntercept,
+		NaNIsMissing: j.Method == Auto, Budget: j.Budget,
+	}
 	if j.encoding, err = encoder.Fit(j.ctx, t, r.inputs); err != nil {
 		return nil, err
 	}
-	for _, in := range j.encoding.Inputs() {
-		j.summary.Columns = append(j.summary.Columns, in.Name)
+	if method.linear && encoder.Standardize {
+		j.encoding, j.units = j.encoding.Unscaled()
 	}
-	j.summary.Baseline = baselineOf(y, j.summary.Classes)
+	j.summary.Columns, j.summary.Baseline = j.encoding.Columns(), baselineOf(y, j.summary.Classes)
 
 	var fitted learner
 	warnings, err := withFeatures(j.ctx, j.encoding, t, j.Budget, func(x *mat.Dense) error {

@@ -59,6 +59,10 @@ func TestEveryMethodEndToEnd(t *testing.T) {
 	rows := []map[string]any{{"kind": 7, "size": 90}, {"kind": "b", "size": "120"}, {"kind": "new", "size": nil}}
 	for _, s := range []mercer.Settings{
 		{Method: mercer.Auto, Target: "cost"},
+		{Method: mercer.OLS, Target: "cost", Degree: 2},
+		{Method: mercer.Ridge, Target: "cost", Degree: 2, Interactions: true},
+		{Method: mercer.Subset, Target: "cost", Degree: 3, Force: []string{"kind"}},
+		{Method: mercer.Logistic, Target: "grade", TuneLambda: true, Balanced: true},
 		{Method: mercer.KRR, Target: "cost", Centers: new(40)},
 		{Method: mercer.KRR, Target: "grade", Task: mercer.Classify},
 	} {

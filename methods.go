@@ -1,11 +1,10 @@
 package mercer
 
 import (
-	"context"
 	"io"
 
-	"gonum.org/v1/gonum/mat"
-
+	"github.com/mercer-go/mercer/krr"
+	"github.com/mercer-go/mercer/linear"
 	"github.com/mercer-go/mercer/run"
 )
 
@@ -13,25 +12,55 @@ import (
 type method struct {
 	task       Task   // the only one it can do, if any
 	parameters string // those of Settings.given that it uses
-	fit        func(j *job) (learner, error)
+	// linear says that the method reports coefficients in the data's units, and so scales the columns itself.
+	linear bool
+	fit    func(j *job) (learner, error)
 }
+
+const (
+	kernelRidgeParameters = "weights no-intercept kernel gamma lambda radius centers"
+	linearParameters      = "weights no-intercept degree interactions "
+)
 
 var methods = map[Method]method{
-	Auto: {parameters: "weights kernel gamma lambda radius centers no-intercept", fit: fitKRR},
-	KRR:  {parameters: "weights kernel gamma lambda radius centers no-intercept", fit: fitKRR},
+	Auto:     {"", kernelRidgeParameters, false, fitKRR},
+	KRR:      {"", kernelRidgeParameters, false, fitKRR},
+	OLS:      {Regress, linearParameters + "robust", true, fitOLS},
+	Ridge:    {Regress, linearParameters + "lambda radius", true, fitRidge},
+	Subset:   {Regress, linearParameters + "size force time-limit", true, fitSubset},
+	Logistic: {Classify, linearParameters + "lambda class-weights", true, fitLogistic},
 }
 
-// A learner is a model of another package, as a [Model] uses it. Its outputs for a row are the value, or the index
-// of the class, and then the interval or the probabilities if the summary says that there are any. Any more
-// are its scratch space.
-type learner interface {
-	kind() string // its key in loaders
-	dims() (features, outputs int)
-	predict(ctx context.Context, x mat.Matrix, budget run.Budget) (*mat.Dense, error)
-	predictRow(dst, x []float64) error
-	Save(w io.Writer) error
+// A learner is a model of another package, as a [Model] uses it.
+//
+// A regression's outputs are the value, and then the interval if the summary has one. A classifier's are the index
+// of the class, or a score for each class of which the largest wins, or the one and then the other. If the summary
+// has probabilities, they are those scores.
+type learner struct {
+	kind      string // its key in loaders
+	save      func(w io.Writer) error
+	predictor func(budget run.Budget, confidence float64) run.Predictor
 }
 
-var loaders = map[string]func(r io.Reader, s *Summary) (learner, error){
-	"krr": loadKRR,
+var loaders = map[string]func(r io.Reader) (learner, error){
+	"krr":      loader(krr.Load, krrLearner),
+	"linear":   loader(linear.Load, linearLearner),
+	"logistic": loader(linear.LoadLogistic, logisticLearner),
+}
+
+func loader[M any](load func(io.Reader) (M, error), adapt func(M) learner) func(io.Reader) (learner, error) {
+	return func(r io.Reader) (learner, error) {
+		m, err := load(r)
+		if err != nil {
+			return learner{}, err
+		}
+		return adapt(m), nil
+	}
+}
+
+func valueOf[T any](setting *T) (value T) {
+	if setting != nil {
+		value = *setting
+	}
+	return value
 }

@@ -4,9 +4,11 @@ import (
 	"context"
 	"sync"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/mercer-go/mercer/feature"
+	"github.com/mercer-go/mercer/internal/check"
 	"github.com/mercer-go/mercer/run"
 	"github.com/mercer-go/mercer/table"
 )
@@ -16,13 +18,19 @@ type Model struct {
 	summary  Summary
 	encoding *feature.Encoding
 	learner  learner
-	budget   run.Budget
-	scratch  *sync.Pool // of *[]float64, for a row's features and outputs
+
+	budget     run.Budget
+	confidence float64
+	predictor  run.Predictor
+	scratch    *sync.Pool // of *[]float64, for a row's features and outputs
 }
 
 func newModel(summary Summary, encoding *feature.Encoding, fitted learner, budget run.Budget) *Model {
-	features, outputs := fitted.dims()
-	return &Model{summary, encoding, fitted, budget, &sync.Pool{New: func() any { return new(make([]float64, features+outputs)) }}}
+	m := &Model{summary: summary, encoding: encoding, learner: fitted, confidence: summary.Confidence}
+	m = m.WithBudget(budget)
+	features, outputs := m.predictor.Dims()
+	m.scratch = &sync.Pool{New: func() any { return new(make([]float64, features+outputs)) }}
+	return m
 }
 
 // Summary describes the model. What it refers to must not be changed.
@@ -32,8 +40,18 @@ func (m *Model) Summary() Summary { return m.summary }
 // its settings, and a loaded one with the default.
 func (m *Model) WithBudget(budget run.Budget) *Model {
 	other := *m
-	other.budget = budget
+	other.budget, other.predictor = budget, m.learner.predictor(budget, m.confidence)
 	return &other
+}
+
+// WithConfidence returns the same model, predicting intervals at another level than it was fitted with.
+func (m *Model) WithConfidence(confidence float64) (*Model, error) {
+	if err := check.Fraction("confidence", confidence); err != nil {
+		return nil, err
+	}
+	other := *m
+	other.confidence = confidence
+	return other.WithBudget(m.budget), nil
 }
 
 // Reader returns r set to read each column as the kind that it had in training.
@@ -53,14 +71,15 @@ type Prediction struct {
 // set reads a learner's outputs. It keeps the storage of Probabilities.
 func (p *Prediction) set(s *Summary, outputs []float64) {
 	*p = Prediction{Value: outputs[0], Probabilities: p.Probabilities[:0]}
-	if s.Task == Classify {
-		p.Label = s.Classes[int(p.Value)]
-	}
-	if s.HasIntervals {
+	if classes := len(s.Classes); classes > 0 {
+		if len(outputs) == classes {
+			p.Value = float64(floats.MaxIdx(outputs))
+		}
+		if p.Label = s.Classes[min(max(int(p.Value), 0), classes-1)]; s.HasProbabilities {
+			p.Probabilities = append(p.Probabilities, outputs[len(outputs)-classes:]...)
+		}
+	} else if s.HasIntervals {
 		p.Lower, p.Upper = outputs[1], outputs[2]
-	}
-	if s.HasProbabilities {
-		p.Probabilities = append(p.Probabilities, outputs[1:][:len(s.Classes)]...)
 	}
 }
 
@@ -83,13 +102,21 @@ func (p *Predictions) At(row int) (prediction Prediction) {
 }
 
 // Values returns the Value of every row.
-func (p *Predictions) Values() []float64 { return mat.Col(nil, 0, p.outputs) }
+func (p *Predictions) Values() []float64 {
+	values := make([]float64, p.Len())
+	var row Prediction
+	for i := range values {
+		row.set(p.summary, p.outputs.RawRowView(i))
+		values[i] = row.Value
+	}
+	return values
+}
 
 // Predict predicts every row of t. Columns are found by name, and others are ignored.
 func (m *Model) Predict(ctx context.Context, t *table.Table) (*Predictions, error) {
 	p := &Predictions{summary: &m.summary}
 	warnings, err := withFeatures(ctx, m.encoding, t, m.budget, func(x *mat.Dense) (err error) {
-		p.outputs, err = m.learner.predict(ctx, x, m.budget)
+		p.outputs, err = m.predictor.Predict(ctx, x)
 		return err
 	})
 	if err != nil {
@@ -107,7 +134,7 @@ func (m *Model) PredictRow(dst *Prediction, row map[string]any) error {
 	x, outputs := (*scratch)[:m.encoding.Width()], (*scratch)[m.encoding.Width():]
 	err := m.encoding.ApplyRow(x, row)
 	if err == nil {
-		err = m.learner.predictRow(outputs, x)
+		err = m.predictor.PredictRow(outputs, x)
 	}
 	if err == nil {
 		dst.set(&m.summary, outputs)

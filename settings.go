@@ -14,6 +14,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/mercer-go/mercer/internal/check"
 	"github.com/mercer-go/mercer/kernel"
@@ -26,8 +27,12 @@ type Method string
 
 // The methods.
 const (
-	Auto Method = "auto"
-	KRR  Method = "krr"
+	Auto     Method = "auto"
+	OLS      Method = "ols"
+	Ridge    Method = "ridge"
+	Subset   Method = "subset"
+	Logistic Method = "logistic"
+	KRR      Method = "krr"
 )
 
 // Task is what a model predicts.
@@ -69,6 +74,19 @@ type Settings struct {
 	Radius      *float64 // bounds the fit's norm, in place of Lambda
 	Centers     *int     // 0 for an exact fit
 	NoIntercept bool
+	// TuneLambda gives logistic regression a tuned penalty. Unlike the other methods, it has none by default.
+	TuneLambda bool
+
+	Degree       int  // adds the powers of each numeric column, up to that one
+	Interactions bool // adds the product of each pair of features
+	Robust       bool // standard errors for noise of uneven variance
+
+	Size      *int     // of a subset, with the forced columns
+	Force     []string // columns that every subset holds
+	TimeLimit time.Duration
+
+	ClassWeights map[string]float64 // by label
+	Balanced     bool               // weights the classes to the same total
 
 	Confidence float64 // of every interval; 0.95 by default
 	Seed       uint64
@@ -78,8 +96,11 @@ type Settings struct {
 // given lists the parameters that are set, among those that only some methods use.
 func (s Settings) given() map[string]bool {
 	return map[string]bool{
-		"kernel": s.Kernel != nil, "gamma": s.Gamma != nil, "lambda": s.Lambda != nil, "radius": s.Radius != nil,
+		"kernel": s.Kernel != nil, "gamma": s.Gamma != nil, "lambda": s.Lambda != nil || s.TuneLambda, "radius": s.Radius != nil,
 		"centers": s.Centers != nil, "no-intercept": s.NoIntercept, "weights": s.Weights != "",
+		"degree": s.Degree != 0 && s.Degree != 1, "interactions": s.Interactions, "robust": s.Robust,
+		"size": s.Size != nil, "force": s.Force != nil, "time-limit": s.TimeLimit != 0,
+		"class-weights": s.ClassWeights != nil || s.Balanced,
 	}
 }
 
@@ -101,22 +122,32 @@ func (s Settings) Validate() error {
 		return check.Refuse("task", "regress or classify", s.Task)
 	case s.Task != "" && m.task != "" && s.Task != m.task:
 		return check.Refuse("task", fmt.Sprint(m.task, " for method ", s.Method), s.Task)
-	case s.Scale != Standard && s.Scale != Unscaled:
-		return check.Refuse("scale", "standard or none", s.Scale)
 	case s.Holdout != nil && !(*s.Holdout >= 0 && *s.Holdout < 1):
 		return check.Refuse("holdout", "at least 0 and below 1", *s.Holdout)
 	case s.Lambda != nil && s.Radius != nil:
 		return &run.SettingError{Name: "radius", Problem: "takes the place of lambda: give one of them"}
 	}
-	given := s.given()
+	_, _, err := s.kernel()
+	return cmp.Or(refuseUnused(s.Method, m.parameters, s.given()), err, s.Scale.validate(), check.Fraction("confidence", s.Confidence),
+		ifSet(check.NonNegative, "lambda", s.Lambda), ifSet(check.Positive, "radius", s.Radius), ifSet(check.NonNegative, "centers", s.Centers),
+		ifSet(check.NonNegative, "size", s.Size))
+}
+
+func (s Scale) validate() error {
+	if s != "" && s != Standard && s != Unscaled {
+		return check.Refuse("scale", "standard or none", s)
+	}
+	return nil
+}
+
+// refuseUnused refuses the first parameter that is given and is not in the method's list.
+func refuseUnused(method Method, used string, given map[string]bool) error {
 	for _, name := range slices.Sorted(maps.Keys(given)) {
-		if given[name] && !slices.Contains(strings.Fields(m.parameters), name) {
-			return &run.SettingError{Name: name, Problem: fmt.Sprintf("does not apply to method %s", s.Method)}
+		if given[name] && !slices.Contains(strings.Fields(used), name) {
+			return &run.SettingError{Name: name, Problem: fmt.Sprintf("does not apply to method %s", method)}
 		}
 	}
-	_, _, err := s.kernel()
-	return cmp.Or(err, check.Fraction("confidence", s.Confidence),
-		ifSet(check.NonNegative, "lambda", s.Lambda), ifSet(check.Positive, "radius", s.Radius), ifSet(check.NonNegative, "centers", s.Centers))
+	return nil
 }
 
 func ifSet[T any](valid func(string, T) error, name string, value *T) error {
@@ -141,6 +172,11 @@ func (s Settings) kernel() (k kernel.Kernel, complete bool, err error) {
 		return nil, false, &run.SettingError{Name: "gamma", Problem: fmt.Sprintf("is already given in the kernel %v", k)}
 	}
 	return kernel.WithGamma(k, *s.Gamma), true, check.Positive("gamma", *s.Gamma)
+}
+
+// penalised reports whether a linear method has a penalty.
+func (s Settings) penalised() bool {
+	return s.Method == Ridge || s.Method == Logistic && (valueOf(s.Lambda) > 0 || s.Lambda == nil && s.TuneLambda)
 }
 
 // task returns the task, if the settings decide it.

@@ -30,7 +30,38 @@ type Summary struct {
 	Centers int         `json:"centers,omitempty"`
 	Solver  *run.Report `json:"solver,omitempty"`
 
+	// A linear model's coefficients are in the data's units. With more than two classes, each has an intercept.
+	Intercept    *Coefficient  `json:"intercept,omitempty"`
+	Intercepts   []Coefficient `json:"intercepts,omitempty"`
+	Coefficients []Coefficient `json:"coefficients,omitzero"`
+	Redundant    []string      `json:"redundant,omitempty"` // terms that earlier ones determine
+	Robust       bool          `json:"robust,omitempty"`
+	RSS          *Number       `json:"rss,omitempty"`
+	R2           *Number       `json:"r2,omitempty"`
+	Sigma        *Number       `json:"sigma,omitempty"`
+	ExcessRisk   *Number       `json:"excess_risk,omitempty"`
+	Freedom      *Number       `json:"degrees_of_freedom,omitempty"` // effective, with the intercept's
+	Deviance     *Number       `json:"deviance,omitempty"`
+	// TuningError is the leave-one-out mean squared error, or the cross-validated loss, at the settings that it chose.
+	TuningError *Number `json:"tuning_error,omitempty"`
+
+	Selected []string `json:"selected,omitzero"`
+	Optimal  *bool    `json:"optimal,omitempty"`
+	Gap      *Number  `json:"gap,omitempty"` // no subset of this size has an RSS under 1 − Gap times this one's
+
 	Warnings []string `json:"warnings"`
+}
+
+// A Coefficient is one row of a coefficient table. All but the estimate are NaN with a penalty, after selection,
+// and for a redundant term.
+type Coefficient struct {
+	Name     string `json:"name"`
+	Class    string `json:"class,omitempty"`
+	Estimate Number `json:"estimate"`
+	StdError Number `json:"std_error"`
+	Lower    Number `json:"lower"`
+	Upper    Number `json:"upper"`
+	PValue   Number `json:"p_value"`
 }
 
 // Number is a float64 that may be undefined or infinite. JSON has it as null then, which reads back as NaN.

@@ -8,18 +8,17 @@ import (
 
 	"github.com/mercer-go/mercer/feature"
 	"github.com/mercer-go/mercer/internal/check"
+	"github.com/mercer-go/mercer/internal/classes"
 	"github.com/mercer-go/mercer/internal/dense"
 	"github.com/mercer-go/mercer/run"
 	"github.com/mercer-go/mercer/table"
 )
 
-const maxClasses = 1000
-
 func columnOf(t *table.Table, col int) []float64 {
 	values := dense.From(t.Values())
-	column := make([]float64, values.Rows)
+	column := dense.Alloc[float64](values.Rows)
 	for i := range column {
-		column[i] = values.At(i, col)
+		column[i] = values.Data[i*values.Stride+col]
 	}
 	return column
 }
@@ -67,46 +66,66 @@ func weightsOf(t *table.Table, col int) ([]float64, error) {
 	return weights, err
 }
 
-// eachLabel calls visit with the text of each different value of a column, and returns what it gave for each row.
-func eachLabel(t *table.Table, col int, visit func(label string) float64) ([]float64, error) {
-	values, seen := columnOf(t, col), map[float64]float64{}
-	for i, v := range values {
-		result, ok := seen[v]
-		if !ok {
-			if !check.IsFinite(v) {
-				return nil, t.Fault(i, col, "%v is not a class", v)
-			}
-			if len(seen) == maxClasses {
-				return nil, &run.DataError{Column: t.Column(col).Name, Problem: fmt.Sprintf("it has more than %d different values, too many to be classes", maxClasses)}
-			}
-			result = visit(t.Text(i, col))
-			seen[v] = result
+// labelsOf returns the text of each different value in a column, as they come, and each row's index among them.
+func labelsOf(t *table.Table, col int) (labels []string, indexes []float64, err error) {
+	var small [64]float64 // one more than the index of the small whole numbers, which spares most lookups
+	indexes, seen := columnOf(t, col), map[float64]float64{}
+	for i, v := range indexes {
+		whole := int(v) & 63
+		if float64(whole) == v && small[whole] > 0 {
+			indexes[i] = small[whole] - 1
+			continue
 		}
-		values[i] = result
+		index, ok := seen[v]
+		switch {
+		case ok:
+		case !check.IsFinite(v):
+			return nil, nil, t.Fault(i, col, "%v is not a class", v)
+		case len(seen) == classes.Limit:
+			return nil, nil, &run.DataError{Column: t.Column(col).Name, Problem: fmt.Sprintf("it has more than %d different values, too many to be classes", classes.Limit)}
+		default:
+			index, labels = float64(len(labels)), append(labels, t.Text(i, col))
+			seen[v] = index
+		}
+		if indexes[i] = index; float64(whole) == v {
+			small[whole] = index + 1
+		}
 	}
-	return values, nil
+	return labels, indexes, nil
 }
 
-// classesOf returns the labels in a column, sorted.
-func classesOf(t *table.Table, col int) (classes []string, err error) {
-	_, err = eachLabel(t, col, func(label string) float64 {
-		classes = append(classes, label)
-		return 0
-	})
-	if err == nil && len(classes) < 2 {
-		err = &run.DataError{Column: t.Column(col).Name, Problem: fmt.Sprintf("every row is of class %q, so there is nothing to tell apart", classes[0])}
+// classesOf returns the classes, and each row's index among them, or -1. If none are known, they are the labels
+// of the column, sorted.
+func classesOf(t *table.Table, col int, known []string) (sorted []string, indexes []float64, err error) {
+	labels, indexes, err := labelsOf(t, col)
+	if err != nil {
+		return nil, nil, err
 	}
-	feature.SortLabels(classes)
-	return classes, err
+	if sorted = known; known == nil {
+		if len(labels) < 2 {
+			return nil, nil, &run.DataError{Column: t.Column(col).Name, Problem: fmt.Sprintf("every row is of class %q, so there is nothing to tell apart", labels[0])}
+		}
+		sorted = slices.Clone(labels)
+		feature.SortLabels(sorted)
+	}
+	finder, places := feature.NewLabels(sorted), make([]float64, len(labels))
+	for i, label := range labels {
+		places[i] = float64(finder.Index(label))
+	}
+	for i, index := range indexes {
+		indexes[i] = places[int(index)]
+	}
+	return sorted, indexes, nil
 }
 
-// targetValues returns the numbers in a column or, given classes, their indexes, with -1 for any other label.
-func targetValues(t *table.Table, col int, classes []string) ([]float64, error) {
-	if classes == nil {
-		return numbersOf(t, col)
+// targetOf returns the target's numbers, or for a classifier the indexes of its classes, which it finds if the
+// summary has none yet.
+func (s *Summary) targetOf(t *table.Table, col int) (labels []string, y []float64, err error) {
+	if s.Task == Classify {
+		return classesOf(t, col, s.Classes)
 	}
-	labels := feature.NewLabels(classes)
-	return eachLabel(t, col, func(label string) float64 { return float64(labels.Index(label)) })
+	y, err = numbersOf(t, col)
+	return nil, y, err
 }
 
 // baselineOf returns the best prediction that ignores the inputs: the mean, or the commonest class.

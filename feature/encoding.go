@@ -64,6 +64,14 @@ func (e *Encoding) UnmarshalJSON(text []byte) error {
 // Inputs describes the columns, in the order of their features. What it refers to must not be changed.
 func (e *Encoding) Inputs() []Input { return slices.Clone(e.stored.Inputs) }
 
+// Columns names the columns that the encoding reads.
+func (e *Encoding) Columns() (names []string) {
+	for _, in := range e.stored.Inputs {
+		names = append(names, in.Name)
+	}
+	return names
+}
+
 // Width returns the number of features.
 func (e *Encoding) Width() int { return e.starts[len(e.starts)-1] }
 
@@ -83,6 +91,18 @@ func (e *Encoding) Names() (names []string) {
 		}
 	}
 	return names
+}
+
+// Unscaled returns the same encoding without its centring and scaling, and what each feature would be divided by.
+func (e *Encoding) Unscaled() (raw *Encoding, units []float64) {
+	raw, units = new(*e), slices.Repeat([]float64{1}, e.Width())
+	raw.stored.Inputs = e.Inputs()
+	for i := range raw.stored.Inputs {
+		if in := &raw.stored.Inputs[i]; in.Kind != table.Category {
+			units[e.starts[i]], in.Center, in.Scale = in.Scale, 0, 1
+		}
+	}
+	return raw, units
 }
 
 // Reader returns r set to read each input as the kind that it had in training.

@@ -3,8 +3,6 @@ package feature
 import (
 	"math"
 
-	"gonum.org/v1/gonum/floats"
-
 	"github.com/mercer-go/mercer/internal/check"
 	"github.com/mercer-go/mercer/internal/dense"
 	"github.com/mercer-go/mercer/internal/parallel"
@@ -64,14 +62,8 @@ func summaryOf(values []float64) summary {
 	for _, v := range values {
 		shift += v - first
 	}
-	squares := 0.0
 	for i, v := range values {
 		values[i] = v - first - shift/n
-		squares += values[i] * values[i]
 	}
-	norm := math.Sqrt(squares)
-	if !(norm > 1e-140 && norm < 1e140) {
-		norm = floats.Norm(values, 2)
-	}
-	return summary{len(values), first + shift/n, norm / math.Sqrt(n)}
+	return summary{len(values), first + shift/n, dense.SafeNorm(values) / math.Sqrt(n)}
 }

@@ -20,10 +20,10 @@ func Gram(ctx context.Context, k Kernel, x, y mat.Matrix, budget run.Budget) (*m
 	if err != nil {
 		return nil, err
 	}
-	left, errLeft := check.Queries(team, x, right.Cols)
+	left, errLeft := check.Width(x, right.Cols)
 	formula, errKernel := Compile(k, right.Cols)
 	errMemory := budget.Reserve(8*float64(left.Rows+right.Cols+2)*float64(right.Rows), "the kernel matrix", "pass fewer rows at a time")
-	if err := cmp.Or(errLeft, errKernel, errMemory); err != nil {
+	if err := cmp.Or(errLeft, check.Finite(team, "x", left), errKernel, errMemory); err != nil {
 		return nil, err
 	}
 	out := dense.New[float64](left.Rows, right.Rows)

@@ -18,6 +18,7 @@ type lowRank struct {
 	pivots  []int
 	missing []float64 // the diagonal of K − F·Fᵀ, or zero where that is down to rounding
 	floors  []float64
+	picked  dense.Mat // room for a block of F's rows
 	rng     *rand.Rand
 }
 
@@ -35,6 +36,7 @@ func (l *lowRank) grow(rank int) (complete bool) {
 	dense.Copy(wider, l.f)
 	l.f = wider.ColRange(0, l.f.Cols)
 	l.team.Released(8 * float64(l.f.Rows*l.f.Cols))
+	l.picked = dense.NewAligned[float64](min(pivotBlock, 16+2*rank), rank)
 	cumulative := make([]float64, l.X.Rows)
 	for l.team.Err() == nil {
 		known, total := len(l.pivots), 0.0
@@ -48,7 +50,7 @@ func (l *lowRank) grow(rank int) (complete bool) {
 		}
 		pivots, block := l.choose(cumulative, rank-known)
 		columns := wider.ColRange(known, known+len(pivots))
-		l.residual(columns, l.X, l.f, pivots)
+		l.residual(columns, l.X, l.f, pivots, l.pick(pivots))
 		dense.SolveRows(l.team, block, columns)
 		l.team.Worth(20*float64(columns.Rows*columns.Cols)).Ranges(columns.Rows, 1024, func(_, from, to int) {
 			for i := from; i < to; i++ {
@@ -65,26 +67,36 @@ func (l *lowRank) grow(rank int) (complete bool) {
 	return false
 }
 
-// residual sets dst to K − F·Fᵀ, between points x with factors f and the given rows.
-func (l *lowRank) residual(dst, x, f dense.Mat, rows []int) {
+const pivotBlock = 3 * simd.Block
+
+// pick returns the given rows of F, until the next call.
+func (l *lowRank) pick(rows []int) dense.Mat {
+	for i, row := range rows {
+		copy(l.picked.Row(i), l.f.Row(row))
+	}
+	return l.picked.Slice(0, len(rows), 0, l.f.Cols)
+}
+
+// residual sets dst to K − F·Fᵀ, between points x with factors f and the given rows with theirs.
+func (l *lowRank) residual(dst, x, f dense.Mat, rows []int, factors dense.Mat) {
 	if len(rows) > 0 {
 		tile.Store(dst, tile.Cross(l.team, x, tile.Pack[float64](l.team, l.formula, l.X.Gather(rows))))
-		dense.Mul(l.team, simd.Subtract, dst, f, l.f.Gather(rows), dense.TransB)
+		dense.Mul(l.team, simd.Subtract, dst, f, factors, dense.TransB)
 	}
 }
 
 // choose draws a block of candidates at once, and thins it by rejection to the pivots that drawing one at a
 // time would give (Epperly, Tropp and Webber). It returns them with the Cholesky factor of their residual.
 func (l *lowRank) choose(cumulative []float64, most int) (pivots []int, factor dense.Mat) {
-	const largest = 3 * simd.Block
-	candidates := make([]int, min(largest, 16+2*most, 32+len(l.pivots)))
+	candidates := make([]int, min(pivotBlock, 16+2*most, 32+len(l.pivots)))
 	for i := range candidates {
 		u := l.rng.Float64() * cumulative[len(cumulative)-1]
 		candidates[i] = sort.Search(len(cumulative)-1, func(j int) bool { return cumulative[j] > u })
 	}
 	size := len(candidates)
 	h, taken := dense.New[float64](size, size), dense.New[float64](size, size)
-	l.residual(h, l.X.Gather(candidates), l.f.Gather(candidates), candidates)
+	factors := l.pick(candidates)
+	l.residual(h, l.X.Gather(candidates), factors, candidates, factors)
 
 	var places []int
 	column := make([]float64, size)

@@ -9,9 +9,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/mercer-go/mercer/internal/archive"
-	"github.com/mercer-go/mercer/internal/check"
 	"github.com/mercer-go/mercer/internal/dense"
-	"github.com/mercer-go/mercer/internal/parallel"
 	"github.com/mercer-go/mercer/internal/tile"
 	"github.com/mercer-go/mercer/kernel"
 	"github.com/mercer-go/mercer/run"
@@ -76,27 +74,11 @@ func (m *Model) WithBudget(budget run.Budget) *Model {
 
 // Predict returns a row of predictions for each row of x.
 func (m *Model) Predict(ctx context.Context, x mat.Matrix) (*mat.Dense, error) {
-	team := parallel.New(ctx, m.budget)
-	rows, err := check.Queries(team, x, m.expansion.Centers.Cols)
-	if err != nil {
-		return nil, err
-	}
-	out := m.expansion.Eval(team, rows)
-	if err := cmp.Or(team.Err(), check.Results(out)); err != nil {
-		return nil, err
-	}
-	return dense.Gonum(out), nil
+	return m.expansion.Apply(ctx, m.budget, x)
 }
 
 // PredictRow writes the predictions for one row to dst. It allocates nothing.
-func (m *Model) PredictRow(dst, x []float64) error {
-	features, outputs := m.Dims()
-	if err := check.Row(dst, x, outputs, features); err != nil {
-		return err
-	}
-	m.expansion.EvalRow(dst, x)
-	return check.Results(archive.Vector(dst))
-}
+func (m *Model) PredictRow(dst, x []float64) error { return m.expansion.ApplyRow(dst, x) }
 
 const recordKind = "kernel ridge model"
 

@@ -1,6 +1,8 @@
 package krr
 
 import (
+	"math"
+
 	"github.com/mercer-go/mercer/internal/dense"
 	"github.com/mercer-go/mercer/internal/simd"
 	"github.com/mercer-go/mercer/internal/spectral"
@@ -8,10 +10,10 @@ import (
 )
 
 // pathOn decomposes the problem with features f in place of the kernel.
-func (p *problem) pathOn(f dense.Mat) (*spectral.Path, error) {
+func (p *problem) pathOn(f dense.Mat, least float64) (*spectral.Path, error) {
 	onFeatures := p.Problem
 	onFeatures.X = f
-	return spectral.Decompose(p.team, onFeatures)
+	return spectral.Decompose(p.team, onFeatures, least)
 }
 
 // linearSolver works on the columns themselves. Each target's f is the kernel at one point: its coefficients.
@@ -19,7 +21,7 @@ func (p *problem) linearSolver() (solver, error) {
 	if err := p.team.Reserve(spectral.Memory(p.X.Rows, p.X.Cols), "kernel ridge with the linear kernel", ""); err != nil {
 		return nil, err
 	}
-	path, err := p.pathOn(p.X)
+	path, err := p.pathOn(p.X, p.settings.Lambda)
 	return func(lambda float64) (*solution, error) {
 		s := &solution{norm: path.Norm(lambda), report: run.Report{Solver: "eigendecomposition", Stop: run.Converged}}
 		s.centers, s.intercepts = path.Solve(p.team, lambda)
@@ -47,7 +49,7 @@ func (p *problem) pivotedSolver(free float64) (solver, error) {
 	if len(factor.pivots) == 0 {
 		return p.constantSolver(), nil
 	}
-	path, err := p.pathOn(factor.f)
+	path, err := p.pathOn(factor.f, math.Inf(1)) // F has only the digits of K
 	whitener, centers := factor.whitener(), p.X.Gather(factor.pivots)
 	return func(lambda float64) (*solution, error) {
 		s := &solution{centers: centers, norm: path.Norm(lambda), report: run.Report{Solver: "pivoted Cholesky", Stop: run.Converged}}

@@ -184,7 +184,7 @@ func (s *search) evaluate(sample *problem, rank int, gamma float64) (Trial, erro
 			features = factor.f
 		}
 	}
-	path, err := sample.pathOn(features)
+	path, err := sample.pathOn(features, math.Inf(1))
 	if err != nil {
 		return Trial{}, err
 	}

@@ -53,7 +53,10 @@ func (b Budget) Reserve(bytes float64, job, remedy string) error {
 
 // Advance calls Progress, if there is one.
 func (b Budget) Advance(stage string, done float64) {
+	if !(done > 0) {
+		done = 0
+	}
 	if b.Progress != nil {
-		b.Progress(Progress{stage, min(max(done, 0), 1)})
+		b.Progress(Progress{stage, min(done, 1)})
 	}
 }

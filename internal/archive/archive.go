@@ -79,6 +79,14 @@ func Damaged(format string, args ...any) error {
 	return &run.FormatError{Problem: "the file is damaged: " + fmt.Sprintf(format, args...)}
 }
 
+// Expect returns an error unless the parts of a record are consistent with each other.
+func Expect(consistent bool) error {
+	if consistent {
+		return nil
+	}
+	return Damaged("its parts do not belong together")
+}
+
 // Read reads one record of that kind and no further, into fields and arrays.
 func Read(r io.Reader, kind string, fields any, arrays ...*dense.Mat) error {
 	text, data, err := readChecked(r)

@@ -11,7 +11,6 @@ import (
 
 	"github.com/mercer-go/mercer/internal/dense"
 	"github.com/mercer-go/mercer/internal/parallel"
-	"github.com/mercer-go/mercer/internal/simd"
 	"github.com/mercer-go/mercer/run"
 )
 
@@ -75,37 +74,47 @@ func Matrix(t parallel.Team, name string, m mat.Matrix) (dense.Mat, error) {
 
 // Finite names the first element of m that is infinite or NaN. Column 3 of "x" is called "x3".
 func Finite(t parallel.Team, name string, m dense.Mat) error {
-	row, col := FirstNonFinite(t, m)
-	if row < 0 {
-		return t.Err()
+	step := max(1, 1<<16/max(1, m.Cols))
+	suspect := make([]bool, parallel.Pieces(m.Rows, step))
+	t.Worth(8*float64(m.Rows*m.Cols)).Ranges(m.Rows, step, func(_, from, to int) {
+		suspect[from/step] = !AllFinite(m.RowRange(from, to))
+	})
+	for i := step * slices.Index(suspect, true); i >= 0; i++ {
+		if j := slices.IndexFunc(m.Row(i), func(v float64) bool { return !IsFinite(v) }); j >= 0 {
+			return NotFinite(name, i, j, m.At(i, j))
+		}
 	}
-	return NotFinite(name, row, col, m.At(row, col))
+	return t.Err()
+}
+
+var zeros [4096]float64
+
+// AllFinite reports whether every element of m is finite.
+func AllFinite(m dense.Mat) bool {
+	if m.Rows > 1 && m.Stride <= 2*m.Cols && allFinite(m.Data[:(m.Rows-1)*m.Stride+m.Cols]) { // gaps and all, in one sweep
+		return true
+	}
+	for i := range m.Rows {
+		if row := m.Row(i); len(row) == 1 && !IsFinite(row[0]) || len(row) > 1 && !allFinite(row) {
+			return false
+		}
+	}
+	return true
+}
+
+// allFinite relies on zero times a finite number being zero, and times any other NaN.
+func allFinite(values []float64) bool {
+	for ; len(values) > 0; values = values[min(len(values), len(zeros)):] {
+		if dense.Dot(zeros[:min(len(values), len(zeros))], values) != 0 {
+			return false
+		}
+	}
+	return true
 }
 
 // NotFinite returns the error for a value that is not finite, at a place counted from zero.
 func NotFinite(name string, row, col int, value float64) error {
 	return &run.DataError{Row: row + 1, Column: fmt.Sprint(name, col+1), Problem: fmt.Sprintf("%v is not a finite number", value)}
-}
-
-// FirstNonFinite returns the place of the first element that is infinite or NaN, or a negative row.
-func FirstNonFinite(t parallel.Team, m dense.Mat) (row, col int) {
-	k, step := simd.For[float64](), max(1, 1<<16/max(1, m.Cols))
-	suspect := make([]bool, parallel.Pieces(m.Rows, step))
-	zeros := make([]float64, min(step, m.Rows))
-	t.Worth(8*float64(m.Rows*m.Cols)).Ranges(m.Rows, step, func(_, from, to int) {
-		// Zero times a finite number is zero, and times any other is NaN.
-		block, sums := m.RowRange(from, to), make([]float64, m.Cols)
-		k.Combine(sums, block.Data, block.Stride, zeros[:block.Rows])
-		suspect[from/step] = slices.ContainsFunc(sums, math.IsNaN)
-	})
-	if first := slices.Index(suspect, true); first >= 0 {
-		for i := first * step; ; i++ {
-			if j := slices.IndexFunc(m.Row(i), func(v float64) bool { return !IsFinite(v) }); j >= 0 {
-				return i, j
-			}
-		}
-	}
-	return -1, 0
 }
 
 // Shapes views a training set, and checks all of it but the values of x.
@@ -129,6 +138,14 @@ func Training(t parallel.Team, x, y mat.Matrix, weights []float64) (inputs, targ
 	return inputs, targets, err
 }
 
+// OneTarget refuses a y of several columns.
+func OneTarget(y dense.Mat) error {
+	if y.Cols != 1 {
+		return Data("y has %d columns, but this method takes one", y.Cols)
+	}
+	return nil
+}
+
 // Weights checks that there are none, or one a row, finite, not negative and not all zero.
 func Weights(weights []float64, rows int) error {
 	if weights == nil {
@@ -148,16 +165,13 @@ func Weights(weights []float64, rows int) error {
 	return nil
 }
 
-// Queries views the rows to predict, and checks them against the model's width.
-func Queries(t parallel.Team, x mat.Matrix, features int) (dense.Mat, error) {
+// Width views the rows to predict, and checks them against the model's width.
+func Width(x mat.Matrix, features int) (dense.Mat, error) {
 	view, err := View("x", x)
-	if err != nil {
-		return view, err
+	if err == nil && view.Cols != features {
+		err = wrongWidth(view.Cols, features)
 	}
-	if view.Cols != features {
-		return view, wrongWidth(view.Cols, features)
-	}
-	return view, Finite(t, "x", view)
+	return view, err
 }
 
 func wrongWidth(got, want int) error {

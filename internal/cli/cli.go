@@ -2,6 +2,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -35,7 +36,7 @@ type app struct {
 	ctx           context.Context
 	json, timings bool
 	seed          uint64
-	confidence    float64
+	confidence    *float64
 	columns, drop []string
 	budget        run.Budget
 	reader        table.Reader
@@ -100,7 +101,10 @@ func (a *app) command() *cobra.Command {
 		Version:       version(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
-		PersistentPreRunE: func(*cobra.Command, []string) error {
+		PersistentPreRunE: func(c *cobra.Command, _ []string) error {
+			if err := c.ValidateFlagGroups(); err != nil {
+				return err
+			}
 			return a.start()
 		},
 	}
@@ -110,18 +114,18 @@ func (a *app) command() *cobra.Command {
 	f.Uint64Var(&a.seed, "seed", 0, "seed of every random choice")
 	f.IntVar(&a.budget.Threads, "threads", 0, "most threads to use (default: all cores)")
 	f.Var(parsed(&a.budget.Memory, "size", parseSize), "memory", "working memory beyond the data, such as 512MB (default: half the machine's)")
-	f.Float64Var(&a.confidence, "confidence", 0.95, "level of every interval")
+	f.Var(optional(&a.confidence, "level", parseFloat), "confidence", "level of every interval (default 0.95, or the saved model's)")
 	f.StringSliceVar(&a.columns, "columns", nil, "use only these columns")
 	f.StringSliceVar(&a.drop, "drop", nil, "leave out these columns")
 	f.StringSliceVar(&a.reader.Categories, "categories", nil, "read these columns as categories, even if they hold numbers")
 	f.Var(parsed(&a.reader.Decimal, "mark", parseMark), "decimal", `decimal mark, "." or "," (default: found from the file)`)
 	f.Var(optional(&a.reader.Header, "yes|no", parseYesNo), "header", "whether the first row names the columns (default: found from the file)")
-	root.AddCommand(a.fitCommand(), a.predictCommand(), a.evalCommand(), a.inspectCommand())
+	root.AddCommand(a.fitCommand(), a.predictCommand(), a.evalCommand(), a.inspectCommand(), a.reduceCommand())
 	return root
 }
 
 func (a *app) start() error {
-	if err := errors.Join(check.Fraction("confidence", a.confidence), check.NonNegative("threads", a.budget.Threads)); err != nil {
+	if err := cmp.Or(check.Fraction("confidence", a.level()), check.NonNegative("threads", a.budget.Threads)); err != nil {
 		return err
 	}
 	if a.budget.Threads > 0 {
@@ -130,6 +134,13 @@ func (a *app) start() error {
 	a.budget.Progress = a.progress.start()
 	a.reader.Budget, a.started, a.clock.start = a.budget, true, time.Now()
 	return nil
+}
+
+func (a *app) level() float64 {
+	if a.confidence == nil {
+		return 0.95
+	}
+	return *a.confidence
 }
 
 func version() string {

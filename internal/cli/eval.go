@@ -13,7 +13,7 @@ func (a *app) evalCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			e, err := m.Evaluate(a.ctx, t, a.confidence)
+			e, err := m.Evaluate(a.ctx, t)
 			if err != nil {
 				return err
 			}

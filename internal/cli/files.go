@@ -39,6 +39,9 @@ func (a *app) readModel(path string) (m *mercer.Model, err error) {
 	} else {
 		m, err = mercer.LoadFile(path)
 	}
+	if err == nil && a.confidence != nil {
+		m, err = m.WithConfidence(*a.confidence)
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -17,7 +18,8 @@ func (a *app) fitCommand() *cobra.Command {
 		Short: "Fit a model that predicts one column from the others",
 		Long:  "Fit a model that predicts one column from the others. A parameter that is not given is tuned.",
 		Example: `  mercer fit diamonds.csv --target price -o price.mercer
-  mercer fit diamonds.csv --target price --method krr --kernel 'matern(nu=2.5)' --holdout 0.2`,
+  mercer fit diamonds.csv --target price --method krr --kernel 'matern(nu=2.5)' --holdout 0.2
+  mercer fit diamonds.csv --target price --method ols --columns carat,cut --degree 2`,
 		Args: takes("DATA"),
 		RunE: func(_ *cobra.Command, args []string) error { return a.fit(s, args, output) },
 	}
@@ -25,22 +27,37 @@ func (a *app) fitCommand() *cobra.Command {
 	f.SortFlags = false
 	f.StringVar(&s.Target, "target", "", "column to predict")
 	f.StringVarP(&output, "output", "o", "", "file to save the model in")
-	f.Var(word(&s.Method), "method", "auto or krr (default auto)")
+	f.Var(word(&s.Method), "method", "auto, ols, ridge, subset, logistic or krr (default auto)")
 	f.Var(word(&s.Task), "task", "regress or classify (default: from the method and the target)")
 	f.Var(word(&s.Scale), "scale", "standard or none (default standard)")
 	f.Var(optional(&s.Holdout, "fraction", parseFloat), "holdout", "share of rows kept from the fit to measure its error")
 	f.StringVar(&s.Weights, "weights", "", "column of row weights")
 	f.Var(parsed(&s.Kernel, "text", kernel.Parse), "kernel", "gaussian, laplacian, laplacian_l1, exponential(alpha=1.5), matern(nu=2.5), linear or polynomial(degree=3)")
 	f.Var(tunable(&s.Gamma, "number", parseFloat), "gamma", "bandwidth of the kernel; larger is narrower")
-	f.Var(tunable(&s.Lambda, "number", parseFloat), "lambda", "penalty on the squared norm")
+	f.Var(flagValue{"number", func(text string) error {
+		s.TuneLambda = strings.EqualFold(text, "auto")
+		return tunable(&s.Lambda, "", parseFloat).Set(text)
+	}}, "lambda", `penalty on the squared norm; logistic has none unless this is given, or is "auto"`)
 	f.Var(optional(&s.Radius, "number", parseFloat), "radius", "bound on the norm, in place of --lambda")
 	f.Var(tunable(&s.Centers, "count", parseInt), "centers", "centres of a Nyström fit, or 0 for an exact one")
 	f.BoolVar(&s.NoIntercept, "no-intercept", false, "fit no intercept")
+	f.IntVar(&s.Degree, "degree", 1, "add the powers of each numeric column, up to this one")
+	f.BoolVar(&s.Interactions, "interactions", false, "add the product of each pair of columns")
+	f.BoolVar(&s.Robust, "robust", false, "standard errors for noise of uneven variance (HC3)")
+	f.Var(tunable(&s.Size, "count", parseInt), "size", "columns in the best subset")
+	f.StringSliceVar(&s.Force, "force", nil, "columns that every subset holds")
+	f.Var(parsed(&s.TimeLimit, "time", parseDuration), "time-limit", "end a subset search after this long, such as 30s or 5m")
+	f.Var(flagValue{"list", func(text string) (err error) {
+		if s.Balanced = strings.EqualFold(text, "balanced"); !s.Balanced {
+			s.ClassWeights, err = parseWeights(text)
+		}
+		return err
+	}}, "class-weights", `"balanced", or a list such as yes=5,no=1`)
 	return c
 }
 
 func (a *app) fit(s mercer.Settings, args []string, output string) error {
-	s.Columns, s.Drop, s.Confidence, s.Seed, s.Budget = a.columns, a.drop, a.confidence, a.seed, a.budget
+	s.Columns, s.Drop, s.Confidence, s.Seed, s.Budget = a.columns, a.drop, a.level(), a.seed, a.budget
 	if err := cmp.Or(s.Validate(), checkOutput(output, args)); err != nil {
 		return err
 	}

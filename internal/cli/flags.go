@@ -4,6 +4,7 @@ import (
 	"errors"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/pflag"
@@ -61,6 +62,14 @@ func parseFloat(text string) (float64, error) {
 	return v, nil
 }
 
+func parseFraction(text string) (float64, error) {
+	v, err := parseFloat(text)
+	if err != nil || !(v > 0 && v < 1) {
+		return 0, errors.New("expected a number between 0 and 1")
+	}
+	return v, nil
+}
+
 func parseInt(text string) (int, error) {
 	v, err := strconv.Atoi(text)
 	if err != nil {
@@ -75,6 +84,32 @@ func parseSize(text string) (int64, error) {
 		return 0, errors.New("expected a size such as 512MB or 4GiB")
 	}
 	return int64(size), nil
+}
+
+// parseDuration takes a bare number as seconds.
+func parseDuration(text string) (time.Duration, error) {
+	if _, err := parseFloat(text); err == nil {
+		text += "s"
+	}
+	duration, err := time.ParseDuration(text)
+	if err != nil || duration <= 0 {
+		return 0, errors.New("expected a time such as 30s or 5m")
+	}
+	return duration, nil
+}
+
+func parseWeights(text string) (weights map[string]float64, err error) {
+	weights = map[string]float64{}
+	for pair := range strings.SplitSeq(text, ",") {
+		at := strings.LastIndex(pair, "=")
+		if at < 0 {
+			return nil, errors.New(`expected "balanced", or a list such as yes=5,no=1`)
+		}
+		if weights[strings.TrimSpace(pair[:at])], err = parseFloat(strings.TrimSpace(pair[at+1:])); err != nil {
+			return nil, err
+		}
+	}
+	return weights, nil
 }
 
 func parseMark(text string) (rune, error) {

@@ -17,7 +17,9 @@ func (a *app) inspectCommand() *cobra.Command {
 		Args:    takes("MODEL"),
 		RunE: func(_ *cobra.Command, args []string) error {
 			m, err := a.readModel(args[0])
-			if err != nil {
+			if r, other := mercer.LoadReducerFile(args[0]); err != nil && other == nil {
+				return a.showReduction(r.Summary())
+			} else if err != nil {
 				return err
 			}
 			return a.showModel(m)
@@ -36,13 +38,15 @@ func (a *app) showModel(m *mercer.Model) error {
 		p.field("Method", "%s, on %s rows", s.Method, whole(s.Rows))
 		p.settings(&s)
 		if r := s.Solver; r != nil && r.Iterations > 0 {
-			p.field("Solver", "%s: %d iteration(s), residual %.1e", r.Solver, r.Iterations, r.Residual)
+			p.field("Solver", "%s: %s step(s), residual %.1e", r.Solver, whole(r.Iterations), r.Residual)
 		} else if r != nil {
 			p.field("Solver", "%s", r.Solver)
 		}
+		p.fit(&s)
 		if s.Holdout != nil {
 			p.score("Held out", *s.Holdout, s.Confidence)
 		}
+		p.coefficients(&s)
 	})
 }
 

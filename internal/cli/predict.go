@@ -1,13 +1,11 @@
 package cli
 
 import (
-	"encoding/csv"
 	"io"
 
 	"github.com/spf13/cobra"
 
 	"github.com/mercer-go/mercer"
-	"github.com/mercer-go/mercer/table"
 )
 
 func (a *app) predictCommand() *cobra.Command {
@@ -19,7 +17,7 @@ func (a *app) predictCommand() *cobra.Command {
 		Args:    takes("MODEL", "DATA"),
 		RunE:    func(_ *cobra.Command, args []string) error { return a.predict(args, output) },
 	}
-	c.Flags().StringVarP(&output, "output", "o", "", "file to write (default: stdout)")
+	c.Flags().StringVarP(&output, "output", "o", "", "file to write: .csv, .tsv or .npy (default: stdout)")
 	return c
 }
 
@@ -41,15 +39,8 @@ func (a *app) predict(args []string, output string) error {
 		if a.json {
 			return writeJSON(w, sheet.byColumn(predictions.Warnings))
 		}
-		return sheet.writeCSV(w)
+		return sheet.writeAs(w, output)
 	})
-}
-
-// A sheet is rows of results. A cell is a string or a float64.
-type sheet struct {
-	names []string
-	rows  int
-	cells func(dst []any, row int) []any
 }
 
 func predictionSheet(s mercer.Summary, predictions *mercer.Predictions) sheet {
@@ -73,40 +64,4 @@ func predictionSheet(s mercer.Summary, predictions *mercer.Predictions) sheet {
 		}
 		return dst
 	}}
-}
-
-func (s sheet) writeCSV(w io.Writer) error {
-	out := csv.NewWriter(w)
-	err := out.Write(s.names)
-	cells, texts := make([]any, 0, len(s.names)), make([]string, len(s.names))
-	for row := 0; row < s.rows && err == nil; row++ {
-		for j, cell := range s.cells(cells, row) {
-			if v, ok := cell.(float64); ok {
-				texts[j] = table.FormatNumber(v)
-			} else {
-				texts[j] = cell.(string)
-			}
-		}
-		err = out.Write(texts)
-	}
-	out.Flush()
-	return out.Error()
-}
-
-// byColumn returns the sheet as JSON wants it: a list for each column.
-func (s sheet) byColumn(warnings []string) map[string]any {
-	columns := make([][]any, len(s.names))
-	for row := range s.rows {
-		for j, cell := range s.cells(nil, row) {
-			if v, ok := cell.(float64); ok {
-				cell = mercer.Number(v)
-			}
-			columns[j] = append(columns[j], cell)
-		}
-	}
-	object := map[string]any{"warnings": append([]string{}, warnings...)}
-	for j, name := range s.names {
-		object[name] = columns[j]
-	}
-	return object
 }

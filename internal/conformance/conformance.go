@@ -19,9 +19,7 @@ import (
 
 // Model is what every fitted model can do.
 type Model interface {
-	Dims() (features, outputs int)
-	Predict(ctx context.Context, x mat.Matrix) (*mat.Dense, error)
-	PredictRow(dst, x []float64) error
+	run.Predictor
 	Save(w io.Writer) error
 }
 

@@ -149,6 +149,10 @@ func Convert[To, From simd.Float](dst []To, src []From) {
 		copy(same, src)
 		return
 	}
+	if narrow, ok := any(dst).([]float32); ok {
+		simd.For[From]().Narrow(narrow, src)
+		return
+	}
 	dst = dst[:len(src)]
 	for i, v := range src {
 		dst[i] = To(v)

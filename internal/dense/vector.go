@@ -3,6 +3,8 @@ package dense
 import (
 	"math"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/mercer-go/mercer/internal/parallel"
 	"github.com/mercer-go/mercer/internal/simd"
 )
@@ -12,6 +14,14 @@ func Dot[T simd.Float](x, y []T) T { return simd.For[T]().Dot(x, y) }
 
 // Norm returns the Euclidean norm of x.
 func Norm(x []float64) float64 { return math.Sqrt(Dot(x, x)) }
+
+// SafeNorm is Norm for values whose squares may be out of range.
+func SafeNorm(x []float64) float64 {
+	if norm := Norm(x); norm > 1e-140 && norm < 1e140 {
+		return norm
+	}
+	return floats.Norm(x, 2)
+}
 
 // Axpy adds a·x to y.
 func Axpy[T simd.Float](y []T, a T, x []T) { simd.For[T]().Axpy(y, a, x) }
@@ -26,6 +36,10 @@ func Multiply[T simd.Float](x, y []T) { simd.For[T]().Multiply(x, y) }
 func Accumulate[T simd.Float](total Mat, part Matrix[T]) {
 	for i := range part.Rows {
 		to := total.Row(i)
+		if same, ok := any(part.Row(i)).([]float64); ok {
+			Axpy(to[:len(same)], 1, same)
+			continue
+		}
 		for j, v := range part.Row(i) {
 			to[j] += float64(v)
 		}

@@ -23,40 +23,37 @@ func New(cols int) *Moments {
 
 // Of summarises the rows of the parts set side by side. Weights may be nil.
 func Of(t parallel.Team, weights []float64, parts ...dense.Mat) *Moments {
+	return In[float64](t, weights, parts...)
+}
+
+// In is [Of] with the products taken in precision T, after centring in float64.
+func In[T simd.Float](t parallel.Team, weights []float64, parts ...dense.Mat) *Moments {
 	rows, cols := parts[0].Rows, 0
 	for _, part := range parts {
 		cols += part.Cols
 	}
-	total := New(cols)
-	if cols > 1000 { // a summary for each thread would be large, and one product keeps them all busy
-		newAdder(t, 4*dense.Depth, cols).add(total, weights, parts, 0, rows)
-		return total
-	}
-	const chunk = 16 * (dense.Depth - 1)
 	t = t.Worth(float64(rows) * float64(cols*(cols+30)))
-	adders := make([]*adder, t.Threads)
-	parallel.Fold(t, parallel.Pieces(rows, chunk), func() *Moments { return New(cols) },
-		func(worker, i int, m *Moments) {
-			if adders[worker] == nil {
-				adders[worker] = newAdder(t.Alone(), dense.Depth, cols)
-			}
-			m.Weight = 0
-			clear(m.Mean)
-			m.Scatter.Clear()
-			adders[worker].add(m, weights, parts, i*chunk, min(rows, (i+1)*chunk))
-		},
-		func(_ int, m *Moments) { total.Merge(m) })
+	outer, inner, block := t, t.Alone(), dense.Depth
+	if cols > 1000 { // a summary for each thread would be large, and one product keeps them all busy
+		outer, inner, block = inner, outer, 4*dense.Depth
+	}
+	total, chunk := New(cols), 16*(block-1)
+	if cols <= 1000 && rows < 16*chunk {
+		chunk /= 4
+	}
+	parallel.Fold(outer, parallel.Pieces(rows, chunk),
+		func() *adder[T] { return newAdder[T](inner, min(block, rows+1), cols) },
+		func(_, i int, a *adder[T]) { a.summarise(weights, parts, i*chunk, min(rows, (i+1)*chunk)) },
+		func(_ int, a *adder[T]) { merge(total, a.Weight, a.Mean, a.scatter) })
 	return total
 }
 
-// Merge adds the rows that other summarises.
-func (m *Moments) Merge(other *Moments) {
+func merge[T simd.Float](m *Moments, weight float64, mean []float64, scatter dense.Matrix[T]) {
 	gap := make([]float64, len(m.Mean))
-	m.join(gap, other.Weight, other.Mean)
+	m.join(gap, weight, mean)
 	for i, g := range gap {
-		row := m.Scatter.Row(i)[:i+1]
-		dense.Axpy(row, 1, other.Scatter.Row(i))
-		dense.Axpy(row, g, gap)
+		dense.Accumulate(m.Scatter.Slice(i, i+1, 0, i+1), scatter.Slice(i, i+1, 0, i+1))
+		dense.Axpy(m.Scatter.Row(i)[:i+1], g, gap)
 	}
 }
 
@@ -83,18 +80,24 @@ func (m *Moments) Uncentre() {
 }
 
 // An adder centres blocks of rows on their own means while they are in the cache.
-type adder struct {
-	team         parallel.Team
-	block        dense.Mat // a last row holds the gap
-	mean, shares []float64
+type adder[T simd.Float] struct {
+	Moments           // without its scatter
+	team              parallel.Team
+	scatter, block    dense.Matrix[T] // the block's last row holds the gap
+	mean, row, shares []float64
 }
 
-func newAdder(t parallel.Team, rows, cols int) *adder {
-	return &adder{t, dense.NewAligned[float64](rows, cols), make([]float64, cols), make([]float64, rows)}
+func newAdder[T simd.Float](t parallel.Team, rows, cols int) *adder[T] {
+	return &adder[T]{
+		Moments{Mean: make([]float64, cols)}, t, dense.NewAligned[T](cols, cols), dense.NewAligned[T](rows, cols),
+		make([]float64, cols), make([]float64, cols), make([]float64, rows),
+	}
 }
 
-func (a *adder) add(m *Moments, weights []float64, parts []dense.Mat, from, end int) {
-	k := simd.For[float64]()
+func (a *adder[T]) summarise(weights []float64, parts []dense.Mat, from, end int) {
+	a.Weight = 0
+	clear(a.Mean)
+	a.scatter.Clear()
 	for ; from < end && a.team.Err() == nil; from += a.block.Rows - 1 {
 		rows := min(a.block.Rows-1, end-from)
 		shares, weight := a.shares[:rows], 0.0
@@ -104,25 +107,33 @@ func (a *adder) add(m *Moments, weights []float64, parts []dense.Mat, from, end 
 			}
 			weight += shares[i]
 		}
-		if weight == 0 {
-			continue
-		}
-		k.Scale(shares, 1/weight)
-		clear(a.mean)
+		dense.Scale(shares, 1/max(weight, 1e-300))
 		col := 0
 		for _, part := range parts {
-			source, mean := part.RowRange(from, from+rows), a.mean[col:col+part.Cols]
-			k.Combine(mean, source.Data, source.Stride, shares)
-			k.Shift(a.block.Data[col:], a.block.Stride, source.Data, source.Stride, rows, mean)
+			a.centre(part.RowRange(from, from+rows), col)
 			col += part.Cols
 		}
-		if weights != nil {
-			for i := range rows {
-				k.Scale(a.block.Row(i), math.Sqrt(weights[from+i]))
-			}
+		for i := 0; i < rows && weights != nil; i++ {
+			dense.Scale(a.block.Row(i), T(math.Sqrt(weights[from+i])))
 		}
-		m.join(a.block.Row(rows), weight, a.mean)
+		a.join(a.row, weight, a.mean)
+		dense.Convert(a.block.Row(rows), a.row)
 		block := a.block.RowRange(0, rows+1)
-		dense.Mul(a.team, simd.Add, m.Scatter, block, block, dense.TransA|dense.Lower)
+		dense.Mul(a.team, simd.Add, a.scatter, block, block, dense.TransA|dense.Lower)
+	}
+}
+
+// centre finds the mean of source, and writes source less that to the block from column col on.
+func (a *adder[T]) centre(source dense.Mat, col int) {
+	k, mean := simd.For[float64](), a.mean[col:col+source.Cols]
+	clear(mean)
+	k.Combine(mean, source.Data, source.Stride, a.shares[:source.Rows])
+	if block, ok := any(&a.block).(*dense.Mat); ok {
+		k.Shift(block.Data[col:], block.Stride, source.Data, source.Stride, source.Rows, mean)
+		return
+	}
+	for i := range source.Rows {
+		k.Shift(a.row, 0, source.Row(i), 0, 1, mean)
+		dense.Convert(a.block.Row(i)[col:], a.row[:source.Cols])
 	}
 }

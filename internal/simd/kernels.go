@@ -19,6 +19,7 @@ type Kernels[T Float] struct {
 	substitute    func(x []T, step, panels int, l []T, ldl, rows int)
 	shift         func(dst []T, ldd int, src []T, lds, rows int, origin []T)
 	turn          func(dst []T, ldd int, src []T, lds, rows, cols int)
+	narrow        func(dst []float32, src []T)
 	rotate        func(panel, turns []T)
 	skip          func(x []T, limit T) int
 
@@ -108,6 +109,9 @@ func (k *Kernels[T]) Shift(dst []T, ldd int, src []T, lds, rows int, origin []T)
 		k.shift(dst, ldd, src, lds, rows, origin)
 	}
 }
+
+// Narrow rounds src into dst.
+func (k *Kernels[T]) Narrow(dst []float32, src []T) { k.narrow(dst[:len(src)], src) }
 
 // Transpose writes the transpose of src, which is rows by cols, to dst.
 func (k *Kernels[T]) Transpose(dst []T, ldd int, src []T, lds, rows, cols int) {

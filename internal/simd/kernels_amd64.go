@@ -41,6 +41,9 @@ func combineAVX2F64(y []float64, a []float64, lda int, x []float64)
 func shiftAVX2F64(dst []float64, ldd int, src []float64, lds int, rows int, origin []float64)
 
 //go:noescape
+func narrowAVX2F64(dst []float32, src []float64)
+
+//go:noescape
 func turnAVX2F64(dst []float64, ldd int, src []float64, lds int, rows int, cols int)
 
 //go:noescape
@@ -105,6 +108,9 @@ func combineAVX2F32(y []float32, a []float32, lda int, x []float32)
 
 //go:noescape
 func shiftAVX2F32(dst []float32, ldd int, src []float32, lds int, rows int, origin []float32)
+
+//go:noescape
+func narrowAVX2F32(dst []float32, src []float32)
 
 //go:noescape
 func turnAVX2F32(dst []float32, ldd int, src []float32, lds int, rows int, cols int)
@@ -173,6 +179,9 @@ func combineAVX512F64(y []float64, a []float64, lda int, x []float64)
 func shiftAVX512F64(dst []float64, ldd int, src []float64, lds int, rows int, origin []float64)
 
 //go:noescape
+func narrowAVX512F64(dst []float32, src []float64)
+
+//go:noescape
 func turnAVX512F64(dst []float64, ldd int, src []float64, lds int, rows int, cols int)
 
 //go:noescape
@@ -237,6 +246,9 @@ func combineAVX512F32(y []float32, a []float32, lda int, x []float32)
 
 //go:noescape
 func shiftAVX512F32(dst []float32, ldd int, src []float32, lds int, rows int, origin []float32)
+
+//go:noescape
+func narrowAVX512F32(dst []float32, src []float32)
 
 //go:noescape
 func turnAVX512F32(dst []float32, ldd int, src []float32, lds int, rows int, cols int)

@@ -2035,6 +2035,44 @@ done112:
 	VZEROUPPER
 	RET
 
+// func narrowAVX2F64(dst []float32, src []float64)
+// Requires: AVX
+TEXT ·narrowAVX2F64(SB), NOSPLIT, $0-48
+	MOVQ dst_base+0(FP), AX
+	MOVQ src_base+24(FP), CX
+	MOVQ src_len+32(FP), DX
+	CMPQ DX, $0x00000008
+	JLT  done119
+
+loop118:
+	VCVTPD2PSY (CX), X0
+	VMOVUPS    X0, (AX)
+	VCVTPD2PSY 32(CX), X0
+	VMOVUPS    X0, 16(AX)
+	ADDQ       $0x40, CX
+	ADDQ       $0x20, AX
+	SUBQ       $0x00000008, DX
+	CMPQ       DX, $0x00000008
+	JGE        loop118
+
+done119:
+	CMPQ DX, $0x00000001
+	JLT  done121
+
+loop120:
+	VMOVSD    (CX), X0
+	VCVTSD2SS X0, X0, X0
+	VMOVSS    X0, (AX)
+	ADDQ      $0x08, CX
+	ADDQ      $0x04, AX
+	SUBQ      $0x00000001, DX
+	CMPQ      DX, $0x00000001
+	JGE       loop120
+
+done121:
+	VZEROUPPER
+	RET
+
 // func turnAVX2F64(dst []float64, ldd int, src []float64, lds int, rows int, cols int)
 // Requires: AVX
 TEXT ·turnAVX2F64(SB), NOSPLIT, $0-80
@@ -2047,16 +2085,16 @@ TEXT ·turnAVX2F64(SB), NOSPLIT, $0-80
 	LEAQ (BX)(BX*2), SI
 	MOVQ rows+64(FP), DI
 	CMPQ DI, $0x00000004
-	JLT  done119
+	JLT  done123
 
-loop118:
+loop122:
 	MOVQ AX, R8
 	MOVQ CX, R9
 	MOVQ cols+72(FP), R10
 	CMPQ R10, $0x00000002
-	JLT  done121
+	JLT  done125
 
-loop120:
+loop124:
 	VMOVUPD     (R9), X0
 	VINSERTF128 $0x01, (R9)(BX*2), Y0, Y0
 	VMOVUPD     (R9)(BX*1), X1
@@ -2069,16 +2107,16 @@ loop120:
 	LEAQ        (R8)(DX*2), R8
 	SUBQ        $0x00000002, R10
 	CMPQ        R10, $0x00000002
-	JGE         loop120
+	JGE         loop124
 
-done121:
+done125:
 	ADDQ $0x20, AX
 	LEAQ (CX)(BX*4), CX
 	SUBQ $0x00000004, DI
 	CMPQ DI, $0x00000004
-	JGE  loop118
+	JGE  loop122
 
-done119:
+done123:
 	VZEROUPPER
 	RET
 
@@ -2093,9 +2131,9 @@ TEXT ·rotateAVX2F64(SB), NOSPLIT, $0-48
 	VMOVUPD 96(AX), Y3
 	MOVQ    turns_len+32(FP), DX
 	CMPQ    DX, $0x00000002
-	JLT     done123
+	JLT     done127
 
-loop122:
+loop126:
 	VBROADCASTSD (CX), Y12
 	VBROADCASTSD 8(CX), Y13
 	VMOVUPD      128(AX), Y4
@@ -2126,9 +2164,9 @@ loop122:
 	ADDQ         $0x10, CX
 	SUBQ         $0x00000002, DX
 	CMPQ         DX, $0x00000002
-	JGE          loop122
+	JGE          loop126
 
-done123:
+done127:
 	VMOVUPD Y0, (AX)
 	VMOVUPD Y1, 32(AX)
 	VMOVUPD Y2, 64(AX)
@@ -2143,22 +2181,22 @@ TEXT ·skipAVX2F64(SB), NOSPLIT, $0-40
 	MOVQ         x_len+8(FP), CX
 	VBROADCASTSD limit+24(FP), Y1
 	CMPQ         CX, $0x00000008
-	JLT          done126
+	JLT          done130
 
-loop125:
+loop129:
 	VMOVUPD   (AX), Y0
 	VMINPD    32(AX), Y0, Y0
 	VCMPPD    $0x11, Y1, Y0, Y0
 	VMOVMSKPD Y0, DX
 	TESTL     DX, DX
-	JNZ       found124
+	JNZ       found128
 	ADDQ      $0x00000040, AX
 	SUBQ      $0x00000008, CX
 	CMPQ      CX, $0x00000008
-	JGE       loop125
+	JGE       loop129
 
-done126:
-found124:
+done130:
+found128:
 	MOVQ x_len+8(FP), AX
 	SUBQ CX, AX
 	MOVQ AX, ret+32(FP)
@@ -2171,9 +2209,9 @@ TEXT ·exp2AVX2F64(SB), NOSPLIT, $0-32
 	MOVQ x_base+0(FP), AX
 	MOVQ x_len+8(FP), CX
 	CMPQ CX, $0x00000014
-	JLT  done128
+	JLT  done132
 
-loop127:
+loop131:
 	VMOVUPD      (AX), Y1
 	VMOVUPD      32(AX), Y4
 	VMOVUPD      64(AX), Y7
@@ -2296,13 +2334,13 @@ loop127:
 	ADDQ         $0x000000a0, AX
 	SUBQ         $0x00000014, CX
 	CMPQ         CX, $0x00000014
-	JGE          loop127
+	JGE          loop131
 
-done128:
+done132:
 	CMPQ CX, $0x00000004
-	JLT  done130
+	JLT  done134
 
-loop129:
+loop133:
 	VMOVUPD      (AX), Y1
 	VBROADCASTSD c4338000000000000AVX2F64<>+0(SB), Y3
 	VBROADCASTSD rate+24(FP), Y0
@@ -2341,11 +2379,11 @@ loop129:
 	ADDQ         $0x00000020, AX
 	SUBQ         $0x00000004, CX
 	CMPQ         CX, $0x00000004
-	JGE          loop129
+	JGE          loop133
 
-done130:
+done134:
 	TESTQ        CX, CX
-	JZ           done131
+	JZ           done135
 	LEAQ         rampAVX2F64<>+32(SB), DX
 	NEGQ         CX
 	VMOVUPD      (DX)(CX*8), Y15
@@ -2385,7 +2423,7 @@ done130:
 	VANDPD       Y3, Y1, Y1
 	VMASKMOVPD   Y1, Y15, (AX)
 
-done131:
+done135:
 	VZEROUPPER
 	RET
 
@@ -2431,9 +2469,9 @@ TEXT ·exp2RootAVX2F64(SB), NOSPLIT, $0-32
 	MOVQ x_base+0(FP), AX
 	MOVQ x_len+8(FP), CX
 	CMPQ CX, $0x00000014
-	JLT  done133
+	JLT  done137
 
-loop132:
+loop136:
 	VMOVUPD      (AX), Y1
 	VMOVUPD      32(AX), Y4
 	VMOVUPD      64(AX), Y7
@@ -2567,13 +2605,13 @@ loop132:
 	ADDQ         $0x000000a0, AX
 	SUBQ         $0x00000014, CX
 	CMPQ         CX, $0x00000014
-	JGE          loop132
+	JGE          loop136
 
-done133:
+done137:
 	CMPQ CX, $0x00000004
-	JLT  done135
+	JLT  done139
 
-loop134:
+loop138:
 	VMOVUPD      (AX), Y1
 	VBROADCASTSD c0AVX2F64<>+0(SB), Y0
 	VMAXPD       Y0, Y1, Y1
@@ -2615,11 +2653,11 @@ loop134:
 	ADDQ         $0x00000020, AX
 	SUBQ         $0x00000004, CX
 	CMPQ         CX, $0x00000004
-	JGE          loop134
+	JGE          loop138
 
-done135:
+done139:
 	TESTQ        CX, CX
-	JZ           done136
+	JZ           done140
 	LEAQ         rampAVX2F64<>+32(SB), DX
 	NEGQ         CX
 	VMOVUPD      (DX)(CX*8), Y15
@@ -2662,7 +2700,7 @@ done135:
 	VANDPD       Y3, Y1, Y1
 	VMASKMOVPD   Y1, Y15, (AX)
 
-done136:
+done140:
 	VZEROUPPER
 	RET
 
@@ -2675,9 +2713,9 @@ TEXT ·maternAVX2F64(SB), NOSPLIT, $0-56
 	MOVQ x_base+0(FP), AX
 	MOVQ x_len+8(FP), CX
 	CMPQ CX, $0x00000014
-	JLT  done138
+	JLT  done142
 
-loop137:
+loop141:
 	VMOVUPD      (AX), Y1
 	VMOVUPD      32(AX), Y4
 	VMOVUPD      64(AX), Y7
@@ -2861,13 +2899,13 @@ loop137:
 	ADDQ         $0x000000a0, AX
 	SUBQ         $0x00000014, CX
 	CMPQ         CX, $0x00000014
-	JGE          loop137
+	JGE          loop141
 
-done138:
+done142:
 	CMPQ CX, $0x00000004
-	JLT  done140
+	JLT  done144
 
-loop139:
+loop143:
 	VMOVUPD      (AX), Y1
 	VBROADCASTSD c0AVX2F64<>+0(SB), Y0
 	VMAXPD       Y0, Y1, Y1
@@ -2923,11 +2961,11 @@ loop139:
 	ADDQ         $0x00000020, AX
 	SUBQ         $0x00000004, CX
 	CMPQ         CX, $0x00000004
-	JGE          loop139
+	JGE          loop143
 
-done140:
+done144:
 	TESTQ        CX, CX
-	JZ           done141
+	JZ           done145
 	LEAQ         rampAVX2F64<>+32(SB), DX
 	NEGQ         CX
 	VMOVUPD      (DX)(CX*8), Y15
@@ -2984,7 +3022,7 @@ done140:
 	VMULPD       Y2, Y1, Y1
 	VMASKMOVPD   Y1, Y15, (AX)
 
-done141:
+done145:
 	VZEROUPPER
 	RET
 
@@ -3000,9 +3038,9 @@ TEXT ·powAVX2F64(SB), NOSPLIT, $0-32
 	MOVQ x_base+0(FP), AX
 	MOVQ x_len+8(FP), CX
 	CMPQ CX, $0x00000014
-	JLT  done143
+	JLT  done147
 
-loop142:
+loop146:
 	VMOVUPD      (AX), Y1
 	VMOVUPD      32(AX), Y4
 	VMOVUPD      64(AX), Y7
@@ -3272,13 +3310,13 @@ loop142:
 	ADDQ         $0x000000a0, AX
 	SUBQ         $0x00000014, CX
 	CMPQ         CX, $0x00000014
-	JGE          loop142
+	JGE          loop146
 
-done143:
+done147:
 	CMPQ CX, $0x00000004
-	JLT  done145
+	JLT  done149
 
-loop144:
+loop148:
 	VMOVUPD      (AX), Y1
 	VBROADCASTSD c95f619980c433AVX2F64<>+0(SB), Y0
 	VPADDQ       Y0, Y1, Y1
@@ -3360,11 +3398,11 @@ loop144:
 	ADDQ         $0x00000020, AX
 	SUBQ         $0x00000004, CX
 	CMPQ         CX, $0x00000004
-	JGE          loop144
+	JGE          loop148
 
-done145:
+done149:
 	TESTQ        CX, CX
-	JZ           done146
+	JZ           done150
 	LEAQ         rampAVX2F64<>+32(SB), DX
 	NEGQ         CX
 	VMOVUPD      (DX)(CX*8), Y15
@@ -3447,7 +3485,7 @@ done145:
 	VANDPD       Y3, Y1, Y1
 	VMASKMOVPD   Y1, Y15, (AX)
 
-done146:
+done150:
 	VZEROUPPER
 	RET
 
@@ -3502,9 +3540,9 @@ TEXT ·powerAVX2F64(SB), NOSPLIT, $0-40
 	MOVQ x_base+0(FP), AX
 	MOVQ x_len+8(FP), CX
 	CMPQ CX, $0x00000014
-	JLT  done148
+	JLT  done152
 
-loop147:
+loop151:
 	VMOVUPD      (AX), Y1
 	VMOVUPD      32(AX), Y4
 	VMOVUPD      64(AX), Y7
@@ -3524,9 +3562,9 @@ loop147:
 	MOVQ         degree+32(FP), DX
 	DECQ         DX
 	CMPQ         DX, $0x00000001
-	JLT          done150
+	JLT          done154
 
-loop149:
+loop153:
 	VMULPD Y2, Y1, Y1
 	VMULPD Y5, Y4, Y4
 	VMULPD Y8, Y7, Y7
@@ -3534,9 +3572,9 @@ loop149:
 	VMULPD Y14, Y13, Y13
 	SUBQ   $0x00000001, DX
 	CMPQ   DX, $0x00000001
-	JGE    loop149
+	JGE    loop153
 
-done150:
+done154:
 	VMOVUPD Y1, (AX)
 	VMOVUPD Y4, 32(AX)
 	VMOVUPD Y7, 64(AX)
@@ -3545,13 +3583,13 @@ done150:
 	ADDQ    $0x000000a0, AX
 	SUBQ    $0x00000014, CX
 	CMPQ    CX, $0x00000014
-	JGE     loop147
+	JGE     loop151
 
-done148:
+done152:
 	CMPQ CX, $0x00000004
-	JLT  done152
+	JLT  done156
 
-loop151:
+loop155:
 	VMOVUPD      (AX), Y1
 	VBROADCASTSD offset+24(FP), Y0
 	VADDPD       Y0, Y1, Y1
@@ -3559,24 +3597,24 @@ loop151:
 	MOVQ         degree+32(FP), DX
 	DECQ         DX
 	CMPQ         DX, $0x00000001
-	JLT          done154
+	JLT          done158
 
-loop153:
+loop157:
 	VMULPD Y2, Y1, Y1
 	SUBQ   $0x00000001, DX
 	CMPQ   DX, $0x00000001
-	JGE    loop153
+	JGE    loop157
 
-done154:
+done158:
 	VMOVUPD Y1, (AX)
 	ADDQ    $0x00000020, AX
 	SUBQ    $0x00000004, CX
 	CMPQ    CX, $0x00000004
-	JGE     loop151
+	JGE     loop155
 
-done152:
+done156:
 	TESTQ        CX, CX
-	JZ           done155
+	JZ           done159
 	LEAQ         rampAVX2F64<>+32(SB), DX
 	NEGQ         CX
 	VMOVUPD      (DX)(CX*8), Y15
@@ -3587,18 +3625,18 @@ done152:
 	MOVQ         degree+32(FP), CX
 	DECQ         CX
 	CMPQ         CX, $0x00000001
-	JLT          done157
+	JLT          done161
 
-loop156:
+loop160:
 	VMULPD Y2, Y1, Y1
 	SUBQ   $0x00000001, CX
 	CMPQ   CX, $0x00000001
-	JGE    loop156
+	JGE    loop160
 
-done157:
+done161:
 	VMASKMOVPD Y1, Y15, (AX)
 
-done155:
+done159:
 	VZEROUPPER
 	RET
 
@@ -3608,9 +3646,9 @@ TEXT ·scaleAVX2F64(SB), NOSPLIT, $0-32
 	MOVQ x_base+0(FP), AX
 	MOVQ x_len+8(FP), CX
 	CMPQ CX, $0x00000014
-	JLT  done159
+	JLT  done163
 
-loop158:
+loop162:
 	VMOVUPD      (AX), Y1
 	VMOVUPD      32(AX), Y4
 	VMOVUPD      64(AX), Y7
@@ -3630,13 +3668,13 @@ loop158:
 	ADDQ         $0x000000a0, AX
 	SUBQ         $0x00000014, CX
 	CMPQ         CX, $0x00000014
-	JGE          loop158
+	JGE          loop162
 
-done159:
+done163:
 	CMPQ CX, $0x00000004
-	JLT  done161
+	JLT  done165
 
-loop160:
+loop164:
 	VMOVUPD      (AX), Y1
 	VBROADCASTSD factor+24(FP), Y0
 	VMULPD       Y0, Y1, Y1
@@ -3644,11 +3682,11 @@ loop160:
 	ADDQ         $0x00000020, AX
 	SUBQ         $0x00000004, CX
 	CMPQ         CX, $0x00000004
-	JGE          loop160
+	JGE          loop164
 
-done161:
+done165:
 	TESTQ        CX, CX
-	JZ           done162
+	JZ           done166
 	LEAQ         rampAVX2F64<>+32(SB), DX
 	NEGQ         CX
 	VMOVUPD      (DX)(CX*8), Y15
@@ -3657,7 +3695,7 @@ done161:
 	VMULPD       Y0, Y1, Y1
 	VMASKMOVPD   Y1, Y15, (AX)
 
-done162:
+done166:
 	VZEROUPPER
 	RET
 
@@ -3668,9 +3706,9 @@ TEXT ·multiplyAVX2F64(SB), NOSPLIT, $0-48
 	MOVQ y_base+24(FP), CX
 	MOVQ x_len+8(FP), DX
 	CMPQ DX, $0x00000010
-	JLT  done164
+	JLT  done168
 
-loop163:
+loop167:
 	VMOVUPD (AX), Y0
 	VMULPD  (CX), Y0, Y0
 	VMOVUPD Y0, (AX)
@@ -3687,13 +3725,13 @@ loop163:
 	ADDQ    $0x00000080, CX
 	SUBQ    $0x00000010, DX
 	CMPQ    DX, $0x00000010
-	JGE     loop163
+	JGE     loop167
 
-done164:
+done168:
 	CMPQ DX, $0x00000004
-	JLT  done166
+	JLT  done170
 
-loop165:
+loop169:
 	VMOVUPD (AX), Y0
 	VMULPD  (CX), Y0, Y0
 	VMOVUPD Y0, (AX)
@@ -3701,11 +3739,11 @@ loop165:
 	ADDQ    $0x00000020, CX
 	SUBQ    $0x00000004, DX
 	CMPQ    DX, $0x00000004
-	JGE     loop165
+	JGE     loop169
 
-done166:
+done170:
 	TESTQ      DX, DX
-	JZ         done167
+	JZ         done171
 	LEAQ       rampAVX2F64<>+32(SB), BX
 	NEGQ       DX
 	VMOVUPD    (BX)(DX*8), Y15
@@ -3714,7 +3752,7 @@ done166:
 	VMULPD     Y4, Y0, Y0
 	VMASKMOVPD Y0, Y15, (AX)
 
-done167:
+done171:
 	VZEROUPPER
 	RET
 
@@ -5765,6 +5803,28 @@ done112:
 	VZEROUPPER
 	RET
 
+// func narrowAVX2F32(dst []float32, src []float32)
+// Requires: AVX
+TEXT ·narrowAVX2F32(SB), NOSPLIT, $0-48
+	MOVQ dst_base+0(FP), AX
+	MOVQ src_base+24(FP), CX
+	MOVQ src_len+32(FP), DX
+	CMPQ DX, $0x00000001
+	JLT  done119
+
+loop118:
+	VMOVSS (CX), X0
+	VMOVSS X0, (AX)
+	ADDQ   $0x04, CX
+	ADDQ   $0x04, AX
+	SUBQ   $0x00000001, DX
+	CMPQ   DX, $0x00000001
+	JGE    loop118
+
+done119:
+	VZEROUPPER
+	RET
+
 // func turnAVX2F32(dst []float32, ldd int, src []float32, lds int, rows int, cols int)
 // Requires: AVX
 TEXT ·turnAVX2F32(SB), NOSPLIT, $0-80
@@ -5780,16 +5840,16 @@ TEXT ·turnAVX2F32(SB), NOSPLIT, $0-80
 	LEAQ (R8)(SI*2), R9
 	MOVQ rows+64(FP), R10
 	CMPQ R10, $0x00000008
-	JLT  done119
+	JLT  done121
 
-loop118:
+loop120:
 	MOVQ AX, R11
 	MOVQ CX, R12
 	MOVQ cols+72(FP), R13
 	CMPQ R13, $0x00000004
-	JLT  done121
+	JLT  done123
 
-loop120:
+loop122:
 	VMOVUPS     (R12), X0
 	VINSERTF128 $0x01, (R12)(SI*4), Y0, Y0
 	VMOVUPS     (R12)(SI*1), X1
@@ -5814,16 +5874,16 @@ loop120:
 	LEAQ        (R11)(DX*4), R11
 	SUBQ        $0x00000004, R13
 	CMPQ        R13, $0x00000004
-	JGE         loop120
+	JGE         loop122
 
-done121:
+done123:
 	ADDQ $0x20, AX
 	LEAQ (CX)(SI*8), CX
 	SUBQ $0x00000008, R10
 	CMPQ R10, $0x00000008
-	JGE  loop118
+	JGE  loop120
 
-done119:
+done121:
 	VZEROUPPER
 	RET
 
@@ -5838,9 +5898,9 @@ TEXT ·rotateAVX2F32(SB), NOSPLIT, $0-48
 	VMOVUPS 96(AX), Y3
 	MOVQ    turns_len+32(FP), DX
 	CMPQ    DX, $0x00000002
-	JLT     done123
+	JLT     done125
 
-loop122:
+loop124:
 	VBROADCASTSS (CX), Y12
 	VBROADCASTSS 4(CX), Y13
 	VMOVUPS      128(AX), Y4
@@ -5871,9 +5931,9 @@ loop122:
 	ADDQ         $0x08, CX
 	SUBQ         $0x00000002, DX
 	CMPQ         DX, $0x00000002
-	JGE          loop122
+	JGE          loop124
 
-done123:
+done125:
 	VMOVUPS Y0, (AX)
 	VMOVUPS Y1, 32(AX)
 	VMOVUPS Y2, 64(AX)
@@ -5888,22 +5948,22 @@ TEXT ·skipAVX2F32(SB), NOSPLIT, $0-40
 	MOVQ         x_len+8(FP), CX
 	VBROADCASTSS limit+24(FP), Y1
 	CMPQ         CX, $0x00000010
-	JLT          done126
+	JLT          done128
 
-loop125:
+loop127:
 	VMOVUPS   (AX), Y0
 	VMINPS    32(AX), Y0, Y0
 	VCMPPS    $0x11, Y1, Y0, Y0
 	VMOVMSKPS Y0, DX
 	TESTL     DX, DX
-	JNZ       found124
+	JNZ       found126
 	ADDQ      $0x00000040, AX
 	SUBQ      $0x00000010, CX
 	CMPQ      CX, $0x00000010
-	JGE       loop125
+	JGE       loop127
 
-done126:
-found124:
+done128:
+found126:
 	MOVQ x_len+8(FP), AX
 	SUBQ CX, AX
 	MOVQ AX, ret+32(FP)
@@ -5916,9 +5976,9 @@ TEXT ·exp2AVX2F32(SB), NOSPLIT, $0-28
 	MOVQ x_base+0(FP), AX
 	MOVQ x_len+8(FP), CX
 	CMPQ CX, $0x00000028
-	JLT  done128
+	JLT  done130
 
-loop127:
+loop129:
 	VMOVUPS      (AX), Y1
 	VMOVUPS      32(AX), Y4
 	VMOVUPS      64(AX), Y7
@@ -6011,13 +6071,13 @@ loop127:
 	ADDQ         $0x000000a0, AX
 	SUBQ         $0x00000028, CX
 	CMPQ         CX, $0x00000028
-	JGE          loop127
+	JGE          loop129
 
-done128:
+done130:
 	CMPQ CX, $0x00000008
-	JLT  done130
+	JLT  done132
 
-loop129:
+loop131:
 	VMOVUPS      (AX), Y1
 	VBROADCASTSS c4b400000AVX2F32<>+0(SB), Y3
 	VBROADCASTSS rate+24(FP), Y0
@@ -6046,11 +6106,11 @@ loop129:
 	ADDQ         $0x00000020, AX
 	SUBQ         $0x00000008, CX
 	CMPQ         CX, $0x00000008
-	JGE          loop129
+	JGE          loop131
 
-done130:
+done132:
 	TESTQ        CX, CX
-	JZ           done131
+	JZ           done133
 	LEAQ         rampAVX2F32<>+32(SB), DX
 	NEGQ         CX
 	VMOVUPS      (DX)(CX*4), Y15
@@ -6080,7 +6140,7 @@ done130:
 	VANDPS       Y3, Y1, Y1
 	VMASKMOVPS   Y1, Y15, (AX)
 
-done131:
+done133:
 	VZEROUPPER
 	RET
 
@@ -6111,9 +6171,9 @@ TEXT ·exp2RootAVX2F32(SB), NOSPLIT, $0-28
 	MOVQ x_base+0(FP), AX
 	MOVQ x_len+8(FP), CX
 	CMPQ CX, $0x00000028
-	JLT  done133
+	JLT  done135
 
-loop132:
+loop134:
 	VMOVUPS      (AX), Y1
 	VMOVUPS      32(AX), Y4
 	VMOVUPS      64(AX), Y7
@@ -6217,13 +6277,13 @@ loop132:
 	ADDQ         $0x000000a0, AX
 	SUBQ         $0x00000028, CX
 	CMPQ         CX, $0x00000028
-	JGE          loop132
+	JGE          loop134
 
-done133:
+done135:
 	CMPQ CX, $0x00000008
-	JLT  done135
+	JLT  done137
 
-loop134:
+loop136:
 	VMOVUPS      (AX), Y1
 	VBROADCASTSS c0AVX2F32<>+0(SB), Y0
 	VMAXPS       Y0, Y1, Y1
@@ -6255,11 +6315,11 @@ loop134:
 	ADDQ         $0x00000020, AX
 	SUBQ         $0x00000008, CX
 	CMPQ         CX, $0x00000008
-	JGE          loop134
+	JGE          loop136
 
-done135:
+done137:
 	TESTQ        CX, CX
-	JZ           done136
+	JZ           done138
 	LEAQ         rampAVX2F32<>+32(SB), DX
 	NEGQ         CX
 	VMOVUPS      (DX)(CX*4), Y15
@@ -6292,7 +6352,7 @@ done135:
 	VANDPS       Y3, Y1, Y1
 	VMASKMOVPS   Y1, Y15, (AX)
 
-done136:
+done138:
 	VZEROUPPER
 	RET
 
@@ -6305,9 +6365,9 @@ TEXT ·maternAVX2F32(SB), NOSPLIT, $0-40
 	MOVQ x_base+0(FP), AX
 	MOVQ x_len+8(FP), CX
 	CMPQ CX, $0x00000028
-	JLT  done138
+	JLT  done140
 
-loop137:
+loop139:
 	VMOVUPS      (AX), Y1
 	VMOVUPS      32(AX), Y4
 	VMOVUPS      64(AX), Y7
@@ -6461,13 +6521,13 @@ loop137:
 	ADDQ         $0x000000a0, AX
 	SUBQ         $0x00000028, CX
 	CMPQ         CX, $0x00000028
-	JGE          loop137
+	JGE          loop139
 
-done138:
+done140:
 	CMPQ CX, $0x00000008
-	JLT  done140
+	JLT  done142
 
-loop139:
+loop141:
 	VMOVUPS      (AX), Y1
 	VBROADCASTSS c0AVX2F32<>+0(SB), Y0
 	VMAXPS       Y0, Y1, Y1
@@ -6513,11 +6573,11 @@ loop139:
 	ADDQ         $0x00000020, AX
 	SUBQ         $0x00000008, CX
 	CMPQ         CX, $0x00000008
-	JGE          loop139
+	JGE          loop141
 
-done140:
+done142:
 	TESTQ        CX, CX
-	JZ           done141
+	JZ           done143
 	LEAQ         rampAVX2F32<>+32(SB), DX
 	NEGQ         CX
 	VMOVUPS      (DX)(CX*4), Y15
@@ -6564,7 +6624,7 @@ done140:
 	VMULPS       Y2, Y1, Y1
 	VMASKMOVPS   Y1, Y15, (AX)
 
-done141:
+done143:
 	VZEROUPPER
 	RET
 
@@ -6580,9 +6640,9 @@ TEXT ·powAVX2F32(SB), NOSPLIT, $0-28
 	MOVQ x_base+0(FP), AX
 	MOVQ x_len+8(FP), CX
 	CMPQ CX, $0x00000028
-	JLT  done143
+	JLT  done145
 
-loop142:
+loop144:
 	VMOVUPS      (AX), Y1
 	VMOVUPS      32(AX), Y4
 	VMOVUPS      64(AX), Y7
@@ -6792,13 +6852,13 @@ loop142:
 	ADDQ         $0x000000a0, AX
 	SUBQ         $0x00000028, CX
 	CMPQ         CX, $0x00000028
-	JGE          loop142
+	JGE          loop144
 
-done143:
+done145:
 	CMPQ CX, $0x00000008
-	JLT  done145
+	JLT  done147
 
-loop144:
+loop146:
 	VMOVUPS      (AX), Y1
 	VBROADCASTSS c4afb0dAVX2F32<>+0(SB), Y0
 	VPADDD       Y0, Y1, Y1
@@ -6860,11 +6920,11 @@ loop144:
 	ADDQ         $0x00000020, AX
 	SUBQ         $0x00000008, CX
 	CMPQ         CX, $0x00000008
-	JGE          loop144
+	JGE          loop146
 
-done145:
+done147:
 	TESTQ        CX, CX
-	JZ           done146
+	JZ           done148
 	LEAQ         rampAVX2F32<>+32(SB), DX
 	NEGQ         CX
 	VMOVUPS      (DX)(CX*4), Y15
@@ -6927,7 +6987,7 @@ done145:
 	VANDPS       Y3, Y1, Y1
 	VMASKMOVPS   Y1, Y15, (AX)
 
-done146:
+done148:
 	VZEROUPPER
 	RET
 
@@ -6967,9 +7027,9 @@ TEXT ·powerAVX2F32(SB), NOSPLIT, $0-40
 	MOVQ x_base+0(FP), AX
 	MOVQ x_len+8(FP), CX
 	CMPQ CX, $0x00000028
-	JLT  done148
+	JLT  done150
 
-loop147:
+loop149:
 	VMOVUPS      (AX), Y1
 	VMOVUPS      32(AX), Y4
 	VMOVUPS      64(AX), Y7
@@ -6989,9 +7049,9 @@ loop147:
 	MOVQ         degree+32(FP), DX
 	DECQ         DX
 	CMPQ         DX, $0x00000001
-	JLT          done150
+	JLT          done152
 
-loop149:
+loop151:
 	VMULPS Y2, Y1, Y1
 	VMULPS Y5, Y4, Y4
 	VMULPS Y8, Y7, Y7
@@ -6999,9 +7059,9 @@ loop149:
 	VMULPS Y14, Y13, Y13
 	SUBQ   $0x00000001, DX
 	CMPQ   DX, $0x00000001
-	JGE    loop149
+	JGE    loop151
 
-done150:
+done152:
 	VMOVUPS Y1, (AX)
 	VMOVUPS Y4, 32(AX)
 	VMOVUPS Y7, 64(AX)
@@ -7010,13 +7070,13 @@ done150:
 	ADDQ    $0x000000a0, AX
 	SUBQ    $0x00000028, CX
 	CMPQ    CX, $0x00000028
-	JGE     loop147
+	JGE     loop149
 
-done148:
+done150:
 	CMPQ CX, $0x00000008
-	JLT  done152
+	JLT  done154
 
-loop151:
+loop153:
 	VMOVUPS      (AX), Y1
 	VBROADCASTSS offset+24(FP), Y0
 	VADDPS       Y0, Y1, Y1
@@ -7024,24 +7084,24 @@ loop151:
 	MOVQ         degree+32(FP), DX
 	DECQ         DX
 	CMPQ         DX, $0x00000001
-	JLT          done154
+	JLT          done156
 
-loop153:
+loop155:
 	VMULPS Y2, Y1, Y1
 	SUBQ   $0x00000001, DX
 	CMPQ   DX, $0x00000001
-	JGE    loop153
+	JGE    loop155
 
-done154:
+done156:
 	VMOVUPS Y1, (AX)
 	ADDQ    $0x00000020, AX
 	SUBQ    $0x00000008, CX
 	CMPQ    CX, $0x00000008
-	JGE     loop151
+	JGE     loop153
 
-done152:
+done154:
 	TESTQ        CX, CX
-	JZ           done155
+	JZ           done157
 	LEAQ         rampAVX2F32<>+32(SB), DX
 	NEGQ         CX
 	VMOVUPS      (DX)(CX*4), Y15
@@ -7052,18 +7112,18 @@ done152:
 	MOVQ         degree+32(FP), CX
 	DECQ         CX
 	CMPQ         CX, $0x00000001
-	JLT          done157
+	JLT          done159
 
-loop156:
+loop158:
 	VMULPS Y2, Y1, Y1
 	SUBQ   $0x00000001, CX
 	CMPQ   CX, $0x00000001
-	JGE    loop156
+	JGE    loop158
 
-done157:
+done159:
 	VMASKMOVPS Y1, Y15, (AX)
 
-done155:
+done157:
 	VZEROUPPER
 	RET
 
@@ -7073,9 +7133,9 @@ TEXT ·scaleAVX2F32(SB), NOSPLIT, $0-28
 	MOVQ x_base+0(FP), AX
 	MOVQ x_len+8(FP), CX
 	CMPQ CX, $0x00000028
-	JLT  done159
+	JLT  done161
 
-loop158:
+loop160:
 	VMOVUPS      (AX), Y1
 	VMOVUPS      32(AX), Y4
 	VMOVUPS      64(AX), Y7
@@ -7095,13 +7155,13 @@ loop158:
 	ADDQ         $0x000000a0, AX
 	SUBQ         $0x00000028, CX
 	CMPQ         CX, $0x00000028
-	JGE          loop158
+	JGE          loop160
 
-done159:
+done161:
 	CMPQ CX, $0x00000008
-	JLT  done161
+	JLT  done163
 
-loop160:
+loop162:
 	VMOVUPS      (AX), Y1
 	VBROADCASTSS factor+24(FP), Y0
 	VMULPS       Y0, Y1, Y1
@@ -7109,11 +7169,11 @@ loop160:
 	ADDQ         $0x00000020, AX
 	SUBQ         $0x00000008, CX
 	CMPQ         CX, $0x00000008
-	JGE          loop160
+	JGE          loop162
 
-done161:
+done163:
 	TESTQ        CX, CX
-	JZ           done162
+	JZ           done164
 	LEAQ         rampAVX2F32<>+32(SB), DX
 	NEGQ         CX
 	VMOVUPS      (DX)(CX*4), Y15
@@ -7122,7 +7182,7 @@ done161:
 	VMULPS       Y0, Y1, Y1
 	VMASKMOVPS   Y1, Y15, (AX)
 
-done162:
+done164:
 	VZEROUPPER
 	RET
 
@@ -7133,9 +7193,9 @@ TEXT ·multiplyAVX2F32(SB), NOSPLIT, $0-48
 	MOVQ y_base+24(FP), CX
 	MOVQ x_len+8(FP), DX
 	CMPQ DX, $0x00000020
-	JLT  done164
+	JLT  done166
 
-loop163:
+loop165:
 	VMOVUPS (AX), Y0
 	VMULPS  (CX), Y0, Y0
 	VMOVUPS Y0, (AX)
@@ -7152,13 +7212,13 @@ loop163:
 	ADDQ    $0x00000080, CX
 	SUBQ    $0x00000020, DX
 	CMPQ    DX, $0x00000020
-	JGE     loop163
+	JGE     loop165
 
-done164:
+done166:
 	CMPQ DX, $0x00000008
-	JLT  done166
+	JLT  done168
 
-loop165:
+loop167:
 	VMOVUPS (AX), Y0
 	VMULPS  (CX), Y0, Y0
 	VMOVUPS Y0, (AX)
@@ -7166,11 +7226,11 @@ loop165:
 	ADDQ    $0x00000020, CX
 	SUBQ    $0x00000008, DX
 	CMPQ    DX, $0x00000008
-	JGE     loop165
+	JGE     loop167
 
-done166:
+done168:
 	TESTQ      DX, DX
-	JZ         done167
+	JZ         done169
 	LEAQ       rampAVX2F32<>+32(SB), BX
 	NEGQ       DX
 	VMOVUPS    (BX)(DX*4), Y15
@@ -7179,7 +7239,7 @@ done166:
 	VMULPS     Y4, Y0, Y0
 	VMASKMOVPS Y0, Y15, (AX)
 
-done167:
+done169:
 	VZEROUPPER
 	RET
 
@@ -9975,6 +10035,44 @@ done112:
 	VZEROUPPER
 	RET
 
+// func narrowAVX512F64(dst []float32, src []float64)
+// Requires: AVX
+TEXT ·narrowAVX512F64(SB), NOSPLIT, $0-48
+	MOVQ dst_base+0(FP), AX
+	MOVQ src_base+24(FP), CX
+	MOVQ src_len+32(FP), DX
+	CMPQ DX, $0x00000008
+	JLT  done119
+
+loop118:
+	VCVTPD2PSY (CX), X0
+	VMOVUPS    X0, (AX)
+	VCVTPD2PSY 32(CX), X0
+	VMOVUPS    X0, 16(AX)
+	ADDQ       $0x40, CX
+	ADDQ       $0x20, AX
+	SUBQ       $0x00000008, DX
+	CMPQ       DX, $0x00000008
+	JGE        loop118
+
+done119:
+	CMPQ DX, $0x00000001
+	JLT  done121
+
+loop120:
+	VMOVSD    (CX), X0
+	VCVTSD2SS X0, X0, X0
+	VMOVSS    X0, (AX)
+	ADDQ      $0x08, CX
+	ADDQ      $0x04, AX
+	SUBQ      $0x00000001, DX
+	CMPQ      DX, $0x00000001
+	JGE       loop120
+
+done121:
+	VZEROUPPER
+	RET
+
 // func turnAVX512F64(dst []float64, ldd int, src []float64, lds int, rows int, cols int)
 // Requires: AVX
 TEXT ·turnAVX512F64(SB), NOSPLIT, $0-80
@@ -9987,16 +10085,16 @@ TEXT ·turnAVX512F64(SB), NOSPLIT, $0-80
 	LEAQ (BX)(BX*2), SI
 	MOVQ rows+64(FP), DI
 	CMPQ DI, $0x00000004
-	JLT  done119
+	JLT  done123
 
-loop118:
+loop122:
 	MOVQ AX, R8
 	MOVQ CX, R9
 	MOVQ cols+72(FP), R10
 	CMPQ R10, $0x00000002
-	JLT  done121
+	JLT  done125
 
-loop120:
+loop124:
 	VMOVUPD     (R9), X0
 	VINSERTF128 $0x01, (R9)(BX*2), Y0, Y0
 	VMOVUPD     (R9)(BX*1), X1
@@ -10009,16 +10107,16 @@ loop120:
 	LEAQ        (R8)(DX*2), R8
 	SUBQ        $0x00000002, R10
 	CMPQ        R10, $0x00000002
-	JGE         loop120
+	JGE         loop124
 
-done121:
+done125:
 	ADDQ $0x20, AX
 	LEAQ (CX)(BX*4), CX
 	SUBQ $0x00000004, DI
 	CMPQ DI, $0x00000004
-	JGE  loop118
+	JGE  loop122
 
-done119:
+done123:
 	VZEROUPPER
 	RET
 
@@ -10033,9 +10131,9 @@ TEXT ·rotateAVX512F64(SB), NOSPLIT, $0-48
 	VMOVUPD 192(AX), Z3
 	MOVQ    turns_len+32(FP), DX
 	CMPQ    DX, $0x00000002
-	JLT     done123
+	JLT     done127
 
-loop122:
+loop126:
 	VBROADCASTSD (CX), Z12
 	VBROADCASTSD 8(CX), Z13
 	VMOVUPD      256(AX), Z4
@@ -10066,9 +10164,9 @@ loop122:
 	ADDQ         $0x10, CX
 	SUBQ         $0x00000002, DX
 	CMPQ         DX, $0x00000002
-	JGE          loop122
+	JGE          loop126
 
-done123:
+done127:
 	VMOVUPD Z0, (AX)
 	VMOVUPD Z1, 64(AX)
 	VMOVUPD Z2, 128(AX)
@@ -10083,22 +10181,22 @@ TEXT ·skipAVX512F64(SB), NOSPLIT, $0-40
 	MOVQ         x_len+8(FP), CX
 	VBROADCASTSD limit+24(FP), Z1
 	CMPQ         CX, $0x00000010
-	JLT          done126
+	JLT          done130
 
-loop125:
+loop129:
 	VMOVUPD (AX), Z0
 	VMINPD  64(AX), Z0, Z0
 	VCMPPD  $0x11, Z1, Z0, K1
 	KMOVW   K1, DX
 	TESTL   DX, DX
-	JNZ     found124
+	JNZ     found128
 	ADDQ    $0x00000080, AX
 	SUBQ    $0x00000010, CX
 	CMPQ    CX, $0x00000010
-	JGE     loop125
+	JGE     loop129
 
-done126:
-found124:
+done130:
+found128:
 	MOVQ x_len+8(FP), AX
 	SUBQ CX, AX
 	MOVQ AX, ret+32(FP)
@@ -10111,9 +10209,9 @@ TEXT ·exp2AVX512F64(SB), NOSPLIT, $0-32
 	MOVQ x_base+0(FP), AX
 	MOVQ x_len+8(FP), CX
 	CMPQ CX, $0x00000040
-	JLT  done128
+	JLT  done132
 
-loop127:
+loop131:
 	VMOVUPD      (AX), Z1
 	VMOVUPD      64(AX), Z4
 	VMOVUPD      128(AX), Z7
@@ -10299,13 +10397,13 @@ loop127:
 	ADDQ         $0x00000200, AX
 	SUBQ         $0x00000040, CX
 	CMPQ         CX, $0x00000040
-	JGE          loop127
+	JGE          loop131
 
-done128:
+done132:
 	CMPQ CX, $0x00000008
-	JLT  done130
+	JLT  done134
 
-loop129:
+loop133:
 	VMOVUPD      (AX), Z1
 	VBROADCASTSD c4338000000000000AVX512F64<>+0(SB), Z3
 	VBROADCASTSD rate+24(FP), Z0
@@ -10344,11 +10442,11 @@ loop129:
 	ADDQ         $0x00000040, AX
 	SUBQ         $0x00000008, CX
 	CMPQ         CX, $0x00000008
-	JGE          loop129
+	JGE          loop133
 
-done130:
+done134:
 	TESTQ        CX, CX
-	JZ           done131
+	JZ           done135
 	MOVQ         $-1, DX
 	BZHIQ        CX, DX, DX
 	KMOVW        DX, K1
@@ -10388,7 +10486,7 @@ done130:
 	VANDPD.Z     Z1, Z1, K2, Z1
 	VMOVUPD      Z1, K1, (AX)
 
-done131:
+done135:
 	VZEROUPPER
 	RET
 
@@ -10434,9 +10532,9 @@ TEXT ·exp2RootAVX512F64(SB), NOSPLIT, $0-32
 	MOVQ x_base+0(FP), AX
 	MOVQ x_len+8(FP), CX
 	CMPQ CX, $0x00000040
-	JLT  done133
+	JLT  done137
 
-loop132:
+loop136:
 	VMOVUPD      (AX), Z1
 	VMOVUPD      64(AX), Z4
 	VMOVUPD      128(AX), Z7
@@ -10639,13 +10737,13 @@ loop132:
 	ADDQ         $0x00000200, AX
 	SUBQ         $0x00000040, CX
 	CMPQ         CX, $0x00000040
-	JGE          loop132
+	JGE          loop136
 
-done133:
+done137:
 	CMPQ CX, $0x00000008
-	JLT  done135
+	JLT  done139
 
-loop134:
+loop138:
 	VMOVUPD      (AX), Z1
 	VBROADCASTSD c0AVX512F64<>+0(SB), Z0
 	VMAXPD       Z0, Z1, Z1
@@ -10687,11 +10785,11 @@ loop134:
 	ADDQ         $0x00000040, AX
 	SUBQ         $0x00000008, CX
 	CMPQ         CX, $0x00000008
-	JGE          loop134
+	JGE          loop138
 
-done135:
+done139:
 	TESTQ        CX, CX
-	JZ           done136
+	JZ           done140
 	MOVQ         $-1, DX
 	BZHIQ        CX, DX, DX
 	KMOVW        DX, K1
@@ -10734,7 +10832,7 @@ done135:
 	VANDPD.Z     Z1, Z1, K2, Z1
 	VMOVUPD      Z1, K1, (AX)
 
-done136:
+done140:
 	VZEROUPPER
 	RET
 
@@ -10747,9 +10845,9 @@ TEXT ·maternAVX512F64(SB), NOSPLIT, $0-56
 	MOVQ x_base+0(FP), AX
 	MOVQ x_len+8(FP), CX
 	CMPQ CX, $0x00000040
-	JLT  done138
+	JLT  done142
 
-loop137:
+loop141:
 	VMOVUPD      (AX), Z1
 	VMOVUPD      64(AX), Z4
 	VMOVUPD      128(AX), Z7
@@ -11029,13 +11127,13 @@ loop137:
 	ADDQ         $0x00000200, AX
 	SUBQ         $0x00000040, CX
 	CMPQ         CX, $0x00000040
-	JGE          loop137
+	JGE          loop141
 
-done138:
+done142:
 	CMPQ CX, $0x00000008
-	JLT  done140
+	JLT  done144
 
-loop139:
+loop143:
 	VMOVUPD      (AX), Z1
 	VBROADCASTSD c0AVX512F64<>+0(SB), Z0
 	VMAXPD       Z0, Z1, Z1
@@ -11091,11 +11189,11 @@ loop139:
 	ADDQ         $0x00000040, AX
 	SUBQ         $0x00000008, CX
 	CMPQ         CX, $0x00000008
-	JGE          loop139
+	JGE          loop143
 
-done140:
+done144:
 	TESTQ        CX, CX
-	JZ           done141
+	JZ           done145
 	MOVQ         $-1, DX
 	BZHIQ        CX, DX, DX
 	KMOVW        DX, K1
@@ -11152,7 +11250,7 @@ done140:
 	VMULPD       Z2, Z1, Z1
 	VMOVUPD      Z1, K1, (AX)
 
-done141:
+done145:
 	VZEROUPPER
 	RET
 
@@ -11168,9 +11266,9 @@ TEXT ·powAVX512F64(SB), NOSPLIT, $0-32
 	MOVQ x_base+0(FP), AX
 	MOVQ x_len+8(FP), CX
 	CMPQ CX, $0x00000040
-	JLT  done143
+	JLT  done147
 
-loop142:
+loop146:
 	VMOVUPD      (AX), Z1
 	VMOVUPD      64(AX), Z4
 	VMOVUPD      128(AX), Z7
@@ -11581,13 +11679,13 @@ loop142:
 	ADDQ         $0x00000200, AX
 	SUBQ         $0x00000040, CX
 	CMPQ         CX, $0x00000040
-	JGE          loop142
+	JGE          loop146
 
-done143:
+done147:
 	CMPQ CX, $0x00000008
-	JLT  done145
+	JLT  done149
 
-loop144:
+loop148:
 	VMOVUPD      (AX), Z1
 	VBROADCASTSD c95f619980c433AVX512F64<>+0(SB), Z0
 	VPADDQ       Z0, Z1, Z1
@@ -11669,11 +11767,11 @@ loop144:
 	ADDQ         $0x00000040, AX
 	SUBQ         $0x00000008, CX
 	CMPQ         CX, $0x00000008
-	JGE          loop144
+	JGE          loop148
 
-done145:
+done149:
 	TESTQ        CX, CX
-	JZ           done146
+	JZ           done150
 	MOVQ         $-1, DX
 	BZHIQ        CX, DX, DX
 	KMOVW        DX, K1
@@ -11756,7 +11854,7 @@ done145:
 	VANDPD.Z     Z1, Z1, K2, Z1
 	VMOVUPD      Z1, K1, (AX)
 
-done146:
+done150:
 	VZEROUPPER
 	RET
 
@@ -11811,9 +11909,9 @@ TEXT ·powerAVX512F64(SB), NOSPLIT, $0-40
 	MOVQ x_base+0(FP), AX
 	MOVQ x_len+8(FP), CX
 	CMPQ CX, $0x00000040
-	JLT  done148
+	JLT  done152
 
-loop147:
+loop151:
 	VMOVUPD      (AX), Z1
 	VMOVUPD      64(AX), Z4
 	VMOVUPD      128(AX), Z7
@@ -11842,9 +11940,9 @@ loop147:
 	MOVQ         degree+32(FP), DX
 	DECQ         DX
 	CMPQ         DX, $0x00000001
-	JLT          done150
+	JLT          done154
 
-loop149:
+loop153:
 	VMULPD Z2, Z1, Z1
 	VMULPD Z5, Z4, Z4
 	VMULPD Z8, Z7, Z7
@@ -11855,9 +11953,9 @@ loop149:
 	VMULPD Z23, Z22, Z22
 	SUBQ   $0x00000001, DX
 	CMPQ   DX, $0x00000001
-	JGE    loop149
+	JGE    loop153
 
-done150:
+done154:
 	VMOVUPD Z1, (AX)
 	VMOVUPD Z4, 64(AX)
 	VMOVUPD Z7, 128(AX)
@@ -11869,13 +11967,13 @@ done150:
 	ADDQ    $0x00000200, AX
 	SUBQ    $0x00000040, CX
 	CMPQ    CX, $0x00000040
-	JGE     loop147
+	JGE     loop151
 
-done148:
+done152:
 	CMPQ CX, $0x00000008
-	JLT  done152
+	JLT  done156
 
-loop151:
+loop155:
 	VMOVUPD      (AX), Z1
 	VBROADCASTSD offset+24(FP), Z0
 	VADDPD       Z0, Z1, Z1
@@ -11883,24 +11981,24 @@ loop151:
 	MOVQ         degree+32(FP), DX
 	DECQ         DX
 	CMPQ         DX, $0x00000001
-	JLT          done154
+	JLT          done158
 
-loop153:
+loop157:
 	VMULPD Z2, Z1, Z1
 	SUBQ   $0x00000001, DX
 	CMPQ   DX, $0x00000001
-	JGE    loop153
+	JGE    loop157
 
-done154:
+done158:
 	VMOVUPD Z1, (AX)
 	ADDQ    $0x00000040, AX
 	SUBQ    $0x00000008, CX
 	CMPQ    CX, $0x00000008
-	JGE     loop151
+	JGE     loop155
 
-done152:
+done156:
 	TESTQ        CX, CX
-	JZ           done155
+	JZ           done159
 	MOVQ         $-1, DX
 	BZHIQ        CX, DX, DX
 	KMOVW        DX, K1
@@ -11911,18 +12009,18 @@ done152:
 	MOVQ         degree+32(FP), CX
 	DECQ         CX
 	CMPQ         CX, $0x00000001
-	JLT          done157
+	JLT          done161
 
-loop156:
+loop160:
 	VMULPD Z2, Z1, Z1
 	SUBQ   $0x00000001, CX
 	CMPQ   CX, $0x00000001
-	JGE    loop156
+	JGE    loop160
 
-done157:
+done161:
 	VMOVUPD Z1, K1, (AX)
 
-done155:
+done159:
 	VZEROUPPER
 	RET
 
@@ -11932,9 +12030,9 @@ TEXT ·scaleAVX512F64(SB), NOSPLIT, $0-32
 	MOVQ x_base+0(FP), AX
 	MOVQ x_len+8(FP), CX
 	CMPQ CX, $0x00000040
-	JLT  done159
+	JLT  done163
 
-loop158:
+loop162:
 	VMOVUPD      (AX), Z1
 	VMOVUPD      64(AX), Z4
 	VMOVUPD      128(AX), Z7
@@ -11963,13 +12061,13 @@ loop158:
 	ADDQ         $0x00000200, AX
 	SUBQ         $0x00000040, CX
 	CMPQ         CX, $0x00000040
-	JGE          loop158
+	JGE          loop162
 
-done159:
+done163:
 	CMPQ CX, $0x00000008
-	JLT  done161
+	JLT  done165
 
-loop160:
+loop164:
 	VMOVUPD      (AX), Z1
 	VBROADCASTSD factor+24(FP), Z0
 	VMULPD       Z0, Z1, Z1
@@ -11977,11 +12075,11 @@ loop160:
 	ADDQ         $0x00000040, AX
 	SUBQ         $0x00000008, CX
 	CMPQ         CX, $0x00000008
-	JGE          loop160
+	JGE          loop164
 
-done161:
+done165:
 	TESTQ        CX, CX
-	JZ           done162
+	JZ           done166
 	MOVQ         $-1, DX
 	BZHIQ        CX, DX, DX
 	KMOVW        DX, K1
@@ -11990,7 +12088,7 @@ done161:
 	VMULPD       Z0, Z1, Z1
 	VMOVUPD      Z1, K1, (AX)
 
-done162:
+done166:
 	VZEROUPPER
 	RET
 
@@ -12001,9 +12099,9 @@ TEXT ·multiplyAVX512F64(SB), NOSPLIT, $0-48
 	MOVQ y_base+24(FP), CX
 	MOVQ x_len+8(FP), DX
 	CMPQ DX, $0x00000020
-	JLT  done164
+	JLT  done168
 
-loop163:
+loop167:
 	VMOVUPD (AX), Z0
 	VMULPD  (CX), Z0, Z0
 	VMOVUPD Z0, (AX)
@@ -12020,13 +12118,13 @@ loop163:
 	ADDQ    $0x00000100, CX
 	SUBQ    $0x00000020, DX
 	CMPQ    DX, $0x00000020
-	JGE     loop163
+	JGE     loop167
 
-done164:
+done168:
 	CMPQ DX, $0x00000008
-	JLT  done166
+	JLT  done170
 
-loop165:
+loop169:
 	VMOVUPD (AX), Z0
 	VMULPD  (CX), Z0, Z0
 	VMOVUPD Z0, (AX)
@@ -12034,11 +12132,11 @@ loop165:
 	ADDQ    $0x00000040, CX
 	SUBQ    $0x00000008, DX
 	CMPQ    DX, $0x00000008
-	JGE     loop165
+	JGE     loop169
 
-done166:
+done170:
 	TESTQ     DX, DX
-	JZ        done167
+	JZ        done171
 	MOVQ      $-1, BX
 	BZHIQ     DX, BX, BX
 	KMOVW     BX, K1
@@ -12047,7 +12145,7 @@ done166:
 	VMULPD    Z4, Z0, Z0
 	VMOVUPD   Z0, K1, (AX)
 
-done167:
+done171:
 	VZEROUPPER
 	RET
 
@@ -14863,6 +14961,28 @@ done112:
 	VZEROUPPER
 	RET
 
+// func narrowAVX512F32(dst []float32, src []float32)
+// Requires: AVX
+TEXT ·narrowAVX512F32(SB), NOSPLIT, $0-48
+	MOVQ dst_base+0(FP), AX
+	MOVQ src_base+24(FP), CX
+	MOVQ src_len+32(FP), DX
+	CMPQ DX, $0x00000001
+	JLT  done119
+
+loop118:
+	VMOVSS (CX), X0
+	VMOVSS X0, (AX)
+	ADDQ   $0x04, CX
+	ADDQ   $0x04, AX
+	SUBQ   $0x00000001, DX
+	CMPQ   DX, $0x00000001
+	JGE    loop118
+
+done119:
+	VZEROUPPER
+	RET
+
 // func turnAVX512F32(dst []float32, ldd int, src []float32, lds int, rows int, cols int)
 // Requires: AVX
 TEXT ·turnAVX512F32(SB), NOSPLIT, $0-80
@@ -14878,16 +14998,16 @@ TEXT ·turnAVX512F32(SB), NOSPLIT, $0-80
 	LEAQ (R8)(SI*2), R9
 	MOVQ rows+64(FP), R10
 	CMPQ R10, $0x00000008
-	JLT  done119
+	JLT  done121
 
-loop118:
+loop120:
 	MOVQ AX, R11
 	MOVQ CX, R12
 	MOVQ cols+72(FP), R13
 	CMPQ R13, $0x00000004
-	JLT  done121
+	JLT  done123
 
-loop120:
+loop122:
 	VMOVUPS     (R12), X0
 	VINSERTF128 $0x01, (R12)(SI*4), Y0, Y0
 	VMOVUPS     (R12)(SI*1), X1
@@ -14912,16 +15032,16 @@ loop120:
 	LEAQ        (R11)(DX*4), R11
 	SUBQ        $0x00000004, R13
 	CMPQ        R13, $0x00000004
-	JGE         loop120
+	JGE         loop122
 
-done121:
+done123:
 	ADDQ $0x20, AX
 	LEAQ (CX)(SI*8), CX
 	SUBQ $0x00000008, R10
 	CMPQ R10, $0x00000008
-	JGE  loop118
+	JGE  loop120
 
-done119:
+done121:
 	VZEROUPPER
 	RET
 
@@ -14936,9 +15056,9 @@ TEXT ·rotateAVX512F32(SB), NOSPLIT, $0-48
 	VMOVUPS 192(AX), Z3
 	MOVQ    turns_len+32(FP), DX
 	CMPQ    DX, $0x00000002
-	JLT     done123
+	JLT     done125
 
-loop122:
+loop124:
 	VBROADCASTSS (CX), Z12
 	VBROADCASTSS 4(CX), Z13
 	VMOVUPS      256(AX), Z4
@@ -14969,9 +15089,9 @@ loop122:
 	ADDQ         $0x08, CX
 	SUBQ         $0x00000002, DX
 	CMPQ         DX, $0x00000002
-	JGE          loop122
+	JGE          loop124
 
-done123:
+done125:
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, 128(AX)
@@ -14986,22 +15106,22 @@ TEXT ·skipAVX512F32(SB), NOSPLIT, $0-40
 	MOVQ         x_len+8(FP), CX
 	VBROADCASTSS limit+24(FP), Z1
 	CMPQ         CX, $0x00000020
-	JLT          done126
+	JLT          done128
 
-loop125:
+loop127:
 	VMOVUPS (AX), Z0
 	VMINPS  64(AX), Z0, Z0
 	VCMPPS  $0x11, Z1, Z0, K1
 	KMOVW   K1, DX
 	TESTL   DX, DX
-	JNZ     found124
+	JNZ     found126
 	ADDQ    $0x00000080, AX
 	SUBQ    $0x00000020, CX
 	CMPQ    CX, $0x00000020
-	JGE     loop125
+	JGE     loop127
 
-done126:
-found124:
+done128:
+found126:
 	MOVQ x_len+8(FP), AX
 	SUBQ CX, AX
 	MOVQ AX, ret+32(FP)
@@ -15014,9 +15134,9 @@ TEXT ·exp2AVX512F32(SB), NOSPLIT, $0-28
 	MOVQ x_base+0(FP), AX
 	MOVQ x_len+8(FP), CX
 	CMPQ CX, $0x00000080
-	JLT  done128
+	JLT  done130
 
-loop127:
+loop129:
 	VMOVUPS      (AX), Z1
 	VMOVUPS      64(AX), Z4
 	VMOVUPS      128(AX), Z7
@@ -15157,13 +15277,13 @@ loop127:
 	ADDQ         $0x00000200, AX
 	SUBQ         $0x00000080, CX
 	CMPQ         CX, $0x00000080
-	JGE          loop127
+	JGE          loop129
 
-done128:
+done130:
 	CMPQ CX, $0x00000010
-	JLT  done130
+	JLT  done132
 
-loop129:
+loop131:
 	VMOVUPS      (AX), Z1
 	VBROADCASTSS c4b400000AVX512F32<>+0(SB), Z3
 	VBROADCASTSS rate+24(FP), Z0
@@ -15192,11 +15312,11 @@ loop129:
 	ADDQ         $0x00000040, AX
 	SUBQ         $0x00000010, CX
 	CMPQ         CX, $0x00000010
-	JGE          loop129
+	JGE          loop131
 
-done130:
+done132:
 	TESTQ        CX, CX
-	JZ           done131
+	JZ           done133
 	MOVQ         $-1, DX
 	BZHIQ        CX, DX, DX
 	KMOVW        DX, K1
@@ -15226,7 +15346,7 @@ done130:
 	VANDPS.Z     Z1, Z1, K2, Z1
 	VMOVUPS      Z1, K1, (AX)
 
-done131:
+done133:
 	VZEROUPPER
 	RET
 
@@ -15257,9 +15377,9 @@ TEXT ·exp2RootAVX512F32(SB), NOSPLIT, $0-28
 	MOVQ x_base+0(FP), AX
 	MOVQ x_len+8(FP), CX
 	CMPQ CX, $0x00000080
-	JLT  done133
+	JLT  done135
 
-loop132:
+loop134:
 	VMOVUPS      (AX), Z1
 	VMOVUPS      64(AX), Z4
 	VMOVUPS      128(AX), Z7
@@ -15417,13 +15537,13 @@ loop132:
 	ADDQ         $0x00000200, AX
 	SUBQ         $0x00000080, CX
 	CMPQ         CX, $0x00000080
-	JGE          loop132
+	JGE          loop134
 
-done133:
+done135:
 	CMPQ CX, $0x00000010
-	JLT  done135
+	JLT  done137
 
-loop134:
+loop136:
 	VMOVUPS      (AX), Z1
 	VBROADCASTSS c0AVX512F32<>+0(SB), Z0
 	VMAXPS       Z0, Z1, Z1
@@ -15455,11 +15575,11 @@ loop134:
 	ADDQ         $0x00000040, AX
 	SUBQ         $0x00000010, CX
 	CMPQ         CX, $0x00000010
-	JGE          loop134
+	JGE          loop136
 
-done135:
+done137:
 	TESTQ        CX, CX
-	JZ           done136
+	JZ           done138
 	MOVQ         $-1, DX
 	BZHIQ        CX, DX, DX
 	KMOVW        DX, K1
@@ -15492,7 +15612,7 @@ done135:
 	VANDPS.Z     Z1, Z1, K2, Z1
 	VMOVUPS      Z1, K1, (AX)
 
-done136:
+done138:
 	VZEROUPPER
 	RET
 
@@ -15505,9 +15625,9 @@ TEXT ·maternAVX512F32(SB), NOSPLIT, $0-40
 	MOVQ x_base+0(FP), AX
 	MOVQ x_len+8(FP), CX
 	CMPQ CX, $0x00000080
-	JLT  done138
+	JLT  done140
 
-loop137:
+loop139:
 	VMOVUPS      (AX), Z1
 	VMOVUPS      64(AX), Z4
 	VMOVUPS      128(AX), Z7
@@ -15742,13 +15862,13 @@ loop137:
 	ADDQ         $0x00000200, AX
 	SUBQ         $0x00000080, CX
 	CMPQ         CX, $0x00000080
-	JGE          loop137
+	JGE          loop139
 
-done138:
+done140:
 	CMPQ CX, $0x00000010
-	JLT  done140
+	JLT  done142
 
-loop139:
+loop141:
 	VMOVUPS      (AX), Z1
 	VBROADCASTSS c0AVX512F32<>+0(SB), Z0
 	VMAXPS       Z0, Z1, Z1
@@ -15794,11 +15914,11 @@ loop139:
 	ADDQ         $0x00000040, AX
 	SUBQ         $0x00000010, CX
 	CMPQ         CX, $0x00000010
-	JGE          loop139
+	JGE          loop141
 
-done140:
+done142:
 	TESTQ        CX, CX
-	JZ           done141
+	JZ           done143
 	MOVQ         $-1, DX
 	BZHIQ        CX, DX, DX
 	KMOVW        DX, K1
@@ -15845,7 +15965,7 @@ done140:
 	VMULPS       Z2, Z1, Z1
 	VMOVUPS      Z1, K1, (AX)
 
-done141:
+done143:
 	VZEROUPPER
 	RET
 
@@ -15861,9 +15981,9 @@ TEXT ·powAVX512F32(SB), NOSPLIT, $0-28
 	MOVQ x_base+0(FP), AX
 	MOVQ x_len+8(FP), CX
 	CMPQ CX, $0x00000080
-	JLT  done143
+	JLT  done145
 
-loop142:
+loop144:
 	VMOVUPS      (AX), Z1
 	VMOVUPS      64(AX), Z4
 	VMOVUPS      128(AX), Z7
@@ -16184,13 +16304,13 @@ loop142:
 	ADDQ         $0x00000200, AX
 	SUBQ         $0x00000080, CX
 	CMPQ         CX, $0x00000080
-	JGE          loop142
+	JGE          loop144
 
-done143:
+done145:
 	CMPQ CX, $0x00000010
-	JLT  done145
+	JLT  done147
 
-loop144:
+loop146:
 	VMOVUPS      (AX), Z1
 	VBROADCASTSS c4afb0dAVX512F32<>+0(SB), Z0
 	VPADDD       Z0, Z1, Z1
@@ -16252,11 +16372,11 @@ loop144:
 	ADDQ         $0x00000040, AX
 	SUBQ         $0x00000010, CX
 	CMPQ         CX, $0x00000010
-	JGE          loop144
+	JGE          loop146
 
-done145:
+done147:
 	TESTQ        CX, CX
-	JZ           done146
+	JZ           done148
 	MOVQ         $-1, DX
 	BZHIQ        CX, DX, DX
 	KMOVW        DX, K1
@@ -16319,7 +16439,7 @@ done145:
 	VANDPS.Z     Z1, Z1, K2, Z1
 	VMOVUPS      Z1, K1, (AX)
 
-done146:
+done148:
 	VZEROUPPER
 	RET
 
@@ -16359,9 +16479,9 @@ TEXT ·powerAVX512F32(SB), NOSPLIT, $0-40
 	MOVQ x_base+0(FP), AX
 	MOVQ x_len+8(FP), CX
 	CMPQ CX, $0x00000080
-	JLT  done148
+	JLT  done150
 
-loop147:
+loop149:
 	VMOVUPS      (AX), Z1
 	VMOVUPS      64(AX), Z4
 	VMOVUPS      128(AX), Z7
@@ -16390,9 +16510,9 @@ loop147:
 	MOVQ         degree+32(FP), DX
 	DECQ         DX
 	CMPQ         DX, $0x00000001
-	JLT          done150
+	JLT          done152
 
-loop149:
+loop151:
 	VMULPS Z2, Z1, Z1
 	VMULPS Z5, Z4, Z4
 	VMULPS Z8, Z7, Z7
@@ -16403,9 +16523,9 @@ loop149:
 	VMULPS Z23, Z22, Z22
 	SUBQ   $0x00000001, DX
 	CMPQ   DX, $0x00000001
-	JGE    loop149
+	JGE    loop151
 
-done150:
+done152:
 	VMOVUPS Z1, (AX)
 	VMOVUPS Z4, 64(AX)
 	VMOVUPS Z7, 128(AX)
@@ -16417,13 +16537,13 @@ done150:
 	ADDQ    $0x00000200, AX
 	SUBQ    $0x00000080, CX
 	CMPQ    CX, $0x00000080
-	JGE     loop147
+	JGE     loop149
 
-done148:
+done150:
 	CMPQ CX, $0x00000010
-	JLT  done152
+	JLT  done154
 
-loop151:
+loop153:
 	VMOVUPS      (AX), Z1
 	VBROADCASTSS offset+24(FP), Z0
 	VADDPS       Z0, Z1, Z1
@@ -16431,24 +16551,24 @@ loop151:
 	MOVQ         degree+32(FP), DX
 	DECQ         DX
 	CMPQ         DX, $0x00000001
-	JLT          done154
+	JLT          done156
 
-loop153:
+loop155:
 	VMULPS Z2, Z1, Z1
 	SUBQ   $0x00000001, DX
 	CMPQ   DX, $0x00000001
-	JGE    loop153
+	JGE    loop155
 
-done154:
+done156:
 	VMOVUPS Z1, (AX)
 	ADDQ    $0x00000040, AX
 	SUBQ    $0x00000010, CX
 	CMPQ    CX, $0x00000010
-	JGE     loop151
+	JGE     loop153
 
-done152:
+done154:
 	TESTQ        CX, CX
-	JZ           done155
+	JZ           done157
 	MOVQ         $-1, DX
 	BZHIQ        CX, DX, DX
 	KMOVW        DX, K1
@@ -16459,18 +16579,18 @@ done152:
 	MOVQ         degree+32(FP), CX
 	DECQ         CX
 	CMPQ         CX, $0x00000001
-	JLT          done157
+	JLT          done159
 
-loop156:
+loop158:
 	VMULPS Z2, Z1, Z1
 	SUBQ   $0x00000001, CX
 	CMPQ   CX, $0x00000001
-	JGE    loop156
+	JGE    loop158
 
-done157:
+done159:
 	VMOVUPS Z1, K1, (AX)
 
-done155:
+done157:
 	VZEROUPPER
 	RET
 
@@ -16480,9 +16600,9 @@ TEXT ·scaleAVX512F32(SB), NOSPLIT, $0-28
 	MOVQ x_base+0(FP), AX
 	MOVQ x_len+8(FP), CX
 	CMPQ CX, $0x00000080
-	JLT  done159
+	JLT  done161
 
-loop158:
+loop160:
 	VMOVUPS      (AX), Z1
 	VMOVUPS      64(AX), Z4
 	VMOVUPS      128(AX), Z7
@@ -16511,13 +16631,13 @@ loop158:
 	ADDQ         $0x00000200, AX
 	SUBQ         $0x00000080, CX
 	CMPQ         CX, $0x00000080
-	JGE          loop158
+	JGE          loop160
 
-done159:
+done161:
 	CMPQ CX, $0x00000010
-	JLT  done161
+	JLT  done163
 
-loop160:
+loop162:
 	VMOVUPS      (AX), Z1
 	VBROADCASTSS factor+24(FP), Z0
 	VMULPS       Z0, Z1, Z1
@@ -16525,11 +16645,11 @@ loop160:
 	ADDQ         $0x00000040, AX
 	SUBQ         $0x00000010, CX
 	CMPQ         CX, $0x00000010
-	JGE          loop160
+	JGE          loop162
 
-done161:
+done163:
 	TESTQ        CX, CX
-	JZ           done162
+	JZ           done164
 	MOVQ         $-1, DX
 	BZHIQ        CX, DX, DX
 	KMOVW        DX, K1
@@ -16538,7 +16658,7 @@ done161:
 	VMULPS       Z0, Z1, Z1
 	VMOVUPS      Z1, K1, (AX)
 
-done162:
+done164:
 	VZEROUPPER
 	RET
 
@@ -16549,9 +16669,9 @@ TEXT ·multiplyAVX512F32(SB), NOSPLIT, $0-48
 	MOVQ y_base+24(FP), CX
 	MOVQ x_len+8(FP), DX
 	CMPQ DX, $0x00000040
-	JLT  done164
+	JLT  done166
 
-loop163:
+loop165:
 	VMOVUPS (AX), Z0
 	VMULPS  (CX), Z0, Z0
 	VMOVUPS Z0, (AX)
@@ -16568,13 +16688,13 @@ loop163:
 	ADDQ    $0x00000100, CX
 	SUBQ    $0x00000040, DX
 	CMPQ    DX, $0x00000040
-	JGE     loop163
+	JGE     loop165
 
-done164:
+done166:
 	CMPQ DX, $0x00000010
-	JLT  done166
+	JLT  done168
 
-loop165:
+loop167:
 	VMOVUPS (AX), Z0
 	VMULPS  (CX), Z0, Z0
 	VMOVUPS Z0, (AX)
@@ -16582,11 +16702,11 @@ loop165:
 	ADDQ    $0x00000040, CX
 	SUBQ    $0x00000010, DX
 	CMPQ    DX, $0x00000010
-	JGE     loop165
+	JGE     loop167
 
-done166:
+done168:
 	TESTQ     DX, DX
-	JZ        done167
+	JZ        done169
 	MOVQ      $-1, BX
 	BZHIQ     DX, BX, BX
 	KMOVW     BX, K1
@@ -16595,6 +16715,6 @@ done166:
 	VMULPS    Z4, Z0, Z0
 	VMOVUPS   Z0, K1, (AX)
 
-done167:
+done169:
 	VZEROUPPER
 	RET

@@ -14,6 +14,11 @@ func portable[T Float]() *Kernels[T] {
 		dotTile: rowOf(dotPanel[T]), squaredTile: rowOf(squaredPanel[T]), manhattanTile: rowOf(manhattanPanel[T]),
 		dot: dot[T], axpy: axpy[T], substitute: substitute[T],
 		dots: dots[T], combine: combine[T], shift: shift[T], turn: turn[T], rotate: rotate[T],
+		narrow: func(dst []float32, src []T) {
+			for i, v := range src {
+				dst[i] = float32(v)
+			}
+		},
 		skip: func([]T, T) int { return 0 },
 		exp2: func(x []T, rate T) {
 			for i, v := range x {

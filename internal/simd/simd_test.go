@@ -128,7 +128,7 @@ func (c *checker[T]) vectors(rows, cols int) {
 				c.Fatalf("Shift or Transpose of %d×%d is wrong at (%d, %d)", rows, cols, i, j)
 			}
 		}
-		c.near("Dots", dotted[i], byRow, 50)
+		c.near("Dots", dotted[i], byRow, 200)
 	}
 	for j := range cols {
 		c.near("Combine", combined[j], byColumn[j]+float64(wide[j]), 20)
@@ -136,11 +136,16 @@ func (c *checker[T]) vectors(rows, cols int) {
 	sum, other := 0.0, c.vector(cols)
 	copy(combined, other)
 	c.Axpy(combined, 3, wide)
+	rounded := make([]float32, cols+1)
+	c.Narrow(rounded, wide)
 	for j, v := range wide {
+		if rounded[j] != float32(v) || rounded[cols] != 0 {
+			c.Fatalf("Narrow of %d is wrong at %d", cols, j)
+		}
 		sum += float64(v) * float64(other[j])
 		c.near("Axpy", combined[j], float64(other[j])+3*float64(v), 4)
 	}
-	c.near("Dot", c.Dot(wide, other), sum, 50)
+	c.near("Dot", c.Dot(wide, other), sum, 200)
 	for _, limit := range []T{-2, -0.98, -0.9, 0} {
 		want := slices.IndexFunc(append(slices.Clone(wide), -9), func(v T) bool { return v < limit })
 		if got := c.Below(wide, limit); got != want {

@@ -23,7 +23,7 @@ func (p *Path) LeaveOneOut(t parallel.Team, lambdas []float64) []float64 {
 		for l := range count + 1 {
 			share := -1.0
 			if l < count {
-				lambda := max(lambdas[l], 1e-100*p.Values[0]) // at zero, a row with leverage 1 takes the limit
+				lambda := max(lambdas[l], 1e-100*p.Values[rank-1]) // at zero, a row with leverage 1 takes the limit
 				share = lambda / (value + lambda)
 			}
 			giveBack.Set(l, j, share)
@@ -64,11 +64,11 @@ func (p *Path) LeaveOneOut(t parallel.Team, lambdas []float64) []float64 {
 
 func (p *Path) addErrors(errors []float64, row int, y, residuals, slack []float64) {
 	count := len(errors)
-	free, baseSlack := p.X.Rows, 1+slack[count]
+	baseSlack := 1 + slack[count]
 	if p.Intercept {
-		free, baseSlack = free-1, baseSlack-p.Weight(row)/p.weight
+		baseSlack -= p.Weight(row) / p.weight
 	}
-	interpolated := len(p.Values) >= free || math.Abs(baseSlack) < 1e-11
+	interpolated := len(p.Values) >= p.freeRows() || math.Abs(baseSlack) < 1e-11
 	for r, target := range y {
 		residuals := residuals[r*(count+1):]
 		base := target + residuals[count]

@@ -29,6 +29,14 @@ func (p Problem) Weight(i int) float64 {
 	return p.Weights[i]
 }
 
+// freeRows returns the most that the rank of G can be.
+func (p Problem) freeRows() int {
+	if p.Intercept {
+		return p.X.Rows - 1
+	}
+	return p.X.Rows
+}
+
 // Means returns the weighted column means of m, or zeros without an intercept, and the total weight.
 func (p Problem) Means(m dense.Mat) (means []float64, weight float64) {
 	means, offset := make([]float64, m.Cols), make([]float64, m.Cols)
@@ -57,13 +65,14 @@ func (p Problem) Centred(dst, m dense.Mat, first int, means []float64) {
 // A Path is the solutions of a problem for every λ.
 type Path struct {
 	Problem
-	Form   string    // "primal" or "dual"
+	Form   string    // names the decomposition
 	Values []float64 // d², largest first, without those that are zero to rounding
 
 	directions   dense.Mat // the rows of Vᵀ
 	components   dense.Mat // Uᵀy, a row for each target
 	xMean, yMean []float64
 	weight       float64
+	weakest      float64 // the least scatter of a column that is not constant
 }
 
 // Memory returns about how many bytes Decompose needs.
@@ -75,8 +84,12 @@ func Memory(rows, cols int) float64 {
 	return 8 * 6 * p * p
 }
 
-// Decompose factors GᵀG or GGᵀ, whichever is smaller.
-func Decompose(t parallel.Team, problem Problem) (*Path, error) {
+// AnyLambda tells Decompose that λ is yet to be chosen, and will not be negligible beside every column.
+const AnyLambda = -1
+
+// Decompose factors GᵀG or GGᵀ, whichever is smaller. Where squaring would lose a direction that matters at the
+// least λ to be used, it takes the SVD of G itself.
+func Decompose(t parallel.Team, problem Problem, least float64) (*Path, error) {
 	p := &Path{Problem: problem}
 	decompose := p.primal
 	if problem.X.Cols > problem.X.Rows {
@@ -84,6 +97,17 @@ func Decompose(t parallel.Team, problem Problem) (*Path, error) {
 	}
 	if err := decompose(t); err != nil {
 		return nil, err
+	}
+	if least == AnyLambda {
+		least = 1e-2 * p.weakest
+	}
+	if rank := len(p.Values); rank > 0 && t.Err() == nil {
+		if rank == min(p.X.Cols, p.freeRows()) {
+			least += p.Values[rank-1]
+		}
+		if least < 1e-9*p.Values[0] {
+			p.singularValues(t)
+		}
 	}
 	return p, t.Err()
 }
@@ -93,7 +117,13 @@ func (p *Path) primal(t parallel.Team) error {
 	if !p.Intercept {
 		m.Uncentre()
 	}
-	p.Form, p.weight, p.xMean, p.yMean = "primal", m.Weight, m.Mean[:cols], m.Mean[cols:]
+	p.Form, p.weight, p.xMean, p.yMean = "primal eigendecomposition", m.Weight, m.Mean[:cols], m.Mean[cols:]
+	p.weakest = math.Inf(1)
+	for j, mean := range p.xMean {
+		if scatter := m.Scatter.At(j, j); scatter > 1e-28*m.Weight*mean*mean {
+			p.weakest = min(p.weakest, scatter)
+		}
+	}
 	var err error
 	if p.directions, err = p.eigen(t, m.Scatter.Slice(0, cols, 0, cols)); err != nil {
 		return err
@@ -110,7 +140,7 @@ func (p *Path) primal(t parallel.Team) error {
 
 func (p *Path) dual(t parallel.Team) error {
 	n := p.X.Rows
-	p.Form = "dual"
+	p.Form, p.weakest = "dual eigendecomposition", math.Inf(1)
 	p.xMean, p.weight = p.Means(p.X)
 	p.yMean, _ = p.Means(p.Y)
 	g, y, gram := dense.New[float64](n, p.X.Cols), dense.New[float64](n, p.Y.Cols), dense.NewAligned[float64](n, n)
@@ -161,6 +191,9 @@ func (p *Path) Solve(t parallel.Team, lambda float64) (coefficients dense.Mat, i
 	}
 	return coefficients, intercepts
 }
+
+// Origin returns the means about which the problem was centred.
+func (p *Path) Origin() (x, y []float64) { return p.xMean, p.yMean }
 
 // Norm returns the norm of the coefficients of all targets together.
 func (p *Path) Norm(lambda float64) float64 {

@@ -15,7 +15,7 @@ import (
 
 func TestLeaveOneOutNearZero(t *testing.T) {
 	team := testkit.Team(t, 1)
-	path, err := Decompose(team, Problem{X: dense.From(testkit.Column(0, 1, 2, 3, 4)), Y: dense.From(testkit.Column(1, 3, 4, 8, 9)), Intercept: true})
+	path, err := Decompose(team, Problem{X: dense.From(testkit.Column(0, 1, 2, 3, 4)), Y: dense.From(testkit.Column(1, 3, 4, 8, 9)), Intercept: true}, 0)
 	testkit.Must(t, err)
 	got := path.LeaveOneOut(team, []float64{1e-16, 1})
 	testkit.Close(t, "errors", testkit.Column(got...), testkit.Column(0.747193877551, 0.858604536489), 1e-12)
@@ -37,7 +37,7 @@ func TestLeaveOneOutMatchesRefitting(t *testing.T) {
 				without := p
 				without.Weights = slices.Clone(p.Weights)
 				without.Weights[i] = 0
-				path, err := Decompose(team, without)
+				path, err := Decompose(team, without, 0)
 				testkit.Must(t, err)
 				for l, lambda := range lambdas {
 					coefficients, intercepts := path.Solve(team, lambda)
@@ -46,7 +46,7 @@ func TestLeaveOneOutMatchesRefitting(t *testing.T) {
 					}
 				}
 			}
-			path, err := Decompose(team, p)
+			path, err := Decompose(team, p, 0)
 			testkit.Must(t, err)
 			testkit.Close(t, "errors", testkit.Column(path.LeaveOneOut(team, lambdas)...), testkit.Column(want...), 1e-8*want[0])
 		}

@@ -6,6 +6,8 @@ import (
 
 	"github.com/mercer-go/mercer/internal/dense"
 	"github.com/mercer-go/mercer/internal/parallel"
+	"github.com/mercer-go/mercer/internal/rowwise"
+	"github.com/mercer-go/mercer/internal/simd"
 	"github.com/mercer-go/mercer/run"
 )
 
@@ -15,53 +17,30 @@ type Expansion struct {
 	Coefficients dense.Mat // a row for each function
 	Intercepts   []float64
 
-	points func() *Points[float64] // packed on first use
-	rows   sync.Pool
+	*rowwise.Map
 }
 
-// NewExpansion takes the arrays for its own.
+// NewExpansion takes the arrays for its own. It packs the centres on first use.
 func NewExpansion(f *Formula, centers, coefficients dense.Mat, intercepts []float64) *Expansion {
-	return &Expansion{
-		Centers: centers, Coefficients: coefficients, Intercepts: intercepts,
-		points: sync.OnceValue(func() *Points[float64] {
-			return Pack[float64](parallel.New(context.Background(), run.Budget{Threads: 1}), f, centers)
-		}),
-	}
-}
-
-// Eval returns a row of values for each row of x.
-func (e *Expansion) Eval(t parallel.Team, x dense.Mat) dense.Mat {
-	values := dense.New[float64](len(e.Intercepts), x.Rows)
-	Cross(t, x, e.points()).Mul(values, e.Coefficients)
-	for r, b := range e.Intercepts {
-		row := values.Row(r)
-		for i := range row {
-			row[i] += b
-		}
-	}
-	return values.Transposed()
-}
-
-type rowScratch struct {
-	cursor *Cursor[float64]
-	x, out []float64
-}
-
-// EvalRow writes the values at x to dst, the same to the bit as Eval's, and allocates nothing once warm.
-func (e *Expansion) EvalRow(dst, x []float64) {
-	p := e.points()
-	s, ok := e.rows.Get().(*rowScratch)
-	if !ok {
-		s = &rowScratch{p.Cursor(1), make([]float64, p.features), make([]float64, len(e.Intercepts))}
-	}
-	copy(s.x, x) // so that the caller's slices can stay on its stack
-	clear(s.out)
-	s.cursor.Load(dense.Shape(s.x, 1, len(s.x)))
-	s.cursor.Walk(0, p.count, nil, func(t Tile[float64]) {
-		t.AddProduct(p.kernels, dense.Shape(s.out, len(s.out), 1), 0, e.Coefficients)
+	points := sync.OnceValue(func() *Points[float64] {
+		return Pack[float64](parallel.New(context.Background(), run.Budget{Threads: 1}), f, centers)
 	})
-	for r, b := range e.Intercepts {
-		dst[r] = s.out[r] + b
+	cost, height := float64(centers.Rows)*(f.Cost(centers.Cols)+2*float64(len(intercepts))), BlockRows
+	if cost > 2e7 { // a block is not interrupted
+		height = simd.Block
 	}
-	e.rows.Put(s)
+	return &Expansion{centers, coefficients, intercepts, rowwise.New(centers.Cols, len(intercepts), height, cost, func(rows int) rowwise.Block {
+		p := points()
+		cursor, sums := p.Cursor(rows), dense.New[float64](len(intercepts), rows)
+		return func(out, x dense.Mat) {
+			sums.Clear()
+			cursor.Load(x)
+			cursor.Walk(0, p.count, nil, func(t Tile[float64]) { t.AddProduct(p.kernels, sums, 0, coefficients) })
+			for r, b := range intercepts {
+				for i := range x.Rows {
+					out.Set(i, r, sums.At(r, i)+b)
+				}
+			}
+		}
+	})}
 }

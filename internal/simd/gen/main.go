@@ -27,6 +27,7 @@ func main() {
 		m.dots()
 		m.combine()
 		m.shift()
+		m.narrow()
 		m.turn()
 		m.rotate()
 		m.skip()

@@ -149,6 +149,30 @@ func (m *machine) shift() {
 	})
 }
 
+func (m *machine) narrow() {
+	m.function("narrow", "func(dst []float32, src []%[1]s)", func() {
+		dst, src, n := base("dst"), base("src"), length("src")
+		if m.size == 8 {
+			m.repeat(n, 8, func() {
+				for j := range 2 {
+					VCVTPD2PSY(Mem{Base: src, Disp: 32 * j}, reg.X0)
+					VMOVUPS(reg.X0, Mem{Base: dst, Disp: 16 * j})
+				}
+				ADDQ(U8(64), src)
+				ADDQ(U8(32), dst)
+			})
+		}
+		m.repeat(n, 1, func() {
+			if m.movScalar(Mem{Base: src}, reg.X0); m.size == 8 {
+				VCVTSD2SS(reg.X0, reg.X0, reg.X0)
+			}
+			VMOVSS(reg.X0, Mem{Base: dst})
+			ADDQ(U8(m.size), src)
+			ADDQ(U8(4), dst)
+		})
+	})
+}
+
 // turn transposes in blocks of 32 bytes of rows by 16 bytes of columns. Loads fill the two halves of a
 // register, so no shuffle crosses them, and 256 bits serve both instruction sets.
 func (m *machine) turn() {

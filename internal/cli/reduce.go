@@ -1,0 +1,158 @@
+package cli
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/mercer-go/mercer"
+	"github.com/mercer-go/mercer/run"
+)
+
+func (a *app) reduceCommand() *cobra.Command {
+	var r mercer.Reduction
+	var output, save, model string
+	c := &cobra.Command{
+		Use:   "reduce DATA [-o FILE]",
+		Short: "Reduce the columns to fewer, by principal components or a random projection",
+		Example: `  mercer reduce diamonds.csv --components 0.9 -o scores.csv --save pca.mercer
+  mercer reduce new.csv --model pca.mercer -o new-scores.csv`,
+		Args: takes("DATA"),
+		RunE: func(_ *cobra.Command, args []string) error {
+			if err := cmp.Or(checkOutput(output, append(args, model)), checkOutput(save, args)); err != nil {
+				return err
+			}
+			if model != "" {
+				return a.applyReduction(model, args[0], output)
+			}
+			return a.reduce(r, args[0], output, save)
+		},
+	}
+	f := c.Flags()
+	f.SortFlags = false
+	f.StringVarP(&output, "output", "o", "", "file for the reduced rows: .csv, .tsv or .npy")
+	f.Var(word(&r.Method), "method", "pca or jl (default pca)")
+	f.Var(flagValue{"number", func(text string) (err error) {
+		if r.Components, err = parseInt(text); err != nil {
+			r.Share, err = parseFloat(text)
+		}
+		if err != nil || r.Components < 1 && !(r.Share > 0 && r.Share <= 1) {
+			return errors.New("expected a count, or a share of the variance such as 0.95")
+		}
+		return nil
+	}}, "components", "how many to keep, or the share of the variance, such as 0.95")
+	f.Var(word(&r.Scale), "scale", "standard or none (default standard)")
+	f.BoolVar(&r.Whiten, "whiten", false, "scale each principal component to variance 1")
+	f.Var(parsed(&r.Epsilon, "number", parseFraction), "epsilon", "jl: keep squared distances within 1 ± this (default 0.1)")
+	f.Var(parsed(&r.Delta, "number", parseFraction), "delta", "jl: chance of failing to (default 0.05)")
+	f.Var(word(&r.Entries), "entries", "jl: gaussian or rademacher (default gaussian)")
+	f.StringVar(&save, "save", "", "file to save the reduction in")
+	f.StringVar(&model, "model", "", "apply this saved reduction, and fit none")
+	for _, name := range []string{"method", "components", "scale", "whiten", "epsilon", "delta", "entries", "save"} {
+		c.MarkFlagsMutuallyExclusive("model", name)
+	}
+	return c
+}
+
+func (a *app) reduce(r mercer.Reduction, data, output, save string) error {
+	r.Columns, r.Drop, r.Seed, r.Budget = a.columns, a.drop, a.seed, a.budget
+	if save != "" && save == output {
+		return &run.SettingError{Name: "save", Problem: "and --output name the same file"}
+	}
+	if err := r.Validate(); err != nil {
+		return err
+	}
+	t, err := a.readTable(a.reader, data)
+	if err != nil {
+		return err
+	}
+	var fitted *mercer.Reducer
+	var rows *mat.Dense
+	if output == "" {
+		fitted, err = r.Fit(a.ctx, t)
+	} else {
+		fitted, rows, err = r.FitApply(a.ctx, t)
+	}
+	if err == nil && save != "" {
+		err = a.write(save, fitted.Save)
+	}
+	if err == nil && output != "" {
+		err = a.writeReduced(rows, fitted.Summary().Method, output)
+	}
+	if err != nil {
+		return err
+	}
+	if output == standardStream || save == standardStream {
+		a.warn(fitted.Summary().Warnings)
+		return nil
+	}
+	return a.showReduction(fitted.Summary())
+}
+
+func (a *app) applyReduction(model, data, output string) error {
+	stop := count(&a.clock.read)
+	fitted, err := mercer.LoadReducerFile(model)
+	if stop(); err != nil {
+		return err
+	}
+	t, err := a.readTable(fitted.Reader(a.reader), data)
+	if err != nil {
+		return err
+	}
+	rows, warnings, err := fitted.WithBudget(a.budget).Apply(a.ctx, t)
+	if err != nil {
+		return err
+	}
+	a.warn(warnings)
+	return a.writeReduced(rows, fitted.Summary().Method, output)
+}
+
+func (a *app) writeReduced(rows *mat.Dense, method mercer.Method, output string) error {
+	s := sheet{rows: rows.RawMatrix().Rows, cells: func(dst []any, row int) []any {
+		for _, v := range rows.RawRowView(row) {
+			dst = append(dst, v)
+		}
+		return dst
+	}}
+	for j := range rows.RawMatrix().Cols {
+		s.names = append(s.names, fmt.Sprint(strings.TrimSuffix(string(method), "a"), j+1))
+	}
+	return a.write(output, func(w io.Writer) error {
+		if a.json && cmp.Or(output, standardStream) == standardStream {
+			return writeJSON(w, s.byColumn(nil))
+		}
+		return s.writeAs(w, output)
+	})
+}
+
+func (a *app) showReduction(s mercer.ReductionSummary) error {
+	return a.show(s, s.Warnings, func(p *page) {
+		p.field("Columns", "%s", some(s.Columns))
+		p.field("Method", "%s, on %s rows (%s)", s.Method, whole(s.Rows), s.Solver.Solver)
+		p.field("Components", "%s", whole(s.Components))
+		if s.Epsilon > 0 {
+			p.field("Guarantee", "with probability %s, every squared distance among these rows is kept within ±%s", percent(1-s.Delta), percent(s.Epsilon))
+		}
+		if d := s.Distortion; d != nil {
+			p.field("Observed", "squared distances became %s to %s times what they were, on %s pairs", short(d.Least), short(d.Largest), whole(d.Pairs))
+			return
+		}
+		p.row()
+		p.row("", "Variance", "Share", "Together", "Mostly")
+		together := 0.0
+		for i, share := range s.Shares {
+			if together += share; i < len(s.Leaders) || i == len(s.Shares)-1 {
+				var mostly []string
+				for j := 0; i < len(s.Leaders) && j < len(s.Leaders[i]); j++ {
+					mostly = append(mostly, fmt.Sprintf("%+.2f %s", s.Leaders[i][j].Weight, s.Leaders[i][j].Name))
+				}
+				p.row(fmt.Sprint("pc", i+1), short(s.Variances[i]), percent(share), percent(together), strings.Join(mostly, ", "))
+			}
+		}
+	})
+}
