@@ -5,6 +5,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/mercer-go/mercer/internal/parallel"
 	"github.com/mercer-go/mercer/metric"
 	"github.com/mercer-go/mercer/table"
 )
@@ -30,16 +31,16 @@ type Evaluation struct {
 
 // Evaluate scores the model on the rows of t that have a target, counting each once.
 func (m *Model) Evaluate(ctx context.Context, t *table.Table) (*Evaluation, error) {
-	s := &m.summary
+	s, team := &m.summary, parallel.New(ctx, m.budget)
 	e := &Evaluation{Confidence: m.confidence, Warnings: []string{}}
 	target, err := t.Find(s.Target)
 	if err != nil {
 		return nil, err
 	}
-	if t, err = withTargets(t, target, &e.Warnings); err != nil {
+	if t, err = withTargets(team, t, target, &e.Warnings); err != nil {
 		return nil, err
 	}
-	_, actual, err := s.targetOf(t, target)
+	_, actual, err := s.targetOf(team, t, target)
 	if err != nil {
 		return nil, err
 	}

@@ -13,6 +13,7 @@ import (
 
 	"github.com/mercer-go/mercer/feature"
 	"github.com/mercer-go/mercer/internal/check"
+	"github.com/mercer-go/mercer/internal/parallel"
 	"github.com/mercer-go/mercer/run"
 	"github.com/mercer-go/mercer/table"
 )
@@ -21,6 +22,7 @@ import (
 type job struct {
 	Settings
 	ctx      context.Context
+	team     parallel.Team
 	summary  *Summary
 	encoding *feature.Encoding
 	x, y     *mat.Dense // y holds the values, or the indexes of the classes
@@ -37,13 +39,13 @@ func (s Settings) Fit(ctx context.Context, t *table.Table) (*Model, error) {
 	if err := s.Validate(); err != nil {
 		return nil, err
 	}
-	j := &job{Settings: s.withDefaults(), ctx: ctx}
+	j := &job{Settings: s.withDefaults(), ctx: ctx, team: parallel.New(ctx, s.Budget)}
 	j.summary = &Summary{Method: j.Method, Confidence: j.Confidence, Warnings: append([]string{}, t.Notes()...)}
 	roles, err := j.roles(t)
 	if err != nil {
 		return nil, err
 	}
-	if t, err = withTargets(t, roles.target, &j.summary.Warnings); err != nil {
+	if t, err = withTargets(j.team, t, roles.target, &j.summary.Warnings); err != nil {
 		return nil, err
 	}
 	train, held, err := j.split(t, roles.target)
@@ -154,12 +156,12 @@ func (j *job) split(t *table.Table, target int) (train, held *table.Table, err e
 func (j *job) fit(t *table.Table, r roles) (m *Model, err error) {
 	method := methods[j.Method]
 	var y []float64
-	if j.summary.Classes, y, err = j.summary.targetOf(t, r.target); err != nil {
+	if j.summary.Classes, y, err = j.summary.targetOf(j.team, t, r.target); err != nil {
 		return nil, err
 	}
 	j.y, j.summary.Rows = mat.NewDense(len(y), 1, y), len(y)
 	if r.weights >= 0 {
-		if j.weights, err = weightsOf(t, r.weights); err != nil {
+		if j.weights, err = weightsOf(j.team, t, r.weights); err != nil {
 			return nil, err
 		}
 	}

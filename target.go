@@ -1,6 +1,7 @@
 package mercer
 
 import (
+	"context"
 	"fmt"
 	"slices"
 
@@ -10,27 +11,32 @@ import (
 	"github.com/mercer-go/mercer/internal/check"
 	"github.com/mercer-go/mercer/internal/classes"
 	"github.com/mercer-go/mercer/internal/dense"
+	"github.com/mercer-go/mercer/internal/parallel"
 	"github.com/mercer-go/mercer/run"
 	"github.com/mercer-go/mercer/table"
 )
 
-func columnOf(t *table.Table, col int) []float64 {
+// columnOf copies a column. In a wide table each value is a cache miss, so the threads share it.
+func columnOf(team parallel.Team, t *table.Table, col int) []float64 {
 	values := dense.From(t.Values())
 	column := dense.Alloc[float64](values.Rows)
-	for i := range column {
-		column[i] = values.Data[i*values.Stride+col]
-	}
+	// The copy is never cut short, so that it cannot be mistaken for data.
+	parallel.New(context.Background(), team.Budget).Worth(float64(values.Rows*values.Stride)).Ranges(values.Rows, 1<<14, func(_, from, to int) {
+		for i := from; i < to; i++ {
+			column[i] = values.Data[i*values.Stride+col]
+		}
+	})
 	return column
 }
 
 // withTargets returns t without the rows whose target is missing, and adds a warning that counts them.
-func withTargets(t *table.Table, target int, warnings *[]string) (*table.Table, error) {
+func withTargets(team parallel.Team, t *table.Table, target int, warnings *[]string) (*table.Table, error) {
 	c := t.Column(target)
 	if c.Fault != nil || c.Missing == 0 {
 		return t, c.Fault
 	}
 	var rows []int
-	for i, v := range columnOf(t, target) {
+	for i, v := range columnOf(team, t, target) {
 		if !table.IsMissing(v) {
 			rows = append(rows, i)
 		}
@@ -43,8 +49,8 @@ func withTargets(t *table.Table, target int, warnings *[]string) (*table.Table, 
 }
 
 // numbersOf returns a column that must be finite numbers.
-func numbersOf(t *table.Table, col int) ([]float64, error) {
-	c, values := t.Column(col), columnOf(t, col)
+func numbersOf(team parallel.Team, t *table.Table, col int) ([]float64, error) {
+	c, values := t.Column(col), columnOf(team, t, col)
 	if c.Fault != nil {
 		return nil, c.Fault
 	}
@@ -58,8 +64,8 @@ func numbersOf(t *table.Table, col int) ([]float64, error) {
 	return values, nil
 }
 
-func weightsOf(t *table.Table, col int) ([]float64, error) {
-	weights, err := numbersOf(t, col)
+func weightsOf(team parallel.Team, t *table.Table, col int) ([]float64, error) {
+	weights, err := numbersOf(team, t, col)
 	if i := slices.IndexFunc(weights, func(w float64) bool { return w < 0 }); i >= 0 {
 		return nil, t.Fault(i, col, "a weight must be 0 or more, not %v", weights[i])
 	}
@@ -67,9 +73,9 @@ func weightsOf(t *table.Table, col int) ([]float64, error) {
 }
 
 // labelsOf returns the text of each different value in a column, as they come, and each row's index among them.
-func labelsOf(t *table.Table, col int) (labels []string, indexes []float64, err error) {
+func labelsOf(team parallel.Team, t *table.Table, col int) (labels []string, indexes []float64, err error) {
 	var small [64]float64 // one more than the index of the small whole numbers, which spares most lookups
-	indexes, seen := columnOf(t, col), map[float64]float64{}
+	indexes, seen := columnOf(team, t, col), map[float64]float64{}
 	for i, v := range indexes {
 		whole := int(v) & 63
 		if float64(whole) == v && small[whole] > 0 {
@@ -96,8 +102,8 @@ func labelsOf(t *table.Table, col int) (labels []string, indexes []float64, err 
 
 // classesOf returns the classes, and each row's index among them, or -1. If none are known, they are the labels
 // of the column, sorted.
-func classesOf(t *table.Table, col int, known []string) (sorted []string, indexes []float64, err error) {
-	labels, indexes, err := labelsOf(t, col)
+func classesOf(team parallel.Team, t *table.Table, col int, known []string) (sorted []string, indexes []float64, err error) {
+	labels, indexes, err := labelsOf(team, t, col)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -120,11 +126,11 @@ func classesOf(t *table.Table, col int, known []string) (sorted []string, indexe
 
 // targetOf returns the target's numbers, or for a classifier the indexes of its classes, which it finds if the
 // summary has none yet.
-func (s *Summary) targetOf(t *table.Table, col int) (labels []string, y []float64, err error) {
+func (s *Summary) targetOf(team parallel.Team, t *table.Table, col int) (labels []string, y []float64, err error) {
 	if s.Task == Classify {
-		return classesOf(t, col, s.Classes)
+		return classesOf(team, t, col, s.Classes)
 	}
-	y, err = numbersOf(t, col)
+	y, err = numbersOf(team, t, col)
 	return nil, y, err
 }
 

@@ -183,6 +183,9 @@ func (e *SeparationError) Error() string {
 	return fmt.Sprintf("no finite estimate exists, because of separation: the classes are separated, wholly or in part, by %s; give lambda above 0", strings.Join(names, ", "))
 }
 
+// Unwrap makes separation a fault of the data.
+func (e *SeparationError) Unwrap() error { return &run.DataError{Problem: e.Error()} }
+
 // LogisticModel is a fitted logistic regression. It is immutable and safe for concurrent use.
 type LogisticModel struct {
 	core

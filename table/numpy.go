@@ -22,8 +22,8 @@ type decoder struct {
 
 func decoderOf[T int8 | int16 | int32 | int64 | uint8 | uint16 | uint32 | uint64 | float32 | float64]() decoder {
 	return decoder{binary.Size(T(0)), func(dst []float64, raw []byte, order binary.ByteOrder) {
-		if doubles, ok := any(dst).([]T); ok && order == binary.LittleEndian {
-			for i := range doubles {
+		if _, doubles := any(dst).([]T); doubles && order == binary.LittleEndian {
+			for i := range dst {
 				dst[i] = math.Float64frombits(binary.LittleEndian.Uint64(raw[8*i:]))
 			}
 			return

@@ -3,6 +3,9 @@ package moments
 
 import (
 	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
 
 	"github.com/mercer-go/mercer/internal/dense"
 	"github.com/mercer-go/mercer/internal/parallel"
@@ -36,39 +39,18 @@ func In[T simd.Float](t parallel.Team, weights []float64, parts ...dense.Mat) *M
 	outer, inner, block := t, t.Alone(), dense.Depth
 	if cols > 1000 { // a summary for each thread would be large, and one product keeps them all busy
 		outer, inner, block = inner, outer, 4*dense.Depth
+	} else if cols*dense.Size[T]() <= 1600 { // so that the source, the block and its packed form all stay in the cache
+		block /= 2
 	}
-	total, chunk := New(cols), 16*(block-1)
+	total, chunk := New(cols), 32*block
 	if cols <= 1000 && rows < 16*chunk {
 		chunk /= 4
 	}
 	parallel.Fold(outer, parallel.Pieces(rows, chunk),
-		func() *adder[T] { return newAdder[T](inner, min(block, rows+1), cols) },
+		func() *adder[T] { return newAdder[T](inner, min(block, rows), cols) },
 		func(_, i int, a *adder[T]) { a.summarise(weights, parts, i*chunk, min(rows, (i+1)*chunk)) },
-		func(_ int, a *adder[T]) { merge(total, a.Weight, a.Mean, a.scatter) })
+		func(_ int, a *adder[T]) { a.addTo(total) })
 	return total
-}
-
-func merge[T simd.Float](m *Moments, weight float64, mean []float64, scatter dense.Matrix[T]) {
-	gap := make([]float64, len(m.Mean))
-	m.join(gap, weight, mean)
-	for i, g := range gap {
-		dense.Accumulate(m.Scatter.Slice(i, i+1, 0, i+1), scatter.Slice(i, i+1, 0, i+1))
-		dense.Axpy(m.Scatter.Row(i)[:i+1], g, gap)
-	}
-}
-
-// join takes in the weight and mean of more rows. It sets gap to the vector whose outer product is what the
-// distance between the two means adds to the scatter: √(w₁w₂/(w₁+w₂))·(mean₂ − mean₁).
-func (m *Moments) join(gap []float64, weight float64, mean []float64) {
-	if weight == 0 {
-		clear(gap)
-		return
-	}
-	share := weight / (m.Weight + weight)
-	simd.For[float64]().Shift(gap, 0, mean, 0, 1, m.Mean)
-	dense.Axpy(m.Mean, share, gap)
-	dense.Scale(gap, math.Sqrt(m.Weight*share))
-	m.Weight += weight
 }
 
 // Uncentre turns the summary into one about the origin, for models without an intercept.
@@ -79,61 +61,93 @@ func (m *Moments) Uncentre() {
 	clear(m.Mean)
 }
 
-// An adder centres blocks of rows on their own means while they are in the cache.
+// An adder takes the cross products of a chunk of rows about an origin near their mean. A column of ones follows
+// the data, so that the same product gives the sums that correct for the difference.
 type adder[T simd.Float] struct {
-	Moments           // without its scatter
-	team              parallel.Team
-	scatter, block    dense.Matrix[T] // the block's last row holds the gap
-	mean, row, shares []float64
+	team            parallel.Team
+	products, block dense.Matrix[T]
+	origin, row     []float64
+	weight          float64
 }
 
 func newAdder[T simd.Float](t parallel.Team, rows, cols int) *adder[T] {
+	height := simd.For[T]().Rows
+	size := parallel.Pieces(cols+1, height) * height // whole tiles are quicker, even with zeros in them
 	return &adder[T]{
-		Moments{Mean: make([]float64, cols)}, t, dense.NewAligned[T](cols, cols), dense.NewAligned[T](rows, cols),
-		make([]float64, cols), make([]float64, cols), make([]float64, rows),
+		team: t, products: dense.NewAligned[T](size, size), block: dense.NewAligned[T](rows, size),
+		origin: make([]float64, cols), row: make([]float64, cols),
 	}
 }
 
 func (a *adder[T]) summarise(weights []float64, parts []dense.Mat, from, end int) {
-	a.Weight = 0
-	clear(a.Mean)
-	a.scatter.Clear()
-	for ; from < end && a.team.Err() == nil; from += a.block.Rows - 1 {
-		rows := min(a.block.Rows-1, end-from)
-		shares, weight := a.shares[:rows], 0.0
-		for i := range shares {
-			if shares[i] = 1; weights != nil {
-				shares[i] = weights[from+i]
-			}
-			weight += shares[i]
-		}
-		dense.Scale(shares, 1/max(weight, 1e-300))
-		col := 0
+	// The mean of the first block is near enough: a chunk has 32 blocks at most, so it costs 5 bits at worst.
+	var shares []float64
+	if weights == nil {
+		a.weight, shares = float64(end-from), slices.Repeat([]float64{1}, min(a.block.Rows, end-from))
+	} else {
+		a.weight, shares = floats.Sum(weights[from:end]), slices.Clone(weights[from:end])
+	}
+	dense.Scale(shares, 1/max(floats.Sum(shares), 1e-300))
+	clear(a.origin)
+	cols := 0
+	for _, part := range parts {
+		simd.For[float64]().Combine(a.origin[cols:][:part.Cols], part.Data[from*part.Stride:], part.Stride, shares)
+		cols += part.Cols
+	}
+
+	a.products.Clear()
+	for ; from < end && a.team.Err() == nil; from += a.block.Rows {
+		block, col := a.block.RowRange(0, min(a.block.Rows, end-from)), 0
 		for _, part := range parts {
-			a.centre(part.RowRange(from, from+rows), col)
+			a.centre(part.RowRange(from, from+block.Rows), col)
 			col += part.Cols
 		}
-		for i := 0; i < rows && weights != nil; i++ {
-			dense.Scale(a.block.Row(i), T(math.Sqrt(weights[from+i])))
+		for i := range block.Rows {
+			if block.Set(i, cols, 1); weights != nil {
+				dense.Scale(block.Row(i), T(math.Sqrt(weights[from+i])))
+			}
 		}
-		a.join(a.row, weight, a.mean)
-		dense.Convert(a.block.Row(rows), a.row)
-		block := a.block.RowRange(0, rows+1)
-		dense.Mul(a.team, simd.Add, a.scatter, block, block, dense.TransA|dense.Lower)
+		dense.Mul(a.team, simd.Add, a.products, block, block, dense.TransA|dense.Lower)
 	}
 }
 
-// centre finds the mean of source, and writes source less that to the block from column col on.
+// centre writes source less the origin to the block, from column col on.
 func (a *adder[T]) centre(source dense.Mat, col int) {
-	k, mean := simd.For[float64](), a.mean[col:col+source.Cols]
-	clear(mean)
-	k.Combine(mean, source.Data, source.Stride, a.shares[:source.Rows])
-	if block, ok := any(&a.block).(*dense.Mat); ok {
-		k.Shift(block.Data[col:], block.Stride, source.Data, source.Stride, source.Rows, mean)
+	k, origin := simd.For[float64](), a.origin[col:col+source.Cols]
+	block, same := any(&a.block).(*dense.Mat)
+	switch {
+	case source.Cols == 1:
+		for i := range source.Rows {
+			a.block.Set(i, col, T(source.At(i, 0)-origin[0]))
+		}
+	case same:
+		k.Shift(block.Data[col:], block.Stride, source.Data, source.Stride, source.Rows, origin)
+	default:
+		for i := range source.Rows {
+			k.Shift(a.row, 0, source.Row(i), 0, 1, origin)
+			dense.Convert(a.block.Row(i)[col:], a.row[:source.Cols])
+		}
+	}
+}
+
+// addTo centres the chunk's products on its true mean, and merges them into m. The distance between the two
+// means adds w₁w₂/(w₁+w₂) times its own outer product (Chan, Golub and LeVeque).
+func (a *adder[T]) addTo(m *Moments) {
+	if a.weight == 0 {
 		return
 	}
-	for i := range source.Rows {
-		k.Shift(a.row, 0, source.Row(i), 0, 1, mean)
-		dense.Convert(a.block.Row(i)[col:], a.row[:source.Cols])
+	cols, share := len(m.Mean), a.weight/(m.Weight+a.weight)
+	offset, gap := a.row, a.origin
+	dense.Convert(offset, a.products.Row(cols)[:cols])
+	dense.Scale(offset, 1/a.weight)
+	dense.Axpy(gap, -1, m.Mean)
+	dense.Axpy(gap, 1, offset)
+	for i := range cols {
+		row := m.Scatter.Slice(i, i+1, 0, i+1)
+		dense.Accumulate(row, a.products.Slice(i, i+1, 0, i+1))
+		dense.Axpy(row.Row(0), -a.weight*offset[i], offset)
+		dense.Axpy(row.Row(0), m.Weight*share*gap[i], gap)
 	}
+	dense.Axpy(m.Mean, share, gap)
+	m.Weight += a.weight
 }

@@ -248,7 +248,7 @@ func (s *solver) finish() (*Solution, error) {
 // some rows' log odds without moving any the wrong way, which proves that there is no minimum.
 func (s *solver) confirm(step dense.Mat, solution *Solution) (dense.Mat, bool) {
 	s.curvatureStep = 1
-	decrement := s.report.Residual
+	decrement, running := s.report.Residual, 0
 	for range 30 {
 		if s.advance(step, decrement) == 0 {
 			break
@@ -257,7 +257,10 @@ func (s *solver) confirm(step dense.Mat, solution *Solution) (dense.Mat, bool) {
 		step, decrement = s.direction()
 		s.report.Iterations, s.report.Residual = s.report.Iterations+1, decrement
 		worst, best := s.margins(step)
-		if best > 0.1 && worst > -1e-7*best {
+		if running++; !(best > 0.5 && worst > -1e-7*best) {
+			running = 0
+		}
+		if running == 3 { // towards a minimum, however far off, steps would shrink
 			solution.Separating = s.separating(step)
 			return step, false
 		}

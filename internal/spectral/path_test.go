@@ -13,14 +13,6 @@ import (
 	"github.com/mercer-go/mercer/internal/testkit"
 )
 
-func TestLeaveOneOutNearZero(t *testing.T) {
-	team := testkit.Team(t, 1)
-	path, err := Decompose(team, Problem{X: dense.From(testkit.Column(0, 1, 2, 3, 4)), Y: dense.From(testkit.Column(1, 3, 4, 8, 9)), Intercept: true}, 0)
-	testkit.Must(t, err)
-	got := path.LeaveOneOut(team, []float64{1e-16, 1})
-	testkit.Close(t, "errors", testkit.Column(got...), testkit.Column(0.747193877551, 0.858604536489), 1e-12)
-}
-
 func TestLeaveOneOutMatchesRefitting(t *testing.T) {
 	team, lambdas := testkit.Team(t, 2), []float64{0, 1e-14, 0.3, 20}
 	for _, shape := range [][2]int{{25, 4}, {9, 30}, {8, 8}} {
