@@ -54,6 +54,9 @@ func numbersOf(team parallel.Team, t *table.Table, col int) ([]float64, error) {
 	if c.Fault != nil {
 		return nil, c.Fault
 	}
+	if c.Kind != table.Category && check.AllFinite(dense.Shape(values, 1, len(values))) {
+		return values, nil
+	}
 	for i, v := range values {
 		if table.IsMissing(v) {
 			return nil, t.Fault(i, col, "the value is missing")

@@ -29,19 +29,46 @@ func (LaplacianL1) withGamma(gamma float64) Kernel   { return LaplacianL1{gamma}
 func (k Exponential) withGamma(gamma float64) Kernel { return Exponential{k.Alpha, gamma} }
 func (k Matern) withGamma(gamma float64) Kernel      { return Matern{k.Nu, gamma} }
 
-// Gamma returns the bandwidth parameter of k, and whether it has one.
+// Gamma returns the bandwidth parameter of k, and whether it has one. A combination has one, of zero, as long as
+// any of its parts has its own unset.
 func Gamma(k Kernel) (gamma float64, ok bool) {
-	b, ok := k.(banded)
-	if ok {
+	if b, ok := k.(banded); ok {
 		gamma, _, _ = b.bandwidth()
+		return gamma, true
 	}
-	return gamma, ok
+	return 0, firstUnset(k) != nil
 }
 
-// WithGamma returns k with that bandwidth parameter, or k itself if it has none.
-func WithGamma(k Kernel, gamma float64) Kernel {
+func firstUnset(k Kernel) banded {
 	if b, ok := k.(banded); ok {
-		return b.withGamma(gamma)
+		if gamma, _, _ := b.bandwidth(); gamma == 0 {
+			return b
+		}
+	}
+	var found banded
+	if c, ok := k.(combination); ok {
+		c.rebuilt(func(part Kernel) Kernel {
+			if found == nil {
+				found = firstUnset(part)
+			}
+			return part
+		})
+	}
+	return found
+}
+
+// WithGamma returns k with that bandwidth parameter. In a combination it sets those that are unset.
+func WithGamma(k Kernel, gamma float64) Kernel {
+	switch k := k.(type) {
+	case banded:
+		return k.withGamma(gamma)
+	case combination:
+		return k.rebuilt(func(part Kernel) Kernel {
+			if firstUnset(part) == nil {
+				return part
+			}
+			return WithGamma(part, gamma)
+		})
 	}
 	return k
 }
@@ -51,8 +78,11 @@ func WithGamma(k Kernel, gamma float64) Kernel {
 func MedianGamma(k Kernel, x mat.Matrix) float64 {
 	const pairs = 2000
 	b, ok := k.(banded)
+	if !ok {
+		b = firstUnset(k)
+	}
 	points := dense.From(x)
-	if !ok || points.Rows < 2 {
+	if b == nil || points.Rows < 2 {
 		return 1
 	}
 	_, norm, power := b.bandwidth()

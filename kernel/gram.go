@@ -26,6 +26,9 @@ func Gram(ctx context.Context, k Kernel, x, y mat.Matrix, budget run.Budget) (*m
 	if err := cmp.Or(errLeft, check.Finite(team, "x", left), errKernel, errMemory); err != nil {
 		return nil, err
 	}
+	if err := cmp.Or(formula.Admit(left), formula.Admit(right)); err != nil {
+		return nil, err
+	}
 	out := dense.New[float64](left.Rows, right.Rows)
 	tile.Store(out, tile.Cross(team, left, tile.Pack[float64](team, formula, right)))
 	if err := cmp.Or(team.Err(), check.Results(out)); err != nil {

@@ -85,7 +85,7 @@ func (e *exact) solve(lambda float64) (*solution, error) {
 	}
 	if patience > 30 && blur < 1e5 {
 		expected := e.growFactor(lambda, patience)
-		if expected == 0 && e.formula.Pair == simd.Dot {
+		if expected == 0 && e.formula.Curve == tile.Polynomial {
 			return e.solveSingular(lambda)
 		}
 		if (expected <= patience || !fitsSingle && !fitsDouble) && attempt("conjugate gradients", patience, blur < 0.05, e.woodbury(lambda)) {

@@ -85,7 +85,10 @@ const recordKind = "kernel ridge model"
 // Save writes the model in a form that [Load] reads back to the same predictions, bit for bit.
 func (m *Model) Save(w io.Writer) error {
 	saved, e := m.facts, m.expansion
-	saved.Kernel = m.kernel.String()
+	var err error
+	if saved.Kernel, err = kernel.Text(m.kernel); err != nil {
+		return err
+	}
 	return archive.Write(w, recordKind, saved, e.Centers, e.Coefficients, archive.Vector(e.Intercepts))
 }
 

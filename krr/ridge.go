@@ -87,12 +87,8 @@ func (p *problem) setKernel(k kernel.Kernel) (err error) {
 	if p.formula, err = kernel.Compile(k, p.X.Cols); err != nil {
 		return err
 	}
-	diagonal := p.formula.Diagonal(p.X)
-	if row := slices.IndexFunc(diagonal, func(v float64) bool { return !(v < 1e290) }); row >= 0 {
-		return &run.DataError{Row: row + 1, Problem: "the values are so large that the kernel overflows: scale them"}
-	}
-	p.peak = slices.Max(diagonal)
-	return nil
+	p.peak, err = p.formula.Peak(p.X)
+	return err
 }
 
 // random returns the stream for one use, so that no use disturbs another.

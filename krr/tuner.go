@@ -44,6 +44,7 @@ func (t Tuner) Fit(ctx context.Context, x, y mat.Matrix) (*Model, error) {
 	if r.Kernel == nil {
 		r.Kernel = kernel.Gaussian{}
 	}
+	t.Ridge.Kernel = r.Kernel // with its bandwidth still open
 	if !t.KeepKernel {
 		r.Kernel = kernel.WithGamma(r.Kernel, 1)
 	}
@@ -53,9 +54,9 @@ func (t Tuner) Fit(ctx context.Context, x, y mat.Matrix) (*Model, error) {
 	}
 	t.KeepLambda = t.KeepLambda || r.Radius != nil
 	s := search{Tuner: t, problem: p}
-	gamma, banded := kernel.Gamma(r.Kernel)
+	gamma, banded := kernel.Gamma(t.Ridge.Kernel)
 	if s.KeepKernel = t.KeepKernel || !banded; !s.KeepKernel {
-		gamma = kernel.MedianGamma(r.Kernel, x)
+		gamma = kernel.MedianGamma(t.Ridge.Kernel, x)
 	}
 	best := Trial{Gamma: gamma, Lambda: r.Lambda, freedom: math.Inf(1)}
 	if !s.KeepKernel || !s.KeepLambda {
@@ -72,7 +73,7 @@ func (t Tuner) Fit(ctx context.Context, x, y mat.Matrix) (*Model, error) {
 			p.settings.Centers = max(1, min(int(wanted), p.mostCenters()))
 		}
 	}
-	if err := p.setKernel(kernel.WithGamma(r.Kernel, best.Gamma)); err != nil {
+	if err := p.setKernel(kernel.WithGamma(t.Ridge.Kernel, best.Gamma)); err != nil {
 		return nil, err
 	}
 	m, err := p.fit()
@@ -174,7 +175,7 @@ func (s *search) climb(sample *problem, st stage, number int, gamma float64) (Tr
 
 // evaluate finds the best λ for one bandwidth.
 func (s *search) evaluate(sample *problem, rank int, gamma float64) (Trial, error) {
-	if err := sample.setKernel(kernel.WithGamma(s.settings.Kernel, gamma)); err != nil {
+	if err := sample.setKernel(kernel.WithGamma(s.Ridge.Kernel, gamma)); err != nil {
 		return Trial{}, err
 	}
 	features := sample.X

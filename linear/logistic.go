@@ -7,7 +7,6 @@ import (
 	"strconv"
 	"strings"
 
-	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat/distuv"
 
@@ -198,15 +197,7 @@ func (m *LogisticModel) prepare() {
 	m.probabilities = m.mapOf(len(labels), 30*float64(len(labels)), func(int) func(out, values, _ dense.Mat) {
 		return func(out, values, _ dense.Mat) { softmax.Probabilities(out, values) }
 	})
-	m.labels = m.mapOf(1, 30*float64(len(labels)), func(rows int) func(out, values, _ dense.Mat) {
-		all := dense.New[float64](rows, len(labels))
-		return func(out, values, _ dense.Mat) {
-			softmax.Probabilities(all.RowRange(0, out.Rows), values)
-			for i := range out.Rows {
-				out.Set(i, 0, labels[floats.MaxIdx(all.Row(i))]+0*all.At(i, 0)) // an overflow must still show
-			}
-		}
-	})
+	m.labels = m.probabilities.Then(1, classes.Likeliest(labels))
 }
 
 // Dims returns the number of columns that the model takes, and the number that it gives, which is 1.

@@ -4,6 +4,8 @@ package classes
 import (
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/mercer-go/mercer/internal/check"
 	"github.com/mercer-go/mercer/internal/dense"
 )
@@ -90,4 +92,13 @@ func Folds(indexes []int32, order []int, count int) []int {
 		folds[row] = place % count
 	}
 	return folds
+}
+
+// Likeliest returns a function that writes, for each row of scores, the label with the largest.
+func Likeliest(labels []float64) func(out, scores dense.Mat) {
+	return func(out, scores dense.Mat) {
+		for i := range out.Rows {
+			out.Set(i, 0, labels[floats.MaxIdx(scores.Row(i))])
+		}
+	}
 }

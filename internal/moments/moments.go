@@ -42,6 +42,9 @@ func In[T simd.Float](t parallel.Team, weights []float64, parts ...dense.Mat) *M
 	} else if cols*dense.Size[T]() <= 1600 { // so that the source, the block and its packed form all stay in the cache
 		block /= 2
 	}
+	if cols < 16 { // then the calls of a block would cost more than its arithmetic
+		block *= 4
+	}
 	total, chunk := New(cols), 32*block
 	if cols <= 1000 && rows < 16*chunk {
 		chunk /= 4
@@ -64,19 +67,38 @@ func (m *Moments) Uncentre() {
 // An adder takes the cross products of a chunk of rows about an origin near their mean. A column of ones follows
 // the data, so that the same product gives the sums that correct for the difference.
 type adder[T simd.Float] struct {
-	team            parallel.Team
-	products, block dense.Matrix[T]
-	origin, row     []float64
-	weight          float64
+	team                    parallel.Team
+	products, block, turned dense.Matrix[T]
+	origin                  []float64
+	rows                    dense.Mat // scratch for each worker
+	weight                  float64
 }
 
 func newAdder[T simd.Float](t parallel.Team, rows, cols int) *adder[T] {
+	// Whole tiles are quicker, even with zeros in them.
 	height := simd.For[T]().Rows
-	size := parallel.Pieces(cols+1, height) * height // whole tiles are quicker, even with zeros in them
-	return &adder[T]{
-		team: t, products: dense.NewAligned[T](size, size), block: dense.NewAligned[T](rows, size),
-		origin: make([]float64, cols), row: make([]float64, cols),
+	tall, wide := parallel.Pieces(cols+1, height)*height, dense.PackedSize[T](cols, 1)
+	a := &adder[T]{
+		team: t, products: dense.NewAligned[T](tall, wide), block: dense.NewAligned[T](rows, max(tall, wide)),
+		origin: make([]float64, cols), rows: dense.NewAligned[float64](t.Threads, cols),
 	}
+	if cols > 400 {
+		a.turned = dense.NewAligned[T](a.block.Cols, rows)
+	}
+	return a
+}
+
+// multiply adds the cross products of a block.
+func (a *adder[T]) multiply(block dense.Matrix[T]) {
+	tall, wide := a.products.Rows, a.products.Cols
+	if a.turned.Data == nil {
+		dense.Mul(a.team, simd.Add, a.products, block.ColRange(0, tall), block.ColRange(0, wide), dense.TransA|dense.Lower)
+		return
+	}
+	// The product would transpose the block again for each group of columns.
+	turned := a.turned.ColRange(0, block.Rows)
+	a.team.Ranges(block.Rows, 64, func(_, from, to int) { dense.Transpose(turned.ColRange(from, to), block.RowRange(from, to)) })
+	dense.Mul(a.team, simd.Add, a.products, turned.RowRange(0, tall), block.ColRange(0, wide), dense.Lower)
 }
 
 func (a *adder[T]) summarise(weights []float64, parts []dense.Mat, from, end int) {
@@ -97,35 +119,38 @@ func (a *adder[T]) summarise(weights []float64, parts []dense.Mat, from, end int
 
 	a.products.Clear()
 	for ; from < end && a.team.Err() == nil; from += a.block.Rows {
-		block, col := a.block.RowRange(0, min(a.block.Rows, end-from)), 0
-		for _, part := range parts {
-			a.centre(part.RowRange(from, from+block.Rows), col)
-			col += part.Cols
-		}
+		block := a.block.RowRange(0, min(a.block.Rows, end-from))
+		a.team.Ranges(block.Rows, dense.Depth, func(worker, top, bottom int) {
+			col := 0
+			for _, part := range parts {
+				centre(block.Slice(top, bottom, col, col+part.Cols), part.RowRange(from+top, from+bottom), a.origin[col:], a.rows.Row(worker))
+				col += part.Cols
+			}
+		})
 		for i := range block.Rows {
 			if block.Set(i, cols, 1); weights != nil {
 				dense.Scale(block.Row(i), T(math.Sqrt(weights[from+i])))
 			}
 		}
-		dense.Mul(a.team, simd.Add, a.products, block, block, dense.TransA|dense.Lower)
+		a.multiply(block)
 	}
 }
 
-// centre writes source less the origin to the block, from column col on.
-func (a *adder[T]) centre(source dense.Mat, col int) {
-	k, origin := simd.For[float64](), a.origin[col:col+source.Cols]
-	block, same := any(&a.block).(*dense.Mat)
+// centre writes source less the origin to dst.
+func centre[T simd.Float](dst dense.Matrix[T], source dense.Mat, origin, scratch []float64) {
+	k, origin := simd.For[float64](), origin[:source.Cols]
+	wide, same := any(&dst).(*dense.Mat)
 	switch {
 	case source.Cols == 1:
 		for i := range source.Rows {
-			a.block.Set(i, col, T(source.At(i, 0)-origin[0]))
+			dst.Set(i, 0, T(source.At(i, 0)-origin[0]))
 		}
 	case same:
-		k.Shift(block.Data[col:], block.Stride, source.Data, source.Stride, source.Rows, origin)
+		k.Shift(wide.Data, wide.Stride, source.Data, source.Stride, source.Rows, origin)
 	default:
 		for i := range source.Rows {
-			k.Shift(a.row, 0, source.Row(i), 0, 1, origin)
-			dense.Convert(a.block.Row(i)[col:], a.row[:source.Cols])
+			k.Shift(scratch, 0, source.Row(i), 0, 1, origin)
+			dense.Convert(dst.Row(i), scratch[:source.Cols])
 		}
 	}
 }
@@ -137,7 +162,7 @@ func (a *adder[T]) addTo(m *Moments) {
 		return
 	}
 	cols, share := len(m.Mean), a.weight/(m.Weight+a.weight)
-	offset, gap := a.row, a.origin
+	offset, gap := a.rows.Row(0), a.origin
 	dense.Convert(offset, a.products.Row(cols)[:cols])
 	dense.Scale(offset, 1/a.weight)
 	dense.Axpy(gap, -1, m.Mean)

@@ -5,6 +5,7 @@ package rowwise
 import (
 	"cmp"
 	"context"
+	"math"
 	"sync"
 
 	"gonum.org/v1/gonum/mat"
@@ -21,6 +22,8 @@ type Block func(out, x dense.Mat)
 // Map is a function of rows. It is safe for concurrent use.
 type Map struct {
 	Features, Outputs int
+	// Admit, if set, refuses rows that the map is not defined on.
+	Admit func(x dense.Mat) error
 
 	height int
 	cost   float64
@@ -39,6 +42,9 @@ func Height(width int) int { return 24 * min(max(600/max(width, 1), 1), 16) }
 // Apply maps every row of x.
 func (m *Map) Apply(ctx context.Context, budget run.Budget, x mat.Matrix) (*mat.Dense, error) {
 	rows, err := check.Width(x, m.Features)
+	if err == nil && m.Admit != nil {
+		err = m.Admit(rows)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -82,6 +88,11 @@ func (m *Map) ApplyRow(dst, x []float64) error {
 	}
 	defer m.single.Put(s)
 	copy(s.x.Data, x) // so that the caller's slices can stay on its stack
+	if m.Admit != nil {
+		if err := m.Admit(s.x); err != nil {
+			return err
+		}
+	}
 	clear(s.out.Data)
 	s.block(s.out, s.x)
 	copy(dst, s.out.Data)
@@ -101,4 +112,21 @@ func (p predictor) PredictRow(dst, x []float64) error { return p.rows.ApplyRow(d
 
 func (p predictor) Predict(ctx context.Context, x mat.Matrix) (*mat.Dense, error) {
 	return p.rows.Apply(ctx, p.budget, x)
+}
+
+// Then returns the map that passes m's outputs through finish, which sets that many from them.
+func (m *Map) Then(outputs int, finish func(out, in dense.Mat)) *Map {
+	next := New(m.Features, outputs, m.height, m.cost, func(rows int) Block {
+		block, between := m.create(rows), dense.New[float64](rows, m.Outputs)
+		return func(out, x dense.Mat) {
+			in := between.RowRange(0, x.Rows)
+			if block(in, x); check.AllFinite(in) {
+				finish(out, in)
+			} else {
+				out.Set(0, 0, math.NaN()) // an overflow must still show
+			}
+		}
+	})
+	next.Admit = m.Admit
+	return next
 }

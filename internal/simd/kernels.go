@@ -1,6 +1,9 @@
 package simd
 
-import "math"
+import (
+	"math"
+	"unsafe"
+)
 
 // Kernels is the table of one path at one precision.
 type Kernels[T Float] struct {
@@ -21,6 +24,8 @@ type Kernels[T Float] struct {
 	turn          func(dst []T, ldd int, src []T, lds, rows, cols int)
 	narrow        func(dst []float32, src []T)
 	rotate        func(panel, turns []T)
+	least         func(x []T) T
+	gains         func(dst, slope, row, diagonal []T, top, own T)
 	skip          func(x []T, limit T) int
 
 	exp2, exp2Root, pow, scale func(x []T, parameter T)
@@ -143,6 +148,28 @@ func (k *Kernels[T]) Below(x []T, limit T) int {
 		i++
 	}
 	return i
+}
+
+// Least returns the least element of x and its first index. The length is a positive multiple of 16, and no element is NaN.
+func (k *Kernels[T]) Least(x []T) (value T, index int) {
+	_ = x[(len(x)+15)&^15-1]
+	value = k.least(x)
+	// Just above the least, at either precision.
+	index = k.Below(x, value+max(value, -value, 1e-30)*T(epsilon[T]()))
+	return value, min(index, len(x)-1)
+}
+
+func epsilon[T Float]() float64 {
+	if unsafe.Sizeof(T(0)) == 4 {
+		return 0x1p-23
+	}
+	return 0x1p-52
+}
+
+// Gains sets dst to −max(0, top − slope)²/max(1e-12, own + diagonal − 2·row): twice the change in a quadratic when
+// the coordinate with slope top and curvature own is paired with each other, in sequential minimal optimisation.
+func (k *Kernels[T]) Gains(dst, slope, row, diagonal []T, top, own T) {
+	k.gains(dst, slope[:len(dst)], row[:len(dst)], diagonal[:len(dst)], top, own)
 }
 
 // Exp replaces x by exp(rate·x), which must not overflow. Results under about 2⁻⁵⁰⁰ (2⁻⁶⁰ in float32) become

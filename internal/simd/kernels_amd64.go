@@ -53,6 +53,12 @@ func rotateAVX2F64(panel []float64, turns []float64)
 func skipAVX2F64(x []float64, limit float64) int
 
 //go:noescape
+func leastAVX2F64(x []float64) float64
+
+//go:noescape
+func gainsAVX2F64(dst []float64, slope []float64, row []float64, diagonal []float64, top float64, own float64)
+
+//go:noescape
 func exp2AVX2F64(x []float64, rate float64)
 
 //go:noescape
@@ -120,6 +126,12 @@ func rotateAVX2F32(panel []float32, turns []float32)
 
 //go:noescape
 func skipAVX2F32(x []float32, limit float32) int
+
+//go:noescape
+func leastAVX2F32(x []float32) float32
+
+//go:noescape
+func gainsAVX2F32(dst []float32, slope []float32, row []float32, diagonal []float32, top float32, own float32)
 
 //go:noescape
 func exp2AVX2F32(x []float32, rate float32)
@@ -191,6 +203,12 @@ func rotateAVX512F64(panel []float64, turns []float64)
 func skipAVX512F64(x []float64, limit float64) int
 
 //go:noescape
+func leastAVX512F64(x []float64) float64
+
+//go:noescape
+func gainsAVX512F64(dst []float64, slope []float64, row []float64, diagonal []float64, top float64, own float64)
+
+//go:noescape
 func exp2AVX512F64(x []float64, rate float64)
 
 //go:noescape
@@ -258,6 +276,12 @@ func rotateAVX512F32(panel []float32, turns []float32)
 
 //go:noescape
 func skipAVX512F32(x []float32, limit float32) int
+
+//go:noescape
+func leastAVX512F32(x []float32) float32
+
+//go:noescape
+func gainsAVX512F32(dst []float32, slope []float32, row []float32, diagonal []float32, top float32, own float32)
 
 //go:noescape
 func exp2AVX512F32(x []float32, rate float32)

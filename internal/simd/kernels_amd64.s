@@ -1972,65 +1972,73 @@ TEXT ·shiftAVX2F64(SB), NOSPLIT, $0-96
 	SHLQ $0x03, DX
 	MOVQ lds+56(FP), BX
 	SHLQ $0x03, BX
+	MOVQ origin_len+80(FP), SI
+	CMPQ SI, $0x04
+	JLT  short111
 	MOVQ rows+64(FP), SI
 	CMPQ SI, $0x00000001
-	JLT  done112
-
-loop111:
-	MOVQ AX, DI
-	MOVQ CX, R8
-	MOVQ origin_base+72(FP), R9
-	MOVQ origin_len+80(FP), R10
-	CMPQ R10, $0x00000008
 	JLT  done114
 
 loop113:
-	VMOVUPD (R8), Y0
-	VSUBPD  (R9), Y0, Y0
-	VMOVUPD Y0, (DI)
-	VMOVUPD 32(R8), Y1
-	VSUBPD  32(R9), Y1, Y1
-	VMOVUPD Y1, 32(DI)
-	ADDQ    $0x00000040, DI
-	ADDQ    $0x00000040, R8
-	ADDQ    $0x00000040, R9
-	SUBQ    $0x00000008, R10
-	CMPQ    R10, $0x00000008
-	JGE     loop113
-
-done114:
-	CMPQ R10, $0x00000004
-	JLT  done116
+	MOVQ    AX, DI
+	MOVQ    CX, R8
+	MOVQ    origin_base+72(FP), R9
+	MOVQ    origin_len+80(FP), R10
+	LEAQ    -32(R8)(R10*8), R11
+	LEAQ    -32(R9)(R10*8), R12
+	VMOVUPD (R11), Y1
+	VSUBPD  (R12), Y1, Y1
+	LEAQ    -32(DI)(R10*8), R11
+	DECQ    R10
+	CMPQ    R10, $0x00000004
+	JLT     done116
 
 loop115:
 	VMOVUPD (R8), Y0
 	VSUBPD  (R9), Y0, Y0
 	VMOVUPD Y0, (DI)
-	ADDQ    $0x00000020, DI
-	ADDQ    $0x00000020, R8
-	ADDQ    $0x00000020, R9
+	ADDQ    $0x20, DI
+	ADDQ    $0x20, R8
+	ADDQ    $0x20, R9
 	SUBQ    $0x00000004, R10
 	CMPQ    R10, $0x00000004
 	JGE     loop115
 
 done116:
-	TESTQ      R10, R10
-	JZ         done117
-	LEAQ       rampAVX2F64<>+32(SB), R11
-	NEGQ       R10
-	VMOVUPD    (R11)(R10*8), Y15
+	VMOVUPD Y1, (R11)
+	ADDQ    DX, AX
+	ADDQ    BX, CX
+	SUBQ    $0x00000001, SI
+	CMPQ    SI, $0x00000001
+	JGE     loop113
+
+done114:
+	JMP done112
+
+short111:
+	MOVQ    origin_len+80(FP), SI
+	LEAQ    rampAVX2F64<>+32(SB), DI
+	NEGQ    SI
+	VMOVUPD (DI)(SI*8), Y15
+	MOVQ    rows+64(FP), SI
+	CMPQ    SI, $0x00000001
+	JLT     done118
+
+loop117:
+	MOVQ       AX, DI
+	MOVQ       CX, R8
+	MOVQ       origin_base+72(FP), R9
 	VMASKMOVPD (R8), Y15, Y0
 	VMASKMOVPD (R9), Y15, Y2
 	VSUBPD     Y2, Y0, Y0
 	VMASKMOVPD Y0, Y15, (DI)
+	ADDQ       DX, AX
+	ADDQ       BX, CX
+	SUBQ       $0x00000001, SI
+	CMPQ       SI, $0x00000001
+	JGE        loop117
 
-done117:
-	ADDQ DX, AX
-	ADDQ BX, CX
-	SUBQ $0x00000001, SI
-	CMPQ SI, $0x00000001
-	JGE  loop111
-
+done118:
 done112:
 	VZEROUPPER
 	RET
@@ -2042,9 +2050,9 @@ TEXT ·narrowAVX2F64(SB), NOSPLIT, $0-48
 	MOVQ src_base+24(FP), CX
 	MOVQ src_len+32(FP), DX
 	CMPQ DX, $0x00000008
-	JLT  done119
+	JLT  done120
 
-loop118:
+loop119:
 	VCVTPD2PSY (CX), X0
 	VMOVUPS    X0, (AX)
 	VCVTPD2PSY 32(CX), X0
@@ -2053,13 +2061,13 @@ loop118:
 	ADDQ       $0x20, AX
 	SUBQ       $0x00000008, DX
 	CMPQ       DX, $0x00000008
-	JGE        loop118
+	JGE        loop119
 
-done119:
+done120:
 	CMPQ DX, $0x00000001
-	JLT  done121
+	JLT  done122
 
-loop120:
+loop121:
 	VMOVSD    (CX), X0
 	VCVTSD2SS X0, X0, X0
 	VMOVSS    X0, (AX)
@@ -2067,9 +2075,9 @@ loop120:
 	ADDQ      $0x04, AX
 	SUBQ      $0x00000001, DX
 	CMPQ      DX, $0x00000001
-	JGE       loop120
+	JGE       loop121
 
-done121:
+done122:
 	VZEROUPPER
 	RET
 
@@ -2085,16 +2093,16 @@ TEXT ·turnAVX2F64(SB), NOSPLIT, $0-80
 	LEAQ (BX)(BX*2), SI
 	MOVQ rows+64(FP), DI
 	CMPQ DI, $0x00000004
-	JLT  done123
+	JLT  done124
 
-loop122:
+loop123:
 	MOVQ AX, R8
 	MOVQ CX, R9
 	MOVQ cols+72(FP), R10
 	CMPQ R10, $0x00000002
-	JLT  done125
+	JLT  done126
 
-loop124:
+loop125:
 	VMOVUPD     (R9), X0
 	VINSERTF128 $0x01, (R9)(BX*2), Y0, Y0
 	VMOVUPD     (R9)(BX*1), X1
@@ -2107,16 +2115,16 @@ loop124:
 	LEAQ        (R8)(DX*2), R8
 	SUBQ        $0x00000002, R10
 	CMPQ        R10, $0x00000002
-	JGE         loop124
+	JGE         loop125
 
-done125:
+done126:
 	ADDQ $0x20, AX
 	LEAQ (CX)(BX*4), CX
 	SUBQ $0x00000004, DI
 	CMPQ DI, $0x00000004
-	JGE  loop122
+	JGE  loop123
 
-done123:
+done124:
 	VZEROUPPER
 	RET
 
@@ -2131,9 +2139,9 @@ TEXT ·rotateAVX2F64(SB), NOSPLIT, $0-48
 	VMOVUPD 96(AX), Y3
 	MOVQ    turns_len+32(FP), DX
 	CMPQ    DX, $0x00000002
-	JLT     done127
+	JLT     done128
 
-loop126:
+loop127:
 	VBROADCASTSD (CX), Y12
 	VBROADCASTSD 8(CX), Y13
 	VMOVUPD      128(AX), Y4
@@ -2164,9 +2172,9 @@ loop126:
 	ADDQ         $0x10, CX
 	SUBQ         $0x00000002, DX
 	CMPQ         DX, $0x00000002
-	JGE          loop126
+	JGE          loop127
 
-done127:
+done128:
 	VMOVUPD Y0, (AX)
 	VMOVUPD Y1, 32(AX)
 	VMOVUPD Y2, 64(AX)
@@ -2181,27 +2189,165 @@ TEXT ·skipAVX2F64(SB), NOSPLIT, $0-40
 	MOVQ         x_len+8(FP), CX
 	VBROADCASTSD limit+24(FP), Y1
 	CMPQ         CX, $0x00000008
-	JLT          done130
+	JLT          done131
 
-loop129:
+loop130:
 	VMOVUPD   (AX), Y0
 	VMINPD    32(AX), Y0, Y0
 	VCMPPD    $0x11, Y1, Y0, Y0
 	VMOVMSKPD Y0, DX
 	TESTL     DX, DX
-	JNZ       found128
+	JNZ       found129
 	ADDQ      $0x00000040, AX
 	SUBQ      $0x00000008, CX
 	CMPQ      CX, $0x00000008
-	JGE       loop129
+	JGE       loop130
 
-done130:
-found128:
+done131:
+found129:
 	MOVQ x_len+8(FP), AX
 	SUBQ CX, AX
 	MOVQ AX, ret+32(FP)
 	VZEROUPPER
 	RET
+
+// func leastAVX2F64(x []float64) float64
+// Requires: AVX
+TEXT ·leastAVX2F64(SB), NOSPLIT, $0-32
+	MOVQ    x_base+0(FP), AX
+	MOVQ    x_len+8(FP), CX
+	VMOVUPD (AX), Y0
+	VMOVUPD (AX), Y1
+	VMOVUPD (AX), Y2
+	VMOVUPD (AX), Y3
+	CMPQ    CX, $0x00000010
+	JLT     done133
+
+loop132:
+	VMINPD (AX), Y0, Y0
+	VMINPD 32(AX), Y1, Y1
+	VMINPD 64(AX), Y2, Y2
+	VMINPD 96(AX), Y3, Y3
+	ADDQ   $0x00000080, AX
+	SUBQ   $0x00000010, CX
+	CMPQ   CX, $0x00000010
+	JGE    loop132
+
+done133:
+	CMPQ CX, $0x00000004
+	JLT  done135
+
+loop134:
+	VMINPD (AX), Y0, Y0
+	ADDQ   $0x00000020, AX
+	SUBQ   $0x00000004, CX
+	CMPQ   CX, $0x00000004
+	JGE    loop134
+
+done135:
+	VMINPD       Y2, Y0, Y0
+	VMINPD       Y3, Y1, Y1
+	VMINPD       Y1, Y0, Y0
+	VEXTRACTF128 $0x01, Y0, X1
+	VMINPD       X1, X0, X0
+	VUNPCKHPD    X0, X0, X1
+	VMINPD       X1, X0, X0
+	VMOVSD       X0, ret+24(FP)
+	VZEROUPPER
+	RET
+
+// func gainsAVX2F64(dst []float64, slope []float64, row []float64, diagonal []float64, top float64, own float64)
+// Requires: AVX, FMA3
+TEXT ·gainsAVX2F64(SB), NOSPLIT, $0-112
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         slope_base+24(FP), CX
+	MOVQ         row_base+48(FP), DX
+	MOVQ         diagonal_base+72(FP), BX
+	VBROADCASTSD top+96(FP), Y3
+	VBROADCASTSD own+104(FP), Y4
+	VXORPD       Y5, Y5, Y5
+	VBROADCASTSD c4000000000000000AVX2F64<>+0(SB), Y6
+	VBROADCASTSD cbd719799812dea11AVX2F64<>+0(SB), Y7
+	MOVQ         dst_len+8(FP), SI
+	CMPQ         SI, $0x00000008
+	JLT          done137
+
+loop136:
+	VSUBPD      (CX), Y3, Y0
+	VMAXPD      Y5, Y0, Y0
+	VMULPD      Y0, Y0, Y0
+	VADDPD      (BX), Y4, Y2
+	VMOVUPD     (DX), Y1
+	VFMSUB213PD Y2, Y6, Y1
+	VMINPD      Y7, Y1, Y1
+	VDIVPD      Y1, Y0, Y0
+	VMOVUPD     Y0, (AX)
+	VSUBPD      32(CX), Y3, Y0
+	VMAXPD      Y5, Y0, Y0
+	VMULPD      Y0, Y0, Y0
+	VADDPD      32(BX), Y4, Y2
+	VMOVUPD     32(DX), Y1
+	VFMSUB213PD Y2, Y6, Y1
+	VMINPD      Y7, Y1, Y1
+	VDIVPD      Y1, Y0, Y0
+	VMOVUPD     Y0, 32(AX)
+	ADDQ        $0x00000040, AX
+	ADDQ        $0x00000040, CX
+	ADDQ        $0x00000040, DX
+	ADDQ        $0x00000040, BX
+	SUBQ        $0x00000008, SI
+	CMPQ        SI, $0x00000008
+	JGE         loop136
+
+done137:
+	CMPQ SI, $0x00000004
+	JLT  done139
+
+loop138:
+	VSUBPD      (CX), Y3, Y0
+	VMAXPD      Y5, Y0, Y0
+	VMULPD      Y0, Y0, Y0
+	VADDPD      (BX), Y4, Y2
+	VMOVUPD     (DX), Y1
+	VFMSUB213PD Y2, Y6, Y1
+	VMINPD      Y7, Y1, Y1
+	VDIVPD      Y1, Y0, Y0
+	VMOVUPD     Y0, (AX)
+	ADDQ        $0x00000020, AX
+	ADDQ        $0x00000020, CX
+	ADDQ        $0x00000020, DX
+	ADDQ        $0x00000020, BX
+	SUBQ        $0x00000004, SI
+	CMPQ        SI, $0x00000004
+	JGE         loop138
+
+done139:
+	TESTQ       SI, SI
+	JZ          done140
+	LEAQ        rampAVX2F64<>+32(SB), DI
+	NEGQ        SI
+	VMOVUPD     (DI)(SI*8), Y15
+	VMASKMOVPD  (CX), Y15, Y2
+	VSUBPD      Y2, Y3, Y0
+	VMAXPD      Y5, Y0, Y0
+	VMULPD      Y0, Y0, Y0
+	VMASKMOVPD  (BX), Y15, Y2
+	VADDPD      Y2, Y4, Y2
+	VMASKMOVPD  (DX), Y15, Y1
+	VFMSUB213PD Y2, Y6, Y1
+	VMINPD      Y7, Y1, Y1
+	VDIVPD      Y1, Y0, Y0
+	VMASKMOVPD  Y0, Y15, (AX)
+
+done140:
+	VZEROUPPER
+	RET
+
+DATA c4000000000000000AVX2F64<>+0(SB)/8, $0x4000000000000000
+GLOBL c4000000000000000AVX2F64<>(SB), RODATA|NOPTR, $8
+
+DATA cbd719799812dea11AVX2F64<>+0(SB)/8, $0xbd719799812dea11
+GLOBL cbd719799812dea11AVX2F64<>(SB), RODATA|NOPTR, $8
 
 // func exp2AVX2F64(x []float64, rate float64)
 // Requires: AVX, AVX2, FMA3
@@ -2209,9 +2355,9 @@ TEXT ·exp2AVX2F64(SB), NOSPLIT, $0-32
 	MOVQ x_base+0(FP), AX
 	MOVQ x_len+8(FP), CX
 	CMPQ CX, $0x00000014
-	JLT  done132
+	JLT  done142
 
-loop131:
+loop141:
 	VMOVUPD      (AX), Y1
 	VMOVUPD      32(AX), Y4
 	VMOVUPD      64(AX), Y7
@@ -2334,13 +2480,13 @@ loop131:
 	ADDQ         $0x000000a0, AX
 	SUBQ         $0x00000014, CX
 	CMPQ         CX, $0x00000014
-	JGE          loop131
+	JGE          loop141
 
-done132:
+done142:
 	CMPQ CX, $0x00000004
-	JLT  done134
+	JLT  done144
 
-loop133:
+loop143:
 	VMOVUPD      (AX), Y1
 	VBROADCASTSD c4338000000000000AVX2F64<>+0(SB), Y3
 	VBROADCASTSD rate+24(FP), Y0
@@ -2379,11 +2525,11 @@ loop133:
 	ADDQ         $0x00000020, AX
 	SUBQ         $0x00000004, CX
 	CMPQ         CX, $0x00000004
-	JGE          loop133
+	JGE          loop143
 
-done134:
+done144:
 	TESTQ        CX, CX
-	JZ           done135
+	JZ           done145
 	LEAQ         rampAVX2F64<>+32(SB), DX
 	NEGQ         CX
 	VMOVUPD      (DX)(CX*8), Y15
@@ -2423,7 +2569,7 @@ done134:
 	VANDPD       Y3, Y1, Y1
 	VMASKMOVPD   Y1, Y15, (AX)
 
-done135:
+done145:
 	VZEROUPPER
 	RET
 
@@ -2469,9 +2615,9 @@ TEXT ·exp2RootAVX2F64(SB), NOSPLIT, $0-32
 	MOVQ x_base+0(FP), AX
 	MOVQ x_len+8(FP), CX
 	CMPQ CX, $0x00000014
-	JLT  done137
+	JLT  done147
 
-loop136:
+loop146:
 	VMOVUPD      (AX), Y1
 	VMOVUPD      32(AX), Y4
 	VMOVUPD      64(AX), Y7
@@ -2605,13 +2751,13 @@ loop136:
 	ADDQ         $0x000000a0, AX
 	SUBQ         $0x00000014, CX
 	CMPQ         CX, $0x00000014
-	JGE          loop136
+	JGE          loop146
 
-done137:
+done147:
 	CMPQ CX, $0x00000004
-	JLT  done139
+	JLT  done149
 
-loop138:
+loop148:
 	VMOVUPD      (AX), Y1
 	VBROADCASTSD c0AVX2F64<>+0(SB), Y0
 	VMAXPD       Y0, Y1, Y1
@@ -2653,11 +2799,11 @@ loop138:
 	ADDQ         $0x00000020, AX
 	SUBQ         $0x00000004, CX
 	CMPQ         CX, $0x00000004
-	JGE          loop138
+	JGE          loop148
 
-done139:
+done149:
 	TESTQ        CX, CX
-	JZ           done140
+	JZ           done150
 	LEAQ         rampAVX2F64<>+32(SB), DX
 	NEGQ         CX
 	VMOVUPD      (DX)(CX*8), Y15
@@ -2700,7 +2846,7 @@ done139:
 	VANDPD       Y3, Y1, Y1
 	VMASKMOVPD   Y1, Y15, (AX)
 
-done140:
+done150:
 	VZEROUPPER
 	RET
 
@@ -2713,9 +2859,9 @@ TEXT ·maternAVX2F64(SB), NOSPLIT, $0-56
 	MOVQ x_base+0(FP), AX
 	MOVQ x_len+8(FP), CX
 	CMPQ CX, $0x00000014
-	JLT  done142
+	JLT  done152
 
-loop141:
+loop151:
 	VMOVUPD      (AX), Y1
 	VMOVUPD      32(AX), Y4
 	VMOVUPD      64(AX), Y7
@@ -2899,13 +3045,13 @@ loop141:
 	ADDQ         $0x000000a0, AX
 	SUBQ         $0x00000014, CX
 	CMPQ         CX, $0x00000014
-	JGE          loop141
+	JGE          loop151
 
-done142:
+done152:
 	CMPQ CX, $0x00000004
-	JLT  done144
+	JLT  done154
 
-loop143:
+loop153:
 	VMOVUPD      (AX), Y1
 	VBROADCASTSD c0AVX2F64<>+0(SB), Y0
 	VMAXPD       Y0, Y1, Y1
@@ -2961,11 +3107,11 @@ loop143:
 	ADDQ         $0x00000020, AX
 	SUBQ         $0x00000004, CX
 	CMPQ         CX, $0x00000004
-	JGE          loop143
+	JGE          loop153
 
-done144:
+done154:
 	TESTQ        CX, CX
-	JZ           done145
+	JZ           done155
 	LEAQ         rampAVX2F64<>+32(SB), DX
 	NEGQ         CX
 	VMOVUPD      (DX)(CX*8), Y15
@@ -3022,7 +3168,7 @@ done144:
 	VMULPD       Y2, Y1, Y1
 	VMASKMOVPD   Y1, Y15, (AX)
 
-done145:
+done155:
 	VZEROUPPER
 	RET
 
@@ -3038,9 +3184,9 @@ TEXT ·powAVX2F64(SB), NOSPLIT, $0-32
 	MOVQ x_base+0(FP), AX
 	MOVQ x_len+8(FP), CX
 	CMPQ CX, $0x00000014
-	JLT  done147
+	JLT  done157
 
-loop146:
+loop156:
 	VMOVUPD      (AX), Y1
 	VMOVUPD      32(AX), Y4
 	VMOVUPD      64(AX), Y7
@@ -3310,13 +3456,13 @@ loop146:
 	ADDQ         $0x000000a0, AX
 	SUBQ         $0x00000014, CX
 	CMPQ         CX, $0x00000014
-	JGE          loop146
+	JGE          loop156
 
-done147:
+done157:
 	CMPQ CX, $0x00000004
-	JLT  done149
+	JLT  done159
 
-loop148:
+loop158:
 	VMOVUPD      (AX), Y1
 	VBROADCASTSD c95f619980c433AVX2F64<>+0(SB), Y0
 	VPADDQ       Y0, Y1, Y1
@@ -3398,11 +3544,11 @@ loop148:
 	ADDQ         $0x00000020, AX
 	SUBQ         $0x00000004, CX
 	CMPQ         CX, $0x00000004
-	JGE          loop148
+	JGE          loop158
 
-done149:
+done159:
 	TESTQ        CX, CX
-	JZ           done150
+	JZ           done160
 	LEAQ         rampAVX2F64<>+32(SB), DX
 	NEGQ         CX
 	VMOVUPD      (DX)(CX*8), Y15
@@ -3485,7 +3631,7 @@ done149:
 	VANDPD       Y3, Y1, Y1
 	VMASKMOVPD   Y1, Y15, (AX)
 
-done150:
+done160:
 	VZEROUPPER
 	RET
 
@@ -3540,9 +3686,9 @@ TEXT ·powerAVX2F64(SB), NOSPLIT, $0-40
 	MOVQ x_base+0(FP), AX
 	MOVQ x_len+8(FP), CX
 	CMPQ CX, $0x00000014
-	JLT  done152
+	JLT  done162
 
-loop151:
+loop161:
 	VMOVUPD      (AX), Y1
 	VMOVUPD      32(AX), Y4
 	VMOVUPD      64(AX), Y7
@@ -3562,9 +3708,9 @@ loop151:
 	MOVQ         degree+32(FP), DX
 	DECQ         DX
 	CMPQ         DX, $0x00000001
-	JLT          done154
+	JLT          done164
 
-loop153:
+loop163:
 	VMULPD Y2, Y1, Y1
 	VMULPD Y5, Y4, Y4
 	VMULPD Y8, Y7, Y7
@@ -3572,9 +3718,9 @@ loop153:
 	VMULPD Y14, Y13, Y13
 	SUBQ   $0x00000001, DX
 	CMPQ   DX, $0x00000001
-	JGE    loop153
+	JGE    loop163
 
-done154:
+done164:
 	VMOVUPD Y1, (AX)
 	VMOVUPD Y4, 32(AX)
 	VMOVUPD Y7, 64(AX)
@@ -3583,13 +3729,13 @@ done154:
 	ADDQ    $0x000000a0, AX
 	SUBQ    $0x00000014, CX
 	CMPQ    CX, $0x00000014
-	JGE     loop151
+	JGE     loop161
 
-done152:
+done162:
 	CMPQ CX, $0x00000004
-	JLT  done156
+	JLT  done166
 
-loop155:
+loop165:
 	VMOVUPD      (AX), Y1
 	VBROADCASTSD offset+24(FP), Y0
 	VADDPD       Y0, Y1, Y1
@@ -3597,24 +3743,24 @@ loop155:
 	MOVQ         degree+32(FP), DX
 	DECQ         DX
 	CMPQ         DX, $0x00000001
-	JLT          done158
+	JLT          done168
 
-loop157:
+loop167:
 	VMULPD Y2, Y1, Y1
 	SUBQ   $0x00000001, DX
 	CMPQ   DX, $0x00000001
-	JGE    loop157
+	JGE    loop167
 
-done158:
+done168:
 	VMOVUPD Y1, (AX)
 	ADDQ    $0x00000020, AX
 	SUBQ    $0x00000004, CX
 	CMPQ    CX, $0x00000004
-	JGE     loop155
+	JGE     loop165
 
-done156:
+done166:
 	TESTQ        CX, CX
-	JZ           done159
+	JZ           done169
 	LEAQ         rampAVX2F64<>+32(SB), DX
 	NEGQ         CX
 	VMOVUPD      (DX)(CX*8), Y15
@@ -3625,18 +3771,18 @@ done156:
 	MOVQ         degree+32(FP), CX
 	DECQ         CX
 	CMPQ         CX, $0x00000001
-	JLT          done161
+	JLT          done171
 
-loop160:
+loop170:
 	VMULPD Y2, Y1, Y1
 	SUBQ   $0x00000001, CX
 	CMPQ   CX, $0x00000001
-	JGE    loop160
+	JGE    loop170
 
-done161:
+done171:
 	VMASKMOVPD Y1, Y15, (AX)
 
-done159:
+done169:
 	VZEROUPPER
 	RET
 
@@ -3646,9 +3792,9 @@ TEXT ·scaleAVX2F64(SB), NOSPLIT, $0-32
 	MOVQ x_base+0(FP), AX
 	MOVQ x_len+8(FP), CX
 	CMPQ CX, $0x00000014
-	JLT  done163
+	JLT  done173
 
-loop162:
+loop172:
 	VMOVUPD      (AX), Y1
 	VMOVUPD      32(AX), Y4
 	VMOVUPD      64(AX), Y7
@@ -3668,13 +3814,13 @@ loop162:
 	ADDQ         $0x000000a0, AX
 	SUBQ         $0x00000014, CX
 	CMPQ         CX, $0x00000014
-	JGE          loop162
+	JGE          loop172
 
-done163:
+done173:
 	CMPQ CX, $0x00000004
-	JLT  done165
+	JLT  done175
 
-loop164:
+loop174:
 	VMOVUPD      (AX), Y1
 	VBROADCASTSD factor+24(FP), Y0
 	VMULPD       Y0, Y1, Y1
@@ -3682,11 +3828,11 @@ loop164:
 	ADDQ         $0x00000020, AX
 	SUBQ         $0x00000004, CX
 	CMPQ         CX, $0x00000004
-	JGE          loop164
+	JGE          loop174
 
-done165:
+done175:
 	TESTQ        CX, CX
-	JZ           done166
+	JZ           done176
 	LEAQ         rampAVX2F64<>+32(SB), DX
 	NEGQ         CX
 	VMOVUPD      (DX)(CX*8), Y15
@@ -3695,7 +3841,7 @@ done165:
 	VMULPD       Y0, Y1, Y1
 	VMASKMOVPD   Y1, Y15, (AX)
 
-done166:
+done176:
 	VZEROUPPER
 	RET
 
@@ -3706,9 +3852,9 @@ TEXT ·multiplyAVX2F64(SB), NOSPLIT, $0-48
 	MOVQ y_base+24(FP), CX
 	MOVQ x_len+8(FP), DX
 	CMPQ DX, $0x00000010
-	JLT  done168
+	JLT  done178
 
-loop167:
+loop177:
 	VMOVUPD (AX), Y0
 	VMULPD  (CX), Y0, Y0
 	VMOVUPD Y0, (AX)
@@ -3725,13 +3871,13 @@ loop167:
 	ADDQ    $0x00000080, CX
 	SUBQ    $0x00000010, DX
 	CMPQ    DX, $0x00000010
-	JGE     loop167
+	JGE     loop177
 
-done168:
+done178:
 	CMPQ DX, $0x00000004
-	JLT  done170
+	JLT  done180
 
-loop169:
+loop179:
 	VMOVUPD (AX), Y0
 	VMULPD  (CX), Y0, Y0
 	VMOVUPD Y0, (AX)
@@ -3739,11 +3885,11 @@ loop169:
 	ADDQ    $0x00000020, CX
 	SUBQ    $0x00000004, DX
 	CMPQ    DX, $0x00000004
-	JGE     loop169
+	JGE     loop179
 
-done170:
+done180:
 	TESTQ      DX, DX
-	JZ         done171
+	JZ         done181
 	LEAQ       rampAVX2F64<>+32(SB), BX
 	NEGQ       DX
 	VMOVUPD    (BX)(DX*8), Y15
@@ -3752,7 +3898,7 @@ done170:
 	VMULPD     Y4, Y0, Y0
 	VMASKMOVPD Y0, Y15, (AX)
 
-done171:
+done181:
 	VZEROUPPER
 	RET
 
@@ -5740,65 +5886,73 @@ TEXT ·shiftAVX2F32(SB), NOSPLIT, $0-96
 	SHLQ $0x02, DX
 	MOVQ lds+56(FP), BX
 	SHLQ $0x02, BX
+	MOVQ origin_len+80(FP), SI
+	CMPQ SI, $0x08
+	JLT  short111
 	MOVQ rows+64(FP), SI
 	CMPQ SI, $0x00000001
-	JLT  done112
-
-loop111:
-	MOVQ AX, DI
-	MOVQ CX, R8
-	MOVQ origin_base+72(FP), R9
-	MOVQ origin_len+80(FP), R10
-	CMPQ R10, $0x00000010
 	JLT  done114
 
 loop113:
-	VMOVUPS (R8), Y0
-	VSUBPS  (R9), Y0, Y0
-	VMOVUPS Y0, (DI)
-	VMOVUPS 32(R8), Y1
-	VSUBPS  32(R9), Y1, Y1
-	VMOVUPS Y1, 32(DI)
-	ADDQ    $0x00000040, DI
-	ADDQ    $0x00000040, R8
-	ADDQ    $0x00000040, R9
-	SUBQ    $0x00000010, R10
-	CMPQ    R10, $0x00000010
-	JGE     loop113
-
-done114:
-	CMPQ R10, $0x00000008
-	JLT  done116
+	MOVQ    AX, DI
+	MOVQ    CX, R8
+	MOVQ    origin_base+72(FP), R9
+	MOVQ    origin_len+80(FP), R10
+	LEAQ    -32(R8)(R10*4), R11
+	LEAQ    -32(R9)(R10*4), R12
+	VMOVUPS (R11), Y1
+	VSUBPS  (R12), Y1, Y1
+	LEAQ    -32(DI)(R10*4), R11
+	DECQ    R10
+	CMPQ    R10, $0x00000008
+	JLT     done116
 
 loop115:
 	VMOVUPS (R8), Y0
 	VSUBPS  (R9), Y0, Y0
 	VMOVUPS Y0, (DI)
-	ADDQ    $0x00000020, DI
-	ADDQ    $0x00000020, R8
-	ADDQ    $0x00000020, R9
+	ADDQ    $0x20, DI
+	ADDQ    $0x20, R8
+	ADDQ    $0x20, R9
 	SUBQ    $0x00000008, R10
 	CMPQ    R10, $0x00000008
 	JGE     loop115
 
 done116:
-	TESTQ      R10, R10
-	JZ         done117
-	LEAQ       rampAVX2F32<>+32(SB), R11
-	NEGQ       R10
-	VMOVUPS    (R11)(R10*4), Y15
+	VMOVUPS Y1, (R11)
+	ADDQ    DX, AX
+	ADDQ    BX, CX
+	SUBQ    $0x00000001, SI
+	CMPQ    SI, $0x00000001
+	JGE     loop113
+
+done114:
+	JMP done112
+
+short111:
+	MOVQ    origin_len+80(FP), SI
+	LEAQ    rampAVX2F32<>+32(SB), DI
+	NEGQ    SI
+	VMOVUPS (DI)(SI*4), Y15
+	MOVQ    rows+64(FP), SI
+	CMPQ    SI, $0x00000001
+	JLT     done118
+
+loop117:
+	MOVQ       AX, DI
+	MOVQ       CX, R8
+	MOVQ       origin_base+72(FP), R9
 	VMASKMOVPS (R8), Y15, Y0
 	VMASKMOVPS (R9), Y15, Y2
 	VSUBPS     Y2, Y0, Y0
 	VMASKMOVPS Y0, Y15, (DI)
+	ADDQ       DX, AX
+	ADDQ       BX, CX
+	SUBQ       $0x00000001, SI
+	CMPQ       SI, $0x00000001
+	JGE        loop117
 
-done117:
-	ADDQ DX, AX
-	ADDQ BX, CX
-	SUBQ $0x00000001, SI
-	CMPQ SI, $0x00000001
-	JGE  loop111
-
+done118:
 done112:
 	VZEROUPPER
 	RET
@@ -5810,18 +5964,18 @@ TEXT ·narrowAVX2F32(SB), NOSPLIT, $0-48
 	MOVQ src_base+24(FP), CX
 	MOVQ src_len+32(FP), DX
 	CMPQ DX, $0x00000001
-	JLT  done119
+	JLT  done120
 
-loop118:
+loop119:
 	VMOVSS (CX), X0
 	VMOVSS X0, (AX)
 	ADDQ   $0x04, CX
 	ADDQ   $0x04, AX
 	SUBQ   $0x00000001, DX
 	CMPQ   DX, $0x00000001
-	JGE    loop118
+	JGE    loop119
 
-done119:
+done120:
 	VZEROUPPER
 	RET
 
@@ -5840,16 +5994,16 @@ TEXT ·turnAVX2F32(SB), NOSPLIT, $0-80
 	LEAQ (R8)(SI*2), R9
 	MOVQ rows+64(FP), R10
 	CMPQ R10, $0x00000008
-	JLT  done121
+	JLT  done122
 
-loop120:
+loop121:
 	MOVQ AX, R11
 	MOVQ CX, R12
 	MOVQ cols+72(FP), R13
 	CMPQ R13, $0x00000004
-	JLT  done123
+	JLT  done124
 
-loop122:
+loop123:
 	VMOVUPS     (R12), X0
 	VINSERTF128 $0x01, (R12)(SI*4), Y0, Y0
 	VMOVUPS     (R12)(SI*1), X1
@@ -5874,16 +6028,16 @@ loop122:
 	LEAQ        (R11)(DX*4), R11
 	SUBQ        $0x00000004, R13
 	CMPQ        R13, $0x00000004
-	JGE         loop122
+	JGE         loop123
 
-done123:
+done124:
 	ADDQ $0x20, AX
 	LEAQ (CX)(SI*8), CX
 	SUBQ $0x00000008, R10
 	CMPQ R10, $0x00000008
-	JGE  loop120
+	JGE  loop121
 
-done121:
+done122:
 	VZEROUPPER
 	RET
 
@@ -5898,9 +6052,9 @@ TEXT ·rotateAVX2F32(SB), NOSPLIT, $0-48
 	VMOVUPS 96(AX), Y3
 	MOVQ    turns_len+32(FP), DX
 	CMPQ    DX, $0x00000002
-	JLT     done125
+	JLT     done126
 
-loop124:
+loop125:
 	VBROADCASTSS (CX), Y12
 	VBROADCASTSS 4(CX), Y13
 	VMOVUPS      128(AX), Y4
@@ -5931,9 +6085,9 @@ loop124:
 	ADDQ         $0x08, CX
 	SUBQ         $0x00000002, DX
 	CMPQ         DX, $0x00000002
-	JGE          loop124
+	JGE          loop125
 
-done125:
+done126:
 	VMOVUPS Y0, (AX)
 	VMOVUPS Y1, 32(AX)
 	VMOVUPS Y2, 64(AX)
@@ -5948,27 +6102,167 @@ TEXT ·skipAVX2F32(SB), NOSPLIT, $0-40
 	MOVQ         x_len+8(FP), CX
 	VBROADCASTSS limit+24(FP), Y1
 	CMPQ         CX, $0x00000010
-	JLT          done128
+	JLT          done129
 
-loop127:
+loop128:
 	VMOVUPS   (AX), Y0
 	VMINPS    32(AX), Y0, Y0
 	VCMPPS    $0x11, Y1, Y0, Y0
 	VMOVMSKPS Y0, DX
 	TESTL     DX, DX
-	JNZ       found126
+	JNZ       found127
 	ADDQ      $0x00000040, AX
 	SUBQ      $0x00000010, CX
 	CMPQ      CX, $0x00000010
-	JGE       loop127
+	JGE       loop128
 
-done128:
-found126:
+done129:
+found127:
 	MOVQ x_len+8(FP), AX
 	SUBQ CX, AX
 	MOVQ AX, ret+32(FP)
 	VZEROUPPER
 	RET
+
+// func leastAVX2F32(x []float32) float32
+// Requires: AVX
+TEXT ·leastAVX2F32(SB), NOSPLIT, $0-28
+	MOVQ    x_base+0(FP), AX
+	MOVQ    x_len+8(FP), CX
+	VMOVUPS (AX), Y0
+	VMOVUPS (AX), Y1
+	VMOVUPS (AX), Y2
+	VMOVUPS (AX), Y3
+	CMPQ    CX, $0x00000020
+	JLT     done131
+
+loop130:
+	VMINPS (AX), Y0, Y0
+	VMINPS 32(AX), Y1, Y1
+	VMINPS 64(AX), Y2, Y2
+	VMINPS 96(AX), Y3, Y3
+	ADDQ   $0x00000080, AX
+	SUBQ   $0x00000020, CX
+	CMPQ   CX, $0x00000020
+	JGE    loop130
+
+done131:
+	CMPQ CX, $0x00000008
+	JLT  done133
+
+loop132:
+	VMINPS (AX), Y0, Y0
+	ADDQ   $0x00000020, AX
+	SUBQ   $0x00000008, CX
+	CMPQ   CX, $0x00000008
+	JGE    loop132
+
+done133:
+	VMINPS       Y2, Y0, Y0
+	VMINPS       Y3, Y1, Y1
+	VMINPS       Y1, Y0, Y0
+	VEXTRACTF128 $0x01, Y0, X1
+	VMINPS       X1, X0, X0
+	VUNPCKHPD    X0, X0, X1
+	VMINPS       X1, X0, X0
+	VMOVSHDUP    X0, X1
+	VMINPS       X1, X0, X0
+	VMOVSS       X0, ret+24(FP)
+	VZEROUPPER
+	RET
+
+// func gainsAVX2F32(dst []float32, slope []float32, row []float32, diagonal []float32, top float32, own float32)
+// Requires: AVX, FMA3
+TEXT ·gainsAVX2F32(SB), NOSPLIT, $0-104
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         slope_base+24(FP), CX
+	MOVQ         row_base+48(FP), DX
+	MOVQ         diagonal_base+72(FP), BX
+	VBROADCASTSS top+96(FP), Y3
+	VBROADCASTSS own+100(FP), Y4
+	VXORPS       Y5, Y5, Y5
+	VBROADCASTSS c40000000AVX2F32<>+0(SB), Y6
+	VBROADCASTSS cab8cbcccAVX2F32<>+0(SB), Y7
+	MOVQ         dst_len+8(FP), SI
+	CMPQ         SI, $0x00000010
+	JLT          done135
+
+loop134:
+	VSUBPS      (CX), Y3, Y0
+	VMAXPS      Y5, Y0, Y0
+	VMULPS      Y0, Y0, Y0
+	VADDPS      (BX), Y4, Y2
+	VMOVUPS     (DX), Y1
+	VFMSUB213PS Y2, Y6, Y1
+	VMINPS      Y7, Y1, Y1
+	VDIVPS      Y1, Y0, Y0
+	VMOVUPS     Y0, (AX)
+	VSUBPS      32(CX), Y3, Y0
+	VMAXPS      Y5, Y0, Y0
+	VMULPS      Y0, Y0, Y0
+	VADDPS      32(BX), Y4, Y2
+	VMOVUPS     32(DX), Y1
+	VFMSUB213PS Y2, Y6, Y1
+	VMINPS      Y7, Y1, Y1
+	VDIVPS      Y1, Y0, Y0
+	VMOVUPS     Y0, 32(AX)
+	ADDQ        $0x00000040, AX
+	ADDQ        $0x00000040, CX
+	ADDQ        $0x00000040, DX
+	ADDQ        $0x00000040, BX
+	SUBQ        $0x00000010, SI
+	CMPQ        SI, $0x00000010
+	JGE         loop134
+
+done135:
+	CMPQ SI, $0x00000008
+	JLT  done137
+
+loop136:
+	VSUBPS      (CX), Y3, Y0
+	VMAXPS      Y5, Y0, Y0
+	VMULPS      Y0, Y0, Y0
+	VADDPS      (BX), Y4, Y2
+	VMOVUPS     (DX), Y1
+	VFMSUB213PS Y2, Y6, Y1
+	VMINPS      Y7, Y1, Y1
+	VDIVPS      Y1, Y0, Y0
+	VMOVUPS     Y0, (AX)
+	ADDQ        $0x00000020, AX
+	ADDQ        $0x00000020, CX
+	ADDQ        $0x00000020, DX
+	ADDQ        $0x00000020, BX
+	SUBQ        $0x00000008, SI
+	CMPQ        SI, $0x00000008
+	JGE         loop136
+
+done137:
+	TESTQ       SI, SI
+	JZ          done138
+	LEAQ        rampAVX2F32<>+32(SB), DI
+	NEGQ        SI
+	VMOVUPS     (DI)(SI*4), Y15
+	VMASKMOVPS  (CX), Y15, Y2
+	VSUBPS      Y2, Y3, Y0
+	VMAXPS      Y5, Y0, Y0
+	VMULPS      Y0, Y0, Y0
+	VMASKMOVPS  (BX), Y15, Y2
+	VADDPS      Y2, Y4, Y2
+	VMASKMOVPS  (DX), Y15, Y1
+	VFMSUB213PS Y2, Y6, Y1
+	VMINPS      Y7, Y1, Y1
+	VDIVPS      Y1, Y0, Y0
+	VMASKMOVPS  Y0, Y15, (AX)
+
+done138:
+	VZEROUPPER
+	RET
+
+DATA c40000000AVX2F32<>+0(SB)/4, $0x40000000
+GLOBL c40000000AVX2F32<>(SB), RODATA|NOPTR, $4
+
+DATA cab8cbcccAVX2F32<>+0(SB)/4, $0xab8cbccc
+GLOBL cab8cbcccAVX2F32<>(SB), RODATA|NOPTR, $4
 
 // func exp2AVX2F32(x []float32, rate float32)
 // Requires: AVX, AVX2, FMA3
@@ -5976,9 +6270,9 @@ TEXT ·exp2AVX2F32(SB), NOSPLIT, $0-28
 	MOVQ x_base+0(FP), AX
 	MOVQ x_len+8(FP), CX
 	CMPQ CX, $0x00000028
-	JLT  done130
+	JLT  done140
 
-loop129:
+loop139:
 	VMOVUPS      (AX), Y1
 	VMOVUPS      32(AX), Y4
 	VMOVUPS      64(AX), Y7
@@ -6071,13 +6365,13 @@ loop129:
 	ADDQ         $0x000000a0, AX
 	SUBQ         $0x00000028, CX
 	CMPQ         CX, $0x00000028
-	JGE          loop129
+	JGE          loop139
 
-done130:
+done140:
 	CMPQ CX, $0x00000008
-	JLT  done132
+	JLT  done142
 
-loop131:
+loop141:
 	VMOVUPS      (AX), Y1
 	VBROADCASTSS c4b400000AVX2F32<>+0(SB), Y3
 	VBROADCASTSS rate+24(FP), Y0
@@ -6106,11 +6400,11 @@ loop131:
 	ADDQ         $0x00000020, AX
 	SUBQ         $0x00000008, CX
 	CMPQ         CX, $0x00000008
-	JGE          loop131
+	JGE          loop141
 
-done132:
+done142:
 	TESTQ        CX, CX
-	JZ           done133
+	JZ           done143
 	LEAQ         rampAVX2F32<>+32(SB), DX
 	NEGQ         CX
 	VMOVUPS      (DX)(CX*4), Y15
@@ -6140,7 +6434,7 @@ done132:
 	VANDPS       Y3, Y1, Y1
 	VMASKMOVPS   Y1, Y15, (AX)
 
-done133:
+done143:
 	VZEROUPPER
 	RET
 
@@ -6171,9 +6465,9 @@ TEXT ·exp2RootAVX2F32(SB), NOSPLIT, $0-28
 	MOVQ x_base+0(FP), AX
 	MOVQ x_len+8(FP), CX
 	CMPQ CX, $0x00000028
-	JLT  done135
+	JLT  done145
 
-loop134:
+loop144:
 	VMOVUPS      (AX), Y1
 	VMOVUPS      32(AX), Y4
 	VMOVUPS      64(AX), Y7
@@ -6277,13 +6571,13 @@ loop134:
 	ADDQ         $0x000000a0, AX
 	SUBQ         $0x00000028, CX
 	CMPQ         CX, $0x00000028
-	JGE          loop134
+	JGE          loop144
 
-done135:
+done145:
 	CMPQ CX, $0x00000008
-	JLT  done137
+	JLT  done147
 
-loop136:
+loop146:
 	VMOVUPS      (AX), Y1
 	VBROADCASTSS c0AVX2F32<>+0(SB), Y0
 	VMAXPS       Y0, Y1, Y1
@@ -6315,11 +6609,11 @@ loop136:
 	ADDQ         $0x00000020, AX
 	SUBQ         $0x00000008, CX
 	CMPQ         CX, $0x00000008
-	JGE          loop136
+	JGE          loop146
 
-done137:
+done147:
 	TESTQ        CX, CX
-	JZ           done138
+	JZ           done148
 	LEAQ         rampAVX2F32<>+32(SB), DX
 	NEGQ         CX
 	VMOVUPS      (DX)(CX*4), Y15
@@ -6352,7 +6646,7 @@ done137:
 	VANDPS       Y3, Y1, Y1
 	VMASKMOVPS   Y1, Y15, (AX)
 
-done138:
+done148:
 	VZEROUPPER
 	RET
 
@@ -6365,9 +6659,9 @@ TEXT ·maternAVX2F32(SB), NOSPLIT, $0-40
 	MOVQ x_base+0(FP), AX
 	MOVQ x_len+8(FP), CX
 	CMPQ CX, $0x00000028
-	JLT  done140
+	JLT  done150
 
-loop139:
+loop149:
 	VMOVUPS      (AX), Y1
 	VMOVUPS      32(AX), Y4
 	VMOVUPS      64(AX), Y7
@@ -6521,13 +6815,13 @@ loop139:
 	ADDQ         $0x000000a0, AX
 	SUBQ         $0x00000028, CX
 	CMPQ         CX, $0x00000028
-	JGE          loop139
+	JGE          loop149
 
-done140:
+done150:
 	CMPQ CX, $0x00000008
-	JLT  done142
+	JLT  done152
 
-loop141:
+loop151:
 	VMOVUPS      (AX), Y1
 	VBROADCASTSS c0AVX2F32<>+0(SB), Y0
 	VMAXPS       Y0, Y1, Y1
@@ -6573,11 +6867,11 @@ loop141:
 	ADDQ         $0x00000020, AX
 	SUBQ         $0x00000008, CX
 	CMPQ         CX, $0x00000008
-	JGE          loop141
+	JGE          loop151
 
-done142:
+done152:
 	TESTQ        CX, CX
-	JZ           done143
+	JZ           done153
 	LEAQ         rampAVX2F32<>+32(SB), DX
 	NEGQ         CX
 	VMOVUPS      (DX)(CX*4), Y15
@@ -6624,7 +6918,7 @@ done142:
 	VMULPS       Y2, Y1, Y1
 	VMASKMOVPS   Y1, Y15, (AX)
 
-done143:
+done153:
 	VZEROUPPER
 	RET
 
@@ -6640,9 +6934,9 @@ TEXT ·powAVX2F32(SB), NOSPLIT, $0-28
 	MOVQ x_base+0(FP), AX
 	MOVQ x_len+8(FP), CX
 	CMPQ CX, $0x00000028
-	JLT  done145
+	JLT  done155
 
-loop144:
+loop154:
 	VMOVUPS      (AX), Y1
 	VMOVUPS      32(AX), Y4
 	VMOVUPS      64(AX), Y7
@@ -6852,13 +7146,13 @@ loop144:
 	ADDQ         $0x000000a0, AX
 	SUBQ         $0x00000028, CX
 	CMPQ         CX, $0x00000028
-	JGE          loop144
+	JGE          loop154
 
-done145:
+done155:
 	CMPQ CX, $0x00000008
-	JLT  done147
+	JLT  done157
 
-loop146:
+loop156:
 	VMOVUPS      (AX), Y1
 	VBROADCASTSS c4afb0dAVX2F32<>+0(SB), Y0
 	VPADDD       Y0, Y1, Y1
@@ -6920,11 +7214,11 @@ loop146:
 	ADDQ         $0x00000020, AX
 	SUBQ         $0x00000008, CX
 	CMPQ         CX, $0x00000008
-	JGE          loop146
+	JGE          loop156
 
-done147:
+done157:
 	TESTQ        CX, CX
-	JZ           done148
+	JZ           done158
 	LEAQ         rampAVX2F32<>+32(SB), DX
 	NEGQ         CX
 	VMOVUPS      (DX)(CX*4), Y15
@@ -6987,7 +7281,7 @@ done147:
 	VANDPS       Y3, Y1, Y1
 	VMASKMOVPS   Y1, Y15, (AX)
 
-done148:
+done158:
 	VZEROUPPER
 	RET
 
@@ -7027,9 +7321,9 @@ TEXT ·powerAVX2F32(SB), NOSPLIT, $0-40
 	MOVQ x_base+0(FP), AX
 	MOVQ x_len+8(FP), CX
 	CMPQ CX, $0x00000028
-	JLT  done150
+	JLT  done160
 
-loop149:
+loop159:
 	VMOVUPS      (AX), Y1
 	VMOVUPS      32(AX), Y4
 	VMOVUPS      64(AX), Y7
@@ -7049,9 +7343,9 @@ loop149:
 	MOVQ         degree+32(FP), DX
 	DECQ         DX
 	CMPQ         DX, $0x00000001
-	JLT          done152
+	JLT          done162
 
-loop151:
+loop161:
 	VMULPS Y2, Y1, Y1
 	VMULPS Y5, Y4, Y4
 	VMULPS Y8, Y7, Y7
@@ -7059,9 +7353,9 @@ loop151:
 	VMULPS Y14, Y13, Y13
 	SUBQ   $0x00000001, DX
 	CMPQ   DX, $0x00000001
-	JGE    loop151
+	JGE    loop161
 
-done152:
+done162:
 	VMOVUPS Y1, (AX)
 	VMOVUPS Y4, 32(AX)
 	VMOVUPS Y7, 64(AX)
@@ -7070,13 +7364,13 @@ done152:
 	ADDQ    $0x000000a0, AX
 	SUBQ    $0x00000028, CX
 	CMPQ    CX, $0x00000028
-	JGE     loop149
+	JGE     loop159
 
-done150:
+done160:
 	CMPQ CX, $0x00000008
-	JLT  done154
+	JLT  done164
 
-loop153:
+loop163:
 	VMOVUPS      (AX), Y1
 	VBROADCASTSS offset+24(FP), Y0
 	VADDPS       Y0, Y1, Y1
@@ -7084,24 +7378,24 @@ loop153:
 	MOVQ         degree+32(FP), DX
 	DECQ         DX
 	CMPQ         DX, $0x00000001
-	JLT          done156
+	JLT          done166
 
-loop155:
+loop165:
 	VMULPS Y2, Y1, Y1
 	SUBQ   $0x00000001, DX
 	CMPQ   DX, $0x00000001
-	JGE    loop155
+	JGE    loop165
 
-done156:
+done166:
 	VMOVUPS Y1, (AX)
 	ADDQ    $0x00000020, AX
 	SUBQ    $0x00000008, CX
 	CMPQ    CX, $0x00000008
-	JGE     loop153
+	JGE     loop163
 
-done154:
+done164:
 	TESTQ        CX, CX
-	JZ           done157
+	JZ           done167
 	LEAQ         rampAVX2F32<>+32(SB), DX
 	NEGQ         CX
 	VMOVUPS      (DX)(CX*4), Y15
@@ -7112,18 +7406,18 @@ done154:
 	MOVQ         degree+32(FP), CX
 	DECQ         CX
 	CMPQ         CX, $0x00000001
-	JLT          done159
+	JLT          done169
 
-loop158:
+loop168:
 	VMULPS Y2, Y1, Y1
 	SUBQ   $0x00000001, CX
 	CMPQ   CX, $0x00000001
-	JGE    loop158
+	JGE    loop168
 
-done159:
+done169:
 	VMASKMOVPS Y1, Y15, (AX)
 
-done157:
+done167:
 	VZEROUPPER
 	RET
 
@@ -7133,9 +7427,9 @@ TEXT ·scaleAVX2F32(SB), NOSPLIT, $0-28
 	MOVQ x_base+0(FP), AX
 	MOVQ x_len+8(FP), CX
 	CMPQ CX, $0x00000028
-	JLT  done161
+	JLT  done171
 
-loop160:
+loop170:
 	VMOVUPS      (AX), Y1
 	VMOVUPS      32(AX), Y4
 	VMOVUPS      64(AX), Y7
@@ -7155,13 +7449,13 @@ loop160:
 	ADDQ         $0x000000a0, AX
 	SUBQ         $0x00000028, CX
 	CMPQ         CX, $0x00000028
-	JGE          loop160
+	JGE          loop170
 
-done161:
+done171:
 	CMPQ CX, $0x00000008
-	JLT  done163
+	JLT  done173
 
-loop162:
+loop172:
 	VMOVUPS      (AX), Y1
 	VBROADCASTSS factor+24(FP), Y0
 	VMULPS       Y0, Y1, Y1
@@ -7169,11 +7463,11 @@ loop162:
 	ADDQ         $0x00000020, AX
 	SUBQ         $0x00000008, CX
 	CMPQ         CX, $0x00000008
-	JGE          loop162
+	JGE          loop172
 
-done163:
+done173:
 	TESTQ        CX, CX
-	JZ           done164
+	JZ           done174
 	LEAQ         rampAVX2F32<>+32(SB), DX
 	NEGQ         CX
 	VMOVUPS      (DX)(CX*4), Y15
@@ -7182,7 +7476,7 @@ done163:
 	VMULPS       Y0, Y1, Y1
 	VMASKMOVPS   Y1, Y15, (AX)
 
-done164:
+done174:
 	VZEROUPPER
 	RET
 
@@ -7193,9 +7487,9 @@ TEXT ·multiplyAVX2F32(SB), NOSPLIT, $0-48
 	MOVQ y_base+24(FP), CX
 	MOVQ x_len+8(FP), DX
 	CMPQ DX, $0x00000020
-	JLT  done166
+	JLT  done176
 
-loop165:
+loop175:
 	VMOVUPS (AX), Y0
 	VMULPS  (CX), Y0, Y0
 	VMOVUPS Y0, (AX)
@@ -7212,13 +7506,13 @@ loop165:
 	ADDQ    $0x00000080, CX
 	SUBQ    $0x00000020, DX
 	CMPQ    DX, $0x00000020
-	JGE     loop165
+	JGE     loop175
 
-done166:
+done176:
 	CMPQ DX, $0x00000008
-	JLT  done168
+	JLT  done178
 
-loop167:
+loop177:
 	VMOVUPS (AX), Y0
 	VMULPS  (CX), Y0, Y0
 	VMOVUPS Y0, (AX)
@@ -7226,11 +7520,11 @@ loop167:
 	ADDQ    $0x00000020, CX
 	SUBQ    $0x00000008, DX
 	CMPQ    DX, $0x00000008
-	JGE     loop167
+	JGE     loop177
 
-done168:
+done178:
 	TESTQ      DX, DX
-	JZ         done169
+	JZ         done179
 	LEAQ       rampAVX2F32<>+32(SB), BX
 	NEGQ       DX
 	VMOVUPS    (BX)(DX*4), Y15
@@ -7239,7 +7533,7 @@ done168:
 	VMULPS     Y4, Y0, Y0
 	VMASKMOVPS Y0, Y15, (AX)
 
-done169:
+done179:
 	VZEROUPPER
 	RET
 
@@ -9972,65 +10266,73 @@ TEXT ·shiftAVX512F64(SB), NOSPLIT, $0-96
 	SHLQ $0x03, DX
 	MOVQ lds+56(FP), BX
 	SHLQ $0x03, BX
+	MOVQ origin_len+80(FP), SI
+	CMPQ SI, $0x08
+	JLT  short111
 	MOVQ rows+64(FP), SI
 	CMPQ SI, $0x00000001
-	JLT  done112
-
-loop111:
-	MOVQ AX, DI
-	MOVQ CX, R8
-	MOVQ origin_base+72(FP), R9
-	MOVQ origin_len+80(FP), R10
-	CMPQ R10, $0x00000010
 	JLT  done114
 
 loop113:
-	VMOVUPD (R8), Z0
-	VSUBPD  (R9), Z0, Z0
-	VMOVUPD Z0, (DI)
-	VMOVUPD 64(R8), Z1
-	VSUBPD  64(R9), Z1, Z1
-	VMOVUPD Z1, 64(DI)
-	ADDQ    $0x00000080, DI
-	ADDQ    $0x00000080, R8
-	ADDQ    $0x00000080, R9
-	SUBQ    $0x00000010, R10
-	CMPQ    R10, $0x00000010
-	JGE     loop113
-
-done114:
-	CMPQ R10, $0x00000008
-	JLT  done116
+	MOVQ    AX, DI
+	MOVQ    CX, R8
+	MOVQ    origin_base+72(FP), R9
+	MOVQ    origin_len+80(FP), R10
+	LEAQ    -64(R8)(R10*8), R11
+	LEAQ    -64(R9)(R10*8), R12
+	VMOVUPD (R11), Z1
+	VSUBPD  (R12), Z1, Z1
+	LEAQ    -64(DI)(R10*8), R11
+	DECQ    R10
+	CMPQ    R10, $0x00000008
+	JLT     done116
 
 loop115:
 	VMOVUPD (R8), Z0
 	VSUBPD  (R9), Z0, Z0
 	VMOVUPD Z0, (DI)
-	ADDQ    $0x00000040, DI
-	ADDQ    $0x00000040, R8
-	ADDQ    $0x00000040, R9
+	ADDQ    $0x40, DI
+	ADDQ    $0x40, R8
+	ADDQ    $0x40, R9
 	SUBQ    $0x00000008, R10
 	CMPQ    R10, $0x00000008
 	JGE     loop115
 
 done116:
-	TESTQ     R10, R10
-	JZ        done117
-	MOVQ      $-1, R11
-	BZHIQ     R10, R11, R11
-	KMOVW     R11, K1
+	VMOVUPD Z1, (R11)
+	ADDQ    DX, AX
+	ADDQ    BX, CX
+	SUBQ    $0x00000001, SI
+	CMPQ    SI, $0x00000001
+	JGE     loop113
+
+done114:
+	JMP done112
+
+short111:
+	MOVQ  origin_len+80(FP), SI
+	MOVQ  $-1, DI
+	BZHIQ SI, DI, DI
+	KMOVW DI, K1
+	MOVQ  rows+64(FP), SI
+	CMPQ  SI, $0x00000001
+	JLT   done118
+
+loop117:
+	MOVQ      AX, DI
+	MOVQ      CX, R8
+	MOVQ      origin_base+72(FP), R9
 	VMOVUPD.Z (R8), K1, Z0
 	VMOVUPD.Z (R9), K1, Z2
 	VSUBPD    Z2, Z0, Z0
 	VMOVUPD   Z0, K1, (DI)
+	ADDQ      DX, AX
+	ADDQ      BX, CX
+	SUBQ      $0x00000001, SI
+	CMPQ      SI, $0x00000001
+	JGE       loop117
 
-done117:
-	ADDQ DX, AX
-	ADDQ BX, CX
-	SUBQ $0x00000001, SI
-	CMPQ SI, $0x00000001
-	JGE  loop111
-
+done118:
 done112:
 	VZEROUPPER
 	RET
@@ -10042,9 +10344,9 @@ TEXT ·narrowAVX512F64(SB), NOSPLIT, $0-48
 	MOVQ src_base+24(FP), CX
 	MOVQ src_len+32(FP), DX
 	CMPQ DX, $0x00000008
-	JLT  done119
+	JLT  done120
 
-loop118:
+loop119:
 	VCVTPD2PSY (CX), X0
 	VMOVUPS    X0, (AX)
 	VCVTPD2PSY 32(CX), X0
@@ -10053,13 +10355,13 @@ loop118:
 	ADDQ       $0x20, AX
 	SUBQ       $0x00000008, DX
 	CMPQ       DX, $0x00000008
-	JGE        loop118
+	JGE        loop119
 
-done119:
+done120:
 	CMPQ DX, $0x00000001
-	JLT  done121
+	JLT  done122
 
-loop120:
+loop121:
 	VMOVSD    (CX), X0
 	VCVTSD2SS X0, X0, X0
 	VMOVSS    X0, (AX)
@@ -10067,9 +10369,9 @@ loop120:
 	ADDQ      $0x04, AX
 	SUBQ      $0x00000001, DX
 	CMPQ      DX, $0x00000001
-	JGE       loop120
+	JGE       loop121
 
-done121:
+done122:
 	VZEROUPPER
 	RET
 
@@ -10085,16 +10387,16 @@ TEXT ·turnAVX512F64(SB), NOSPLIT, $0-80
 	LEAQ (BX)(BX*2), SI
 	MOVQ rows+64(FP), DI
 	CMPQ DI, $0x00000004
-	JLT  done123
+	JLT  done124
 
-loop122:
+loop123:
 	MOVQ AX, R8
 	MOVQ CX, R9
 	MOVQ cols+72(FP), R10
 	CMPQ R10, $0x00000002
-	JLT  done125
+	JLT  done126
 
-loop124:
+loop125:
 	VMOVUPD     (R9), X0
 	VINSERTF128 $0x01, (R9)(BX*2), Y0, Y0
 	VMOVUPD     (R9)(BX*1), X1
@@ -10107,16 +10409,16 @@ loop124:
 	LEAQ        (R8)(DX*2), R8
 	SUBQ        $0x00000002, R10
 	CMPQ        R10, $0x00000002
-	JGE         loop124
+	JGE         loop125
 
-done125:
+done126:
 	ADDQ $0x20, AX
 	LEAQ (CX)(BX*4), CX
 	SUBQ $0x00000004, DI
 	CMPQ DI, $0x00000004
-	JGE  loop122
+	JGE  loop123
 
-done123:
+done124:
 	VZEROUPPER
 	RET
 
@@ -10131,9 +10433,9 @@ TEXT ·rotateAVX512F64(SB), NOSPLIT, $0-48
 	VMOVUPD 192(AX), Z3
 	MOVQ    turns_len+32(FP), DX
 	CMPQ    DX, $0x00000002
-	JLT     done127
+	JLT     done128
 
-loop126:
+loop127:
 	VBROADCASTSD (CX), Z12
 	VBROADCASTSD 8(CX), Z13
 	VMOVUPD      256(AX), Z4
@@ -10164,9 +10466,9 @@ loop126:
 	ADDQ         $0x10, CX
 	SUBQ         $0x00000002, DX
 	CMPQ         DX, $0x00000002
-	JGE          loop126
+	JGE          loop127
 
-done127:
+done128:
 	VMOVUPD Z0, (AX)
 	VMOVUPD Z1, 64(AX)
 	VMOVUPD Z2, 128(AX)
@@ -10181,27 +10483,167 @@ TEXT ·skipAVX512F64(SB), NOSPLIT, $0-40
 	MOVQ         x_len+8(FP), CX
 	VBROADCASTSD limit+24(FP), Z1
 	CMPQ         CX, $0x00000010
-	JLT          done130
+	JLT          done131
 
-loop129:
+loop130:
 	VMOVUPD (AX), Z0
 	VMINPD  64(AX), Z0, Z0
 	VCMPPD  $0x11, Z1, Z0, K1
 	KMOVW   K1, DX
 	TESTL   DX, DX
-	JNZ     found128
+	JNZ     found129
 	ADDQ    $0x00000080, AX
 	SUBQ    $0x00000010, CX
 	CMPQ    CX, $0x00000010
-	JGE     loop129
+	JGE     loop130
 
-done130:
-found128:
+done131:
+found129:
 	MOVQ x_len+8(FP), AX
 	SUBQ CX, AX
 	MOVQ AX, ret+32(FP)
 	VZEROUPPER
 	RET
+
+// func leastAVX512F64(x []float64) float64
+// Requires: AVX, AVX512F
+TEXT ·leastAVX512F64(SB), NOSPLIT, $0-32
+	MOVQ    x_base+0(FP), AX
+	MOVQ    x_len+8(FP), CX
+	VMOVUPD (AX), Z0
+	VMOVUPD (AX), Z1
+	VMOVUPD (AX), Z2
+	VMOVUPD (AX), Z3
+	CMPQ    CX, $0x00000020
+	JLT     done133
+
+loop132:
+	VMINPD (AX), Z0, Z0
+	VMINPD 64(AX), Z1, Z1
+	VMINPD 128(AX), Z2, Z2
+	VMINPD 192(AX), Z3, Z3
+	ADDQ   $0x00000100, AX
+	SUBQ   $0x00000020, CX
+	CMPQ   CX, $0x00000020
+	JGE    loop132
+
+done133:
+	CMPQ CX, $0x00000008
+	JLT  done135
+
+loop134:
+	VMINPD (AX), Z0, Z0
+	ADDQ   $0x00000040, AX
+	SUBQ   $0x00000008, CX
+	CMPQ   CX, $0x00000008
+	JGE    loop134
+
+done135:
+	VMINPD        Z2, Z0, Z0
+	VMINPD        Z3, Z1, Z1
+	VMINPD        Z1, Z0, Z0
+	VEXTRACTF64X4 $0x01, Z0, Y1
+	VMINPD        Y1, Y0, Y0
+	VEXTRACTF128  $0x01, Y0, X1
+	VMINPD        X1, X0, X0
+	VUNPCKHPD     X0, X0, X1
+	VMINPD        X1, X0, X0
+	VMOVSD        X0, ret+24(FP)
+	VZEROUPPER
+	RET
+
+// func gainsAVX512F64(dst []float64, slope []float64, row []float64, diagonal []float64, top float64, own float64)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2
+TEXT ·gainsAVX512F64(SB), NOSPLIT, $0-112
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         slope_base+24(FP), CX
+	MOVQ         row_base+48(FP), DX
+	MOVQ         diagonal_base+72(FP), BX
+	VBROADCASTSD top+96(FP), Z3
+	VBROADCASTSD own+104(FP), Z4
+	VXORPD       Z5, Z5, Z5
+	VBROADCASTSD c4000000000000000AVX512F64<>+0(SB), Z6
+	VBROADCASTSD cbd719799812dea11AVX512F64<>+0(SB), Z7
+	MOVQ         dst_len+8(FP), SI
+	CMPQ         SI, $0x00000010
+	JLT          done137
+
+loop136:
+	VSUBPD      (CX), Z3, Z0
+	VMAXPD      Z5, Z0, Z0
+	VMULPD      Z0, Z0, Z0
+	VADDPD      (BX), Z4, Z2
+	VMOVUPD     (DX), Z1
+	VFMSUB213PD Z2, Z6, Z1
+	VMINPD      Z7, Z1, Z1
+	VDIVPD      Z1, Z0, Z0
+	VMOVUPD     Z0, (AX)
+	VSUBPD      64(CX), Z3, Z0
+	VMAXPD      Z5, Z0, Z0
+	VMULPD      Z0, Z0, Z0
+	VADDPD      64(BX), Z4, Z2
+	VMOVUPD     64(DX), Z1
+	VFMSUB213PD Z2, Z6, Z1
+	VMINPD      Z7, Z1, Z1
+	VDIVPD      Z1, Z0, Z0
+	VMOVUPD     Z0, 64(AX)
+	ADDQ        $0x00000080, AX
+	ADDQ        $0x00000080, CX
+	ADDQ        $0x00000080, DX
+	ADDQ        $0x00000080, BX
+	SUBQ        $0x00000010, SI
+	CMPQ        SI, $0x00000010
+	JGE         loop136
+
+done137:
+	CMPQ SI, $0x00000008
+	JLT  done139
+
+loop138:
+	VSUBPD      (CX), Z3, Z0
+	VMAXPD      Z5, Z0, Z0
+	VMULPD      Z0, Z0, Z0
+	VADDPD      (BX), Z4, Z2
+	VMOVUPD     (DX), Z1
+	VFMSUB213PD Z2, Z6, Z1
+	VMINPD      Z7, Z1, Z1
+	VDIVPD      Z1, Z0, Z0
+	VMOVUPD     Z0, (AX)
+	ADDQ        $0x00000040, AX
+	ADDQ        $0x00000040, CX
+	ADDQ        $0x00000040, DX
+	ADDQ        $0x00000040, BX
+	SUBQ        $0x00000008, SI
+	CMPQ        SI, $0x00000008
+	JGE         loop138
+
+done139:
+	TESTQ       SI, SI
+	JZ          done140
+	MOVQ        $-1, DI
+	BZHIQ       SI, DI, DI
+	KMOVW       DI, K1
+	VMOVUPD.Z   (CX), K1, Z2
+	VSUBPD      Z2, Z3, Z0
+	VMAXPD      Z5, Z0, Z0
+	VMULPD      Z0, Z0, Z0
+	VMOVUPD.Z   (BX), K1, Z2
+	VADDPD      Z2, Z4, Z2
+	VMOVUPD.Z   (DX), K1, Z1
+	VFMSUB213PD Z2, Z6, Z1
+	VMINPD      Z7, Z1, Z1
+	VDIVPD      Z1, Z0, Z0
+	VMOVUPD     Z0, K1, (AX)
+
+done140:
+	VZEROUPPER
+	RET
+
+DATA c4000000000000000AVX512F64<>+0(SB)/8, $0x4000000000000000
+GLOBL c4000000000000000AVX512F64<>(SB), RODATA|NOPTR, $8
+
+DATA cbd719799812dea11AVX512F64<>+0(SB)/8, $0xbd719799812dea11
+GLOBL cbd719799812dea11AVX512F64<>(SB), RODATA|NOPTR, $8
 
 // func exp2AVX512F64(x []float64, rate float64)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
@@ -10209,9 +10651,9 @@ TEXT ·exp2AVX512F64(SB), NOSPLIT, $0-32
 	MOVQ x_base+0(FP), AX
 	MOVQ x_len+8(FP), CX
 	CMPQ CX, $0x00000040
-	JLT  done132
+	JLT  done142
 
-loop131:
+loop141:
 	VMOVUPD      (AX), Z1
 	VMOVUPD      64(AX), Z4
 	VMOVUPD      128(AX), Z7
@@ -10397,13 +10839,13 @@ loop131:
 	ADDQ         $0x00000200, AX
 	SUBQ         $0x00000040, CX
 	CMPQ         CX, $0x00000040
-	JGE          loop131
+	JGE          loop141
 
-done132:
+done142:
 	CMPQ CX, $0x00000008
-	JLT  done134
+	JLT  done144
 
-loop133:
+loop143:
 	VMOVUPD      (AX), Z1
 	VBROADCASTSD c4338000000000000AVX512F64<>+0(SB), Z3
 	VBROADCASTSD rate+24(FP), Z0
@@ -10442,11 +10884,11 @@ loop133:
 	ADDQ         $0x00000040, AX
 	SUBQ         $0x00000008, CX
 	CMPQ         CX, $0x00000008
-	JGE          loop133
+	JGE          loop143
 
-done134:
+done144:
 	TESTQ        CX, CX
-	JZ           done135
+	JZ           done145
 	MOVQ         $-1, DX
 	BZHIQ        CX, DX, DX
 	KMOVW        DX, K1
@@ -10486,7 +10928,7 @@ done134:
 	VANDPD.Z     Z1, Z1, K2, Z1
 	VMOVUPD      Z1, K1, (AX)
 
-done135:
+done145:
 	VZEROUPPER
 	RET
 
@@ -10532,9 +10974,9 @@ TEXT ·exp2RootAVX512F64(SB), NOSPLIT, $0-32
 	MOVQ x_base+0(FP), AX
 	MOVQ x_len+8(FP), CX
 	CMPQ CX, $0x00000040
-	JLT  done137
+	JLT  done147
 
-loop136:
+loop146:
 	VMOVUPD      (AX), Z1
 	VMOVUPD      64(AX), Z4
 	VMOVUPD      128(AX), Z7
@@ -10737,13 +11179,13 @@ loop136:
 	ADDQ         $0x00000200, AX
 	SUBQ         $0x00000040, CX
 	CMPQ         CX, $0x00000040
-	JGE          loop136
+	JGE          loop146
 
-done137:
+done147:
 	CMPQ CX, $0x00000008
-	JLT  done139
+	JLT  done149
 
-loop138:
+loop148:
 	VMOVUPD      (AX), Z1
 	VBROADCASTSD c0AVX512F64<>+0(SB), Z0
 	VMAXPD       Z0, Z1, Z1
@@ -10785,11 +11227,11 @@ loop138:
 	ADDQ         $0x00000040, AX
 	SUBQ         $0x00000008, CX
 	CMPQ         CX, $0x00000008
-	JGE          loop138
+	JGE          loop148
 
-done139:
+done149:
 	TESTQ        CX, CX
-	JZ           done140
+	JZ           done150
 	MOVQ         $-1, DX
 	BZHIQ        CX, DX, DX
 	KMOVW        DX, K1
@@ -10832,7 +11274,7 @@ done139:
 	VANDPD.Z     Z1, Z1, K2, Z1
 	VMOVUPD      Z1, K1, (AX)
 
-done140:
+done150:
 	VZEROUPPER
 	RET
 
@@ -10845,9 +11287,9 @@ TEXT ·maternAVX512F64(SB), NOSPLIT, $0-56
 	MOVQ x_base+0(FP), AX
 	MOVQ x_len+8(FP), CX
 	CMPQ CX, $0x00000040
-	JLT  done142
+	JLT  done152
 
-loop141:
+loop151:
 	VMOVUPD      (AX), Z1
 	VMOVUPD      64(AX), Z4
 	VMOVUPD      128(AX), Z7
@@ -11127,13 +11569,13 @@ loop141:
 	ADDQ         $0x00000200, AX
 	SUBQ         $0x00000040, CX
 	CMPQ         CX, $0x00000040
-	JGE          loop141
+	JGE          loop151
 
-done142:
+done152:
 	CMPQ CX, $0x00000008
-	JLT  done144
+	JLT  done154
 
-loop143:
+loop153:
 	VMOVUPD      (AX), Z1
 	VBROADCASTSD c0AVX512F64<>+0(SB), Z0
 	VMAXPD       Z0, Z1, Z1
@@ -11189,11 +11631,11 @@ loop143:
 	ADDQ         $0x00000040, AX
 	SUBQ         $0x00000008, CX
 	CMPQ         CX, $0x00000008
-	JGE          loop143
+	JGE          loop153
 
-done144:
+done154:
 	TESTQ        CX, CX
-	JZ           done145
+	JZ           done155
 	MOVQ         $-1, DX
 	BZHIQ        CX, DX, DX
 	KMOVW        DX, K1
@@ -11250,7 +11692,7 @@ done144:
 	VMULPD       Z2, Z1, Z1
 	VMOVUPD      Z1, K1, (AX)
 
-done145:
+done155:
 	VZEROUPPER
 	RET
 
@@ -11266,9 +11708,9 @@ TEXT ·powAVX512F64(SB), NOSPLIT, $0-32
 	MOVQ x_base+0(FP), AX
 	MOVQ x_len+8(FP), CX
 	CMPQ CX, $0x00000040
-	JLT  done147
+	JLT  done157
 
-loop146:
+loop156:
 	VMOVUPD      (AX), Z1
 	VMOVUPD      64(AX), Z4
 	VMOVUPD      128(AX), Z7
@@ -11679,13 +12121,13 @@ loop146:
 	ADDQ         $0x00000200, AX
 	SUBQ         $0x00000040, CX
 	CMPQ         CX, $0x00000040
-	JGE          loop146
+	JGE          loop156
 
-done147:
+done157:
 	CMPQ CX, $0x00000008
-	JLT  done149
+	JLT  done159
 
-loop148:
+loop158:
 	VMOVUPD      (AX), Z1
 	VBROADCASTSD c95f619980c433AVX512F64<>+0(SB), Z0
 	VPADDQ       Z0, Z1, Z1
@@ -11767,11 +12209,11 @@ loop148:
 	ADDQ         $0x00000040, AX
 	SUBQ         $0x00000008, CX
 	CMPQ         CX, $0x00000008
-	JGE          loop148
+	JGE          loop158
 
-done149:
+done159:
 	TESTQ        CX, CX
-	JZ           done150
+	JZ           done160
 	MOVQ         $-1, DX
 	BZHIQ        CX, DX, DX
 	KMOVW        DX, K1
@@ -11854,7 +12296,7 @@ done149:
 	VANDPD.Z     Z1, Z1, K2, Z1
 	VMOVUPD      Z1, K1, (AX)
 
-done150:
+done160:
 	VZEROUPPER
 	RET
 
@@ -11909,9 +12351,9 @@ TEXT ·powerAVX512F64(SB), NOSPLIT, $0-40
 	MOVQ x_base+0(FP), AX
 	MOVQ x_len+8(FP), CX
 	CMPQ CX, $0x00000040
-	JLT  done152
+	JLT  done162
 
-loop151:
+loop161:
 	VMOVUPD      (AX), Z1
 	VMOVUPD      64(AX), Z4
 	VMOVUPD      128(AX), Z7
@@ -11940,9 +12382,9 @@ loop151:
 	MOVQ         degree+32(FP), DX
 	DECQ         DX
 	CMPQ         DX, $0x00000001
-	JLT          done154
+	JLT          done164
 
-loop153:
+loop163:
 	VMULPD Z2, Z1, Z1
 	VMULPD Z5, Z4, Z4
 	VMULPD Z8, Z7, Z7
@@ -11953,9 +12395,9 @@ loop153:
 	VMULPD Z23, Z22, Z22
 	SUBQ   $0x00000001, DX
 	CMPQ   DX, $0x00000001
-	JGE    loop153
+	JGE    loop163
 
-done154:
+done164:
 	VMOVUPD Z1, (AX)
 	VMOVUPD Z4, 64(AX)
 	VMOVUPD Z7, 128(AX)
@@ -11967,13 +12409,13 @@ done154:
 	ADDQ    $0x00000200, AX
 	SUBQ    $0x00000040, CX
 	CMPQ    CX, $0x00000040
-	JGE     loop151
+	JGE     loop161
 
-done152:
+done162:
 	CMPQ CX, $0x00000008
-	JLT  done156
+	JLT  done166
 
-loop155:
+loop165:
 	VMOVUPD      (AX), Z1
 	VBROADCASTSD offset+24(FP), Z0
 	VADDPD       Z0, Z1, Z1
@@ -11981,24 +12423,24 @@ loop155:
 	MOVQ         degree+32(FP), DX
 	DECQ         DX
 	CMPQ         DX, $0x00000001
-	JLT          done158
+	JLT          done168
 
-loop157:
+loop167:
 	VMULPD Z2, Z1, Z1
 	SUBQ   $0x00000001, DX
 	CMPQ   DX, $0x00000001
-	JGE    loop157
+	JGE    loop167
 
-done158:
+done168:
 	VMOVUPD Z1, (AX)
 	ADDQ    $0x00000040, AX
 	SUBQ    $0x00000008, CX
 	CMPQ    CX, $0x00000008
-	JGE     loop155
+	JGE     loop165
 
-done156:
+done166:
 	TESTQ        CX, CX
-	JZ           done159
+	JZ           done169
 	MOVQ         $-1, DX
 	BZHIQ        CX, DX, DX
 	KMOVW        DX, K1
@@ -12009,18 +12451,18 @@ done156:
 	MOVQ         degree+32(FP), CX
 	DECQ         CX
 	CMPQ         CX, $0x00000001
-	JLT          done161
+	JLT          done171
 
-loop160:
+loop170:
 	VMULPD Z2, Z1, Z1
 	SUBQ   $0x00000001, CX
 	CMPQ   CX, $0x00000001
-	JGE    loop160
+	JGE    loop170
 
-done161:
+done171:
 	VMOVUPD Z1, K1, (AX)
 
-done159:
+done169:
 	VZEROUPPER
 	RET
 
@@ -12030,9 +12472,9 @@ TEXT ·scaleAVX512F64(SB), NOSPLIT, $0-32
 	MOVQ x_base+0(FP), AX
 	MOVQ x_len+8(FP), CX
 	CMPQ CX, $0x00000040
-	JLT  done163
+	JLT  done173
 
-loop162:
+loop172:
 	VMOVUPD      (AX), Z1
 	VMOVUPD      64(AX), Z4
 	VMOVUPD      128(AX), Z7
@@ -12061,13 +12503,13 @@ loop162:
 	ADDQ         $0x00000200, AX
 	SUBQ         $0x00000040, CX
 	CMPQ         CX, $0x00000040
-	JGE          loop162
+	JGE          loop172
 
-done163:
+done173:
 	CMPQ CX, $0x00000008
-	JLT  done165
+	JLT  done175
 
-loop164:
+loop174:
 	VMOVUPD      (AX), Z1
 	VBROADCASTSD factor+24(FP), Z0
 	VMULPD       Z0, Z1, Z1
@@ -12075,11 +12517,11 @@ loop164:
 	ADDQ         $0x00000040, AX
 	SUBQ         $0x00000008, CX
 	CMPQ         CX, $0x00000008
-	JGE          loop164
+	JGE          loop174
 
-done165:
+done175:
 	TESTQ        CX, CX
-	JZ           done166
+	JZ           done176
 	MOVQ         $-1, DX
 	BZHIQ        CX, DX, DX
 	KMOVW        DX, K1
@@ -12088,7 +12530,7 @@ done165:
 	VMULPD       Z0, Z1, Z1
 	VMOVUPD      Z1, K1, (AX)
 
-done166:
+done176:
 	VZEROUPPER
 	RET
 
@@ -12099,9 +12541,9 @@ TEXT ·multiplyAVX512F64(SB), NOSPLIT, $0-48
 	MOVQ y_base+24(FP), CX
 	MOVQ x_len+8(FP), DX
 	CMPQ DX, $0x00000020
-	JLT  done168
+	JLT  done178
 
-loop167:
+loop177:
 	VMOVUPD (AX), Z0
 	VMULPD  (CX), Z0, Z0
 	VMOVUPD Z0, (AX)
@@ -12118,13 +12560,13 @@ loop167:
 	ADDQ    $0x00000100, CX
 	SUBQ    $0x00000020, DX
 	CMPQ    DX, $0x00000020
-	JGE     loop167
+	JGE     loop177
 
-done168:
+done178:
 	CMPQ DX, $0x00000008
-	JLT  done170
+	JLT  done180
 
-loop169:
+loop179:
 	VMOVUPD (AX), Z0
 	VMULPD  (CX), Z0, Z0
 	VMOVUPD Z0, (AX)
@@ -12132,11 +12574,11 @@ loop169:
 	ADDQ    $0x00000040, CX
 	SUBQ    $0x00000008, DX
 	CMPQ    DX, $0x00000008
-	JGE     loop169
+	JGE     loop179
 
-done170:
+done180:
 	TESTQ     DX, DX
-	JZ        done171
+	JZ        done181
 	MOVQ      $-1, BX
 	BZHIQ     DX, BX, BX
 	KMOVW     BX, K1
@@ -12145,7 +12587,7 @@ done170:
 	VMULPD    Z4, Z0, Z0
 	VMOVUPD   Z0, K1, (AX)
 
-done171:
+done181:
 	VZEROUPPER
 	RET
 
@@ -14898,65 +15340,73 @@ TEXT ·shiftAVX512F32(SB), NOSPLIT, $0-96
 	SHLQ $0x02, DX
 	MOVQ lds+56(FP), BX
 	SHLQ $0x02, BX
+	MOVQ origin_len+80(FP), SI
+	CMPQ SI, $0x10
+	JLT  short111
 	MOVQ rows+64(FP), SI
 	CMPQ SI, $0x00000001
-	JLT  done112
-
-loop111:
-	MOVQ AX, DI
-	MOVQ CX, R8
-	MOVQ origin_base+72(FP), R9
-	MOVQ origin_len+80(FP), R10
-	CMPQ R10, $0x00000020
 	JLT  done114
 
 loop113:
-	VMOVUPS (R8), Z0
-	VSUBPS  (R9), Z0, Z0
-	VMOVUPS Z0, (DI)
-	VMOVUPS 64(R8), Z1
-	VSUBPS  64(R9), Z1, Z1
-	VMOVUPS Z1, 64(DI)
-	ADDQ    $0x00000080, DI
-	ADDQ    $0x00000080, R8
-	ADDQ    $0x00000080, R9
-	SUBQ    $0x00000020, R10
-	CMPQ    R10, $0x00000020
-	JGE     loop113
-
-done114:
-	CMPQ R10, $0x00000010
-	JLT  done116
+	MOVQ    AX, DI
+	MOVQ    CX, R8
+	MOVQ    origin_base+72(FP), R9
+	MOVQ    origin_len+80(FP), R10
+	LEAQ    -64(R8)(R10*4), R11
+	LEAQ    -64(R9)(R10*4), R12
+	VMOVUPS (R11), Z1
+	VSUBPS  (R12), Z1, Z1
+	LEAQ    -64(DI)(R10*4), R11
+	DECQ    R10
+	CMPQ    R10, $0x00000010
+	JLT     done116
 
 loop115:
 	VMOVUPS (R8), Z0
 	VSUBPS  (R9), Z0, Z0
 	VMOVUPS Z0, (DI)
-	ADDQ    $0x00000040, DI
-	ADDQ    $0x00000040, R8
-	ADDQ    $0x00000040, R9
+	ADDQ    $0x40, DI
+	ADDQ    $0x40, R8
+	ADDQ    $0x40, R9
 	SUBQ    $0x00000010, R10
 	CMPQ    R10, $0x00000010
 	JGE     loop115
 
 done116:
-	TESTQ     R10, R10
-	JZ        done117
-	MOVQ      $-1, R11
-	BZHIQ     R10, R11, R11
-	KMOVW     R11, K1
+	VMOVUPS Z1, (R11)
+	ADDQ    DX, AX
+	ADDQ    BX, CX
+	SUBQ    $0x00000001, SI
+	CMPQ    SI, $0x00000001
+	JGE     loop113
+
+done114:
+	JMP done112
+
+short111:
+	MOVQ  origin_len+80(FP), SI
+	MOVQ  $-1, DI
+	BZHIQ SI, DI, DI
+	KMOVW DI, K1
+	MOVQ  rows+64(FP), SI
+	CMPQ  SI, $0x00000001
+	JLT   done118
+
+loop117:
+	MOVQ      AX, DI
+	MOVQ      CX, R8
+	MOVQ      origin_base+72(FP), R9
 	VMOVUPS.Z (R8), K1, Z0
 	VMOVUPS.Z (R9), K1, Z2
 	VSUBPS    Z2, Z0, Z0
 	VMOVUPS   Z0, K1, (DI)
+	ADDQ      DX, AX
+	ADDQ      BX, CX
+	SUBQ      $0x00000001, SI
+	CMPQ      SI, $0x00000001
+	JGE       loop117
 
-done117:
-	ADDQ DX, AX
-	ADDQ BX, CX
-	SUBQ $0x00000001, SI
-	CMPQ SI, $0x00000001
-	JGE  loop111
-
+done118:
 done112:
 	VZEROUPPER
 	RET
@@ -14968,18 +15418,18 @@ TEXT ·narrowAVX512F32(SB), NOSPLIT, $0-48
 	MOVQ src_base+24(FP), CX
 	MOVQ src_len+32(FP), DX
 	CMPQ DX, $0x00000001
-	JLT  done119
+	JLT  done120
 
-loop118:
+loop119:
 	VMOVSS (CX), X0
 	VMOVSS X0, (AX)
 	ADDQ   $0x04, CX
 	ADDQ   $0x04, AX
 	SUBQ   $0x00000001, DX
 	CMPQ   DX, $0x00000001
-	JGE    loop118
+	JGE    loop119
 
-done119:
+done120:
 	VZEROUPPER
 	RET
 
@@ -14998,16 +15448,16 @@ TEXT ·turnAVX512F32(SB), NOSPLIT, $0-80
 	LEAQ (R8)(SI*2), R9
 	MOVQ rows+64(FP), R10
 	CMPQ R10, $0x00000008
-	JLT  done121
+	JLT  done122
 
-loop120:
+loop121:
 	MOVQ AX, R11
 	MOVQ CX, R12
 	MOVQ cols+72(FP), R13
 	CMPQ R13, $0x00000004
-	JLT  done123
+	JLT  done124
 
-loop122:
+loop123:
 	VMOVUPS     (R12), X0
 	VINSERTF128 $0x01, (R12)(SI*4), Y0, Y0
 	VMOVUPS     (R12)(SI*1), X1
@@ -15032,16 +15482,16 @@ loop122:
 	LEAQ        (R11)(DX*4), R11
 	SUBQ        $0x00000004, R13
 	CMPQ        R13, $0x00000004
-	JGE         loop122
+	JGE         loop123
 
-done123:
+done124:
 	ADDQ $0x20, AX
 	LEAQ (CX)(SI*8), CX
 	SUBQ $0x00000008, R10
 	CMPQ R10, $0x00000008
-	JGE  loop120
+	JGE  loop121
 
-done121:
+done122:
 	VZEROUPPER
 	RET
 
@@ -15056,9 +15506,9 @@ TEXT ·rotateAVX512F32(SB), NOSPLIT, $0-48
 	VMOVUPS 192(AX), Z3
 	MOVQ    turns_len+32(FP), DX
 	CMPQ    DX, $0x00000002
-	JLT     done125
+	JLT     done126
 
-loop124:
+loop125:
 	VBROADCASTSS (CX), Z12
 	VBROADCASTSS 4(CX), Z13
 	VMOVUPS      256(AX), Z4
@@ -15089,9 +15539,9 @@ loop124:
 	ADDQ         $0x08, CX
 	SUBQ         $0x00000002, DX
 	CMPQ         DX, $0x00000002
-	JGE          loop124
+	JGE          loop125
 
-done125:
+done126:
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, 128(AX)
@@ -15106,27 +15556,169 @@ TEXT ·skipAVX512F32(SB), NOSPLIT, $0-40
 	MOVQ         x_len+8(FP), CX
 	VBROADCASTSS limit+24(FP), Z1
 	CMPQ         CX, $0x00000020
-	JLT          done128
+	JLT          done129
 
-loop127:
+loop128:
 	VMOVUPS (AX), Z0
 	VMINPS  64(AX), Z0, Z0
 	VCMPPS  $0x11, Z1, Z0, K1
 	KMOVW   K1, DX
 	TESTL   DX, DX
-	JNZ     found126
+	JNZ     found127
 	ADDQ    $0x00000080, AX
 	SUBQ    $0x00000020, CX
 	CMPQ    CX, $0x00000020
-	JGE     loop127
+	JGE     loop128
 
-done128:
-found126:
+done129:
+found127:
 	MOVQ x_len+8(FP), AX
 	SUBQ CX, AX
 	MOVQ AX, ret+32(FP)
 	VZEROUPPER
 	RET
+
+// func leastAVX512F32(x []float32) float32
+// Requires: AVX, AVX512F
+TEXT ·leastAVX512F32(SB), NOSPLIT, $0-28
+	MOVQ    x_base+0(FP), AX
+	MOVQ    x_len+8(FP), CX
+	VMOVUPS (AX), Z0
+	VMOVUPS (AX), Z1
+	VMOVUPS (AX), Z2
+	VMOVUPS (AX), Z3
+	CMPQ    CX, $0x00000040
+	JLT     done131
+
+loop130:
+	VMINPS (AX), Z0, Z0
+	VMINPS 64(AX), Z1, Z1
+	VMINPS 128(AX), Z2, Z2
+	VMINPS 192(AX), Z3, Z3
+	ADDQ   $0x00000100, AX
+	SUBQ   $0x00000040, CX
+	CMPQ   CX, $0x00000040
+	JGE    loop130
+
+done131:
+	CMPQ CX, $0x00000010
+	JLT  done133
+
+loop132:
+	VMINPS (AX), Z0, Z0
+	ADDQ   $0x00000040, AX
+	SUBQ   $0x00000010, CX
+	CMPQ   CX, $0x00000010
+	JGE    loop132
+
+done133:
+	VMINPS        Z2, Z0, Z0
+	VMINPS        Z3, Z1, Z1
+	VMINPS        Z1, Z0, Z0
+	VEXTRACTF64X4 $0x01, Z0, Y1
+	VMINPS        Y1, Y0, Y0
+	VEXTRACTF128  $0x01, Y0, X1
+	VMINPS        X1, X0, X0
+	VUNPCKHPD     X0, X0, X1
+	VMINPS        X1, X0, X0
+	VMOVSHDUP     X0, X1
+	VMINPS        X1, X0, X0
+	VMOVSS        X0, ret+24(FP)
+	VZEROUPPER
+	RET
+
+// func gainsAVX512F32(dst []float32, slope []float32, row []float32, diagonal []float32, top float32, own float32)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2
+TEXT ·gainsAVX512F32(SB), NOSPLIT, $0-104
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         slope_base+24(FP), CX
+	MOVQ         row_base+48(FP), DX
+	MOVQ         diagonal_base+72(FP), BX
+	VBROADCASTSS top+96(FP), Z3
+	VBROADCASTSS own+100(FP), Z4
+	VXORPS       Z5, Z5, Z5
+	VBROADCASTSS c40000000AVX512F32<>+0(SB), Z6
+	VBROADCASTSS cab8cbcccAVX512F32<>+0(SB), Z7
+	MOVQ         dst_len+8(FP), SI
+	CMPQ         SI, $0x00000020
+	JLT          done135
+
+loop134:
+	VSUBPS      (CX), Z3, Z0
+	VMAXPS      Z5, Z0, Z0
+	VMULPS      Z0, Z0, Z0
+	VADDPS      (BX), Z4, Z2
+	VMOVUPS     (DX), Z1
+	VFMSUB213PS Z2, Z6, Z1
+	VMINPS      Z7, Z1, Z1
+	VDIVPS      Z1, Z0, Z0
+	VMOVUPS     Z0, (AX)
+	VSUBPS      64(CX), Z3, Z0
+	VMAXPS      Z5, Z0, Z0
+	VMULPS      Z0, Z0, Z0
+	VADDPS      64(BX), Z4, Z2
+	VMOVUPS     64(DX), Z1
+	VFMSUB213PS Z2, Z6, Z1
+	VMINPS      Z7, Z1, Z1
+	VDIVPS      Z1, Z0, Z0
+	VMOVUPS     Z0, 64(AX)
+	ADDQ        $0x00000080, AX
+	ADDQ        $0x00000080, CX
+	ADDQ        $0x00000080, DX
+	ADDQ        $0x00000080, BX
+	SUBQ        $0x00000020, SI
+	CMPQ        SI, $0x00000020
+	JGE         loop134
+
+done135:
+	CMPQ SI, $0x00000010
+	JLT  done137
+
+loop136:
+	VSUBPS      (CX), Z3, Z0
+	VMAXPS      Z5, Z0, Z0
+	VMULPS      Z0, Z0, Z0
+	VADDPS      (BX), Z4, Z2
+	VMOVUPS     (DX), Z1
+	VFMSUB213PS Z2, Z6, Z1
+	VMINPS      Z7, Z1, Z1
+	VDIVPS      Z1, Z0, Z0
+	VMOVUPS     Z0, (AX)
+	ADDQ        $0x00000040, AX
+	ADDQ        $0x00000040, CX
+	ADDQ        $0x00000040, DX
+	ADDQ        $0x00000040, BX
+	SUBQ        $0x00000010, SI
+	CMPQ        SI, $0x00000010
+	JGE         loop136
+
+done137:
+	TESTQ       SI, SI
+	JZ          done138
+	MOVQ        $-1, DI
+	BZHIQ       SI, DI, DI
+	KMOVW       DI, K1
+	VMOVUPS.Z   (CX), K1, Z2
+	VSUBPS      Z2, Z3, Z0
+	VMAXPS      Z5, Z0, Z0
+	VMULPS      Z0, Z0, Z0
+	VMOVUPS.Z   (BX), K1, Z2
+	VADDPS      Z2, Z4, Z2
+	VMOVUPS.Z   (DX), K1, Z1
+	VFMSUB213PS Z2, Z6, Z1
+	VMINPS      Z7, Z1, Z1
+	VDIVPS      Z1, Z0, Z0
+	VMOVUPS     Z0, K1, (AX)
+
+done138:
+	VZEROUPPER
+	RET
+
+DATA c40000000AVX512F32<>+0(SB)/4, $0x40000000
+GLOBL c40000000AVX512F32<>(SB), RODATA|NOPTR, $4
+
+DATA cab8cbcccAVX512F32<>+0(SB)/4, $0xab8cbccc
+GLOBL cab8cbcccAVX512F32<>(SB), RODATA|NOPTR, $4
 
 // func exp2AVX512F32(x []float32, rate float32)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
@@ -15134,9 +15726,9 @@ TEXT ·exp2AVX512F32(SB), NOSPLIT, $0-28
 	MOVQ x_base+0(FP), AX
 	MOVQ x_len+8(FP), CX
 	CMPQ CX, $0x00000080
-	JLT  done130
+	JLT  done140
 
-loop129:
+loop139:
 	VMOVUPS      (AX), Z1
 	VMOVUPS      64(AX), Z4
 	VMOVUPS      128(AX), Z7
@@ -15277,13 +15869,13 @@ loop129:
 	ADDQ         $0x00000200, AX
 	SUBQ         $0x00000080, CX
 	CMPQ         CX, $0x00000080
-	JGE          loop129
+	JGE          loop139
 
-done130:
+done140:
 	CMPQ CX, $0x00000010
-	JLT  done132
+	JLT  done142
 
-loop131:
+loop141:
 	VMOVUPS      (AX), Z1
 	VBROADCASTSS c4b400000AVX512F32<>+0(SB), Z3
 	VBROADCASTSS rate+24(FP), Z0
@@ -15312,11 +15904,11 @@ loop131:
 	ADDQ         $0x00000040, AX
 	SUBQ         $0x00000010, CX
 	CMPQ         CX, $0x00000010
-	JGE          loop131
+	JGE          loop141
 
-done132:
+done142:
 	TESTQ        CX, CX
-	JZ           done133
+	JZ           done143
 	MOVQ         $-1, DX
 	BZHIQ        CX, DX, DX
 	KMOVW        DX, K1
@@ -15346,7 +15938,7 @@ done132:
 	VANDPS.Z     Z1, Z1, K2, Z1
 	VMOVUPS      Z1, K1, (AX)
 
-done133:
+done143:
 	VZEROUPPER
 	RET
 
@@ -15377,9 +15969,9 @@ TEXT ·exp2RootAVX512F32(SB), NOSPLIT, $0-28
 	MOVQ x_base+0(FP), AX
 	MOVQ x_len+8(FP), CX
 	CMPQ CX, $0x00000080
-	JLT  done135
+	JLT  done145
 
-loop134:
+loop144:
 	VMOVUPS      (AX), Z1
 	VMOVUPS      64(AX), Z4
 	VMOVUPS      128(AX), Z7
@@ -15537,13 +16129,13 @@ loop134:
 	ADDQ         $0x00000200, AX
 	SUBQ         $0x00000080, CX
 	CMPQ         CX, $0x00000080
-	JGE          loop134
+	JGE          loop144
 
-done135:
+done145:
 	CMPQ CX, $0x00000010
-	JLT  done137
+	JLT  done147
 
-loop136:
+loop146:
 	VMOVUPS      (AX), Z1
 	VBROADCASTSS c0AVX512F32<>+0(SB), Z0
 	VMAXPS       Z0, Z1, Z1
@@ -15575,11 +16167,11 @@ loop136:
 	ADDQ         $0x00000040, AX
 	SUBQ         $0x00000010, CX
 	CMPQ         CX, $0x00000010
-	JGE          loop136
+	JGE          loop146
 
-done137:
+done147:
 	TESTQ        CX, CX
-	JZ           done138
+	JZ           done148
 	MOVQ         $-1, DX
 	BZHIQ        CX, DX, DX
 	KMOVW        DX, K1
@@ -15612,7 +16204,7 @@ done137:
 	VANDPS.Z     Z1, Z1, K2, Z1
 	VMOVUPS      Z1, K1, (AX)
 
-done138:
+done148:
 	VZEROUPPER
 	RET
 
@@ -15625,9 +16217,9 @@ TEXT ·maternAVX512F32(SB), NOSPLIT, $0-40
 	MOVQ x_base+0(FP), AX
 	MOVQ x_len+8(FP), CX
 	CMPQ CX, $0x00000080
-	JLT  done140
+	JLT  done150
 
-loop139:
+loop149:
 	VMOVUPS      (AX), Z1
 	VMOVUPS      64(AX), Z4
 	VMOVUPS      128(AX), Z7
@@ -15862,13 +16454,13 @@ loop139:
 	ADDQ         $0x00000200, AX
 	SUBQ         $0x00000080, CX
 	CMPQ         CX, $0x00000080
-	JGE          loop139
+	JGE          loop149
 
-done140:
+done150:
 	CMPQ CX, $0x00000010
-	JLT  done142
+	JLT  done152
 
-loop141:
+loop151:
 	VMOVUPS      (AX), Z1
 	VBROADCASTSS c0AVX512F32<>+0(SB), Z0
 	VMAXPS       Z0, Z1, Z1
@@ -15914,11 +16506,11 @@ loop141:
 	ADDQ         $0x00000040, AX
 	SUBQ         $0x00000010, CX
 	CMPQ         CX, $0x00000010
-	JGE          loop141
+	JGE          loop151
 
-done142:
+done152:
 	TESTQ        CX, CX
-	JZ           done143
+	JZ           done153
 	MOVQ         $-1, DX
 	BZHIQ        CX, DX, DX
 	KMOVW        DX, K1
@@ -15965,7 +16557,7 @@ done142:
 	VMULPS       Z2, Z1, Z1
 	VMOVUPS      Z1, K1, (AX)
 
-done143:
+done153:
 	VZEROUPPER
 	RET
 
@@ -15981,9 +16573,9 @@ TEXT ·powAVX512F32(SB), NOSPLIT, $0-28
 	MOVQ x_base+0(FP), AX
 	MOVQ x_len+8(FP), CX
 	CMPQ CX, $0x00000080
-	JLT  done145
+	JLT  done155
 
-loop144:
+loop154:
 	VMOVUPS      (AX), Z1
 	VMOVUPS      64(AX), Z4
 	VMOVUPS      128(AX), Z7
@@ -16304,13 +16896,13 @@ loop144:
 	ADDQ         $0x00000200, AX
 	SUBQ         $0x00000080, CX
 	CMPQ         CX, $0x00000080
-	JGE          loop144
+	JGE          loop154
 
-done145:
+done155:
 	CMPQ CX, $0x00000010
-	JLT  done147
+	JLT  done157
 
-loop146:
+loop156:
 	VMOVUPS      (AX), Z1
 	VBROADCASTSS c4afb0dAVX512F32<>+0(SB), Z0
 	VPADDD       Z0, Z1, Z1
@@ -16372,11 +16964,11 @@ loop146:
 	ADDQ         $0x00000040, AX
 	SUBQ         $0x00000010, CX
 	CMPQ         CX, $0x00000010
-	JGE          loop146
+	JGE          loop156
 
-done147:
+done157:
 	TESTQ        CX, CX
-	JZ           done148
+	JZ           done158
 	MOVQ         $-1, DX
 	BZHIQ        CX, DX, DX
 	KMOVW        DX, K1
@@ -16439,7 +17031,7 @@ done147:
 	VANDPS.Z     Z1, Z1, K2, Z1
 	VMOVUPS      Z1, K1, (AX)
 
-done148:
+done158:
 	VZEROUPPER
 	RET
 
@@ -16479,9 +17071,9 @@ TEXT ·powerAVX512F32(SB), NOSPLIT, $0-40
 	MOVQ x_base+0(FP), AX
 	MOVQ x_len+8(FP), CX
 	CMPQ CX, $0x00000080
-	JLT  done150
+	JLT  done160
 
-loop149:
+loop159:
 	VMOVUPS      (AX), Z1
 	VMOVUPS      64(AX), Z4
 	VMOVUPS      128(AX), Z7
@@ -16510,9 +17102,9 @@ loop149:
 	MOVQ         degree+32(FP), DX
 	DECQ         DX
 	CMPQ         DX, $0x00000001
-	JLT          done152
+	JLT          done162
 
-loop151:
+loop161:
 	VMULPS Z2, Z1, Z1
 	VMULPS Z5, Z4, Z4
 	VMULPS Z8, Z7, Z7
@@ -16523,9 +17115,9 @@ loop151:
 	VMULPS Z23, Z22, Z22
 	SUBQ   $0x00000001, DX
 	CMPQ   DX, $0x00000001
-	JGE    loop151
+	JGE    loop161
 
-done152:
+done162:
 	VMOVUPS Z1, (AX)
 	VMOVUPS Z4, 64(AX)
 	VMOVUPS Z7, 128(AX)
@@ -16537,13 +17129,13 @@ done152:
 	ADDQ    $0x00000200, AX
 	SUBQ    $0x00000080, CX
 	CMPQ    CX, $0x00000080
-	JGE     loop149
+	JGE     loop159
 
-done150:
+done160:
 	CMPQ CX, $0x00000010
-	JLT  done154
+	JLT  done164
 
-loop153:
+loop163:
 	VMOVUPS      (AX), Z1
 	VBROADCASTSS offset+24(FP), Z0
 	VADDPS       Z0, Z1, Z1
@@ -16551,24 +17143,24 @@ loop153:
 	MOVQ         degree+32(FP), DX
 	DECQ         DX
 	CMPQ         DX, $0x00000001
-	JLT          done156
+	JLT          done166
 
-loop155:
+loop165:
 	VMULPS Z2, Z1, Z1
 	SUBQ   $0x00000001, DX
 	CMPQ   DX, $0x00000001
-	JGE    loop155
+	JGE    loop165
 
-done156:
+done166:
 	VMOVUPS Z1, (AX)
 	ADDQ    $0x00000040, AX
 	SUBQ    $0x00000010, CX
 	CMPQ    CX, $0x00000010
-	JGE     loop153
+	JGE     loop163
 
-done154:
+done164:
 	TESTQ        CX, CX
-	JZ           done157
+	JZ           done167
 	MOVQ         $-1, DX
 	BZHIQ        CX, DX, DX
 	KMOVW        DX, K1
@@ -16579,18 +17171,18 @@ done154:
 	MOVQ         degree+32(FP), CX
 	DECQ         CX
 	CMPQ         CX, $0x00000001
-	JLT          done159
+	JLT          done169
 
-loop158:
+loop168:
 	VMULPS Z2, Z1, Z1
 	SUBQ   $0x00000001, CX
 	CMPQ   CX, $0x00000001
-	JGE    loop158
+	JGE    loop168
 
-done159:
+done169:
 	VMOVUPS Z1, K1, (AX)
 
-done157:
+done167:
 	VZEROUPPER
 	RET
 
@@ -16600,9 +17192,9 @@ TEXT ·scaleAVX512F32(SB), NOSPLIT, $0-28
 	MOVQ x_base+0(FP), AX
 	MOVQ x_len+8(FP), CX
 	CMPQ CX, $0x00000080
-	JLT  done161
+	JLT  done171
 
-loop160:
+loop170:
 	VMOVUPS      (AX), Z1
 	VMOVUPS      64(AX), Z4
 	VMOVUPS      128(AX), Z7
@@ -16631,13 +17223,13 @@ loop160:
 	ADDQ         $0x00000200, AX
 	SUBQ         $0x00000080, CX
 	CMPQ         CX, $0x00000080
-	JGE          loop160
+	JGE          loop170
 
-done161:
+done171:
 	CMPQ CX, $0x00000010
-	JLT  done163
+	JLT  done173
 
-loop162:
+loop172:
 	VMOVUPS      (AX), Z1
 	VBROADCASTSS factor+24(FP), Z0
 	VMULPS       Z0, Z1, Z1
@@ -16645,11 +17237,11 @@ loop162:
 	ADDQ         $0x00000040, AX
 	SUBQ         $0x00000010, CX
 	CMPQ         CX, $0x00000010
-	JGE          loop162
+	JGE          loop172
 
-done163:
+done173:
 	TESTQ        CX, CX
-	JZ           done164
+	JZ           done174
 	MOVQ         $-1, DX
 	BZHIQ        CX, DX, DX
 	KMOVW        DX, K1
@@ -16658,7 +17250,7 @@ done163:
 	VMULPS       Z0, Z1, Z1
 	VMOVUPS      Z1, K1, (AX)
 
-done164:
+done174:
 	VZEROUPPER
 	RET
 
@@ -16669,9 +17261,9 @@ TEXT ·multiplyAVX512F32(SB), NOSPLIT, $0-48
 	MOVQ y_base+24(FP), CX
 	MOVQ x_len+8(FP), DX
 	CMPQ DX, $0x00000040
-	JLT  done166
+	JLT  done176
 
-loop165:
+loop175:
 	VMOVUPS (AX), Z0
 	VMULPS  (CX), Z0, Z0
 	VMOVUPS Z0, (AX)
@@ -16688,13 +17280,13 @@ loop165:
 	ADDQ    $0x00000100, CX
 	SUBQ    $0x00000040, DX
 	CMPQ    DX, $0x00000040
-	JGE     loop165
+	JGE     loop175
 
-done166:
+done176:
 	CMPQ DX, $0x00000010
-	JLT  done168
+	JLT  done178
 
-loop167:
+loop177:
 	VMOVUPS (AX), Z0
 	VMULPS  (CX), Z0, Z0
 	VMOVUPS Z0, (AX)
@@ -16702,11 +17294,11 @@ loop167:
 	ADDQ    $0x00000040, CX
 	SUBQ    $0x00000010, DX
 	CMPQ    DX, $0x00000010
-	JGE     loop167
+	JGE     loop177
 
-done168:
+done178:
 	TESTQ     DX, DX
-	JZ        done169
+	JZ        done179
 	MOVQ      $-1, BX
 	BZHIQ     DX, BX, BX
 	KMOVW     BX, K1
@@ -16715,6 +17307,6 @@ done168:
 	VMULPS    Z4, Z0, Z0
 	VMOVUPS   Z0, K1, (AX)
 
-done169:
+done179:
 	VZEROUPPER
 	RET

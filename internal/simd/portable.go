@@ -1,6 +1,9 @@
 package simd
 
-import "math"
+import (
+	"math"
+	"slices"
+)
 
 const (
 	portableCols  = 8
@@ -17,6 +20,13 @@ func portable[T Float]() *Kernels[T] {
 		narrow: func(dst []float32, src []T) {
 			for i, v := range src {
 				dst[i] = float32(v)
+			}
+		},
+		least: slices.Min[[]T],
+		gains: func(dst, slope, row, diagonal []T, top, own T) {
+			for j := range dst {
+				rise := max(0, top-slope[j])
+				dst[j] = -rise * rise / max(1e-12, own+diagonal[j]-2*row[j])
 			}
 		},
 		skip: func([]T, T) int { return 0 },
@@ -66,7 +76,7 @@ func root[T Float](x T) float64 { return math.Sqrt(float64(max(x, 0))) }
 
 func exp2[T Float](x float64) T {
 	floor := -499.5
-	if T(1)+T(0x1p-30) == 1 {
+	if epsilon[T]() > 1e-10 {
 		floor = -59.5
 	}
 	if x > floor {

@@ -37,6 +37,7 @@ func check[T Float](t *testing.T, eps float64) {
 		c.rotations(n % 9)
 		c.substitution(1+n%9, 1+n%4)
 		c.maps(n)
+		c.selection(n)
 	}
 	c.extremes()
 	for _, fence := range c.fences {
@@ -171,6 +172,19 @@ func (c *checker[T]) substitution(rows, panels int) {
 			}
 			c.near("Substitute", before[top+i*c.Cols], product, 20)
 		}
+	}
+}
+
+func (c *checker[T]) selection(n int) {
+	x := c.vector(16 * (1 + n%11))
+	if value, at := c.Least(x); value != slices.Min(x) || x[at] != value {
+		c.Fatalf("Least of %d: got %v at %d", len(x), value, at)
+	}
+	gains, slope, row, diagonal := c.vector(n), c.vector(n), c.vector(n), c.vector(n)
+	c.Gains(gains, slope, row, diagonal, 0.5, 4)
+	for j, v := range slope {
+		rise := max(0, 0.5-float64(v))
+		c.near("Gains", gains[j], -rise*rise/float64(4+diagonal[j]-2*row[j]), 20)
 	}
 }
 

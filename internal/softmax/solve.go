@@ -30,6 +30,8 @@ type Solution struct {
 type solver struct {
 	sample
 	shape
+	target          shape // to move to, after delay more iterations
+	delay           float64
 	beta, gradient  dense.Mat
 	objective, loss float64
 	curvature       *curvature
@@ -60,8 +62,13 @@ func Solve(team parallel.Team, p Problem, start *dense.Mat) (*Solution, error) {
 	}
 	// With r rows for each unknown in a block, a step gains a factor of about √r.
 	unknowns := [...]int{whole: functions * size, byClass: size, diagonal: 100}[s.shape]
-	affordable := float64(p.X.Rows) * float64(16*functions*size) / s.cost(s.beta) // for the price of two passes
+	affordable := float64(p.X.Rows) * s.passCost() / s.cost(s.beta) // for the price of a pass
 	s.curvatureStep = stepFor(p.X.Rows, max(4000, 15*unknowns, min(200*unknowns, int(affordable))))
+
+	// Well-conditioned problems are done before a dear Hessian could pay, so that waits until it has.
+	if s.target, s.delay = s.shape, s.price(); s.delay > 8 {
+		s.shape = diagonal
+	}
 
 	if start != nil {
 		dense.Copy(s.beta, *start)
@@ -85,6 +92,14 @@ func stepFor(rows, wanted int) int {
 		step--
 	}
 	return max(step, 1)
+}
+
+// passCost is a row's share of a pass, in floating-point operations. With few classes, reading it is most of that.
+func (s *solver) passCost() float64 { return float64(s.beta.Cols*max(40, 8*s.beta.Rows) + 200) }
+
+// price returns what a Hessian costs, in passes.
+func (s *solver) price() float64 {
+	return s.cost(s.beta) * float64(s.step) / float64(max(s.step, s.curvatureStep)) / s.passCost()
 }
 
 func (s *solver) chooseShape() error {
@@ -180,13 +195,16 @@ func (s *solver) descend(tolerance float64, limit int) (step dense.Mat, ok bool)
 	s.objective, s.loss = s.evaluate(s.gradient, s.beta)
 	first, previous, since := 0.0, math.Inf(1), 0.0
 	for iteration := 0; check.IsFinite(s.objective) && s.team.Err() == nil; iteration++ {
+		if s.delay--; s.delay < 0 && s.shape != s.target {
+			s.shape, s.curvature = s.target, nil
+		}
 		if s.curvature == nil {
 			s.refresh()
 			since = 0
 		}
 		step, decrement := s.direction()
 		// A new Hessian is due when progress is slow, and the passes since the last have cost as much.
-		price := s.cost(s.beta) * float64(s.step) / float64(max(s.step, s.curvatureStep)) / float64(8*len(s.beta.Data)+100)
+		price := s.price()
 		if s.shape != whole {
 			price = max(4*price, 4*float64(iteration)/5)
 		}
@@ -247,7 +265,7 @@ func (s *solver) finish() (*Solution, error) {
 // confirm takes exact Newton steps until they either vanish, which gives the standard errors, or go on moving
 // some rows' log odds without moving any the wrong way, which proves that there is no minimum.
 func (s *solver) confirm(step dense.Mat, solution *Solution) (dense.Mat, bool) {
-	s.curvatureStep = 1
+	s.shape, s.curvatureStep = whole, 1
 	decrement, running := s.report.Residual, 0
 	for range 30 {
 		if s.advance(step, decrement) == 0 {

@@ -21,13 +21,20 @@ type Cursor[T simd.Float] struct {
 	left, plain dense.Matrix[T] // the rows as the form wants them, and as the direct form does
 	centred     []float64
 	buffer      []T
+	x, mapped   dense.Mat // the rows after any map, and room for that
+	terms       []*Cursor[T]
 }
 
 // Cursor returns a cursor for blocks of up to that many rows.
-func (p *Points[T]) Cursor(rows int) *Cursor[T] {
-	c := &Cursor[T]{
-		points: p, left: dense.NewAligned[T](rows, p.depth), centred: make([]float64, p.features),
-		buffer: make([]T, min(rows, p.height)*p.width),
+func (p *Points[T]) Cursor(rows int) *Cursor[T] { return p.cursor(rows, min(rows, p.height)*p.width) }
+
+func (p *Points[T]) cursor(rows, tileSize int) *Cursor[T] {
+	c := &Cursor[T]{points: p, buffer: make([]T, tileSize), mapped: dense.New[float64](rows, p.formula.Width)}
+	for _, term := range p.terms {
+		c.terms = append(c.terms, term.cursor(rows, tileSize))
+	}
+	if p.panels.Data != nil {
+		c.left, c.centred = dense.NewAligned[T](rows, p.depth), make([]float64, p.features)
 	}
 	if p.form == guarded {
 		c.plain = dense.New[T](rows, p.features)
@@ -35,10 +42,18 @@ func (p *Points[T]) Cursor(rows int) *Cursor[T] {
 	return c
 }
 
-// Load makes x the block of rows.
+// Load makes x the block of rows, which must stay as they are until the next.
 func (c *Cursor[T]) Load(x dense.Mat) {
 	p := c.points
-	c.left.Rows = x.Rows
+	if p.formula.Map != nil {
+		x = p.formula.mapInto(c.mapped, x)
+	}
+	for _, term := range c.terms {
+		term.Load(x)
+	}
+	if c.x = x; p.panels.Data == nil {
+		return
+	}
 	for i := range x.Rows {
 		row := c.left.Row(i)
 		norm := p.centre(row, x.Row(i), c.centred)
@@ -60,8 +75,8 @@ func (c *Cursor[T]) Walk(from, to int, store []T, visit func(Tile[T])) []T {
 	for col := from; col < to; col += p.width {
 		cols := min(p.width, to-col)
 		stride := parallel.Pieces(cols, p.kernels.Cols) * p.kernels.Cols
-		for row := 0; row < c.left.Rows; row += p.height {
-			rows, data := min(p.height, c.left.Rows-row), c.buffer
+		for row := 0; row < c.x.Rows; row += p.height {
+			rows, data := min(p.height, c.x.Rows-row), c.buffer
 			if store != nil {
 				data, store = store, store[rows*stride:]
 			}
@@ -78,6 +93,18 @@ func (p *Points[T]) Room(rows, cols int) int { return dense.PackedSize[T](cols, 
 
 func (c *Cursor[T]) fill(t Tile[T]) {
 	p, k := c.points, c.points.kernels
+	if p.terms != nil {
+		c.combine(t)
+		return
+	}
+	if f := p.formula.Func; f != nil {
+		for i := range t.Rows {
+			for j := range t.Cols {
+				t.Set(i, j, T(f(c.x.Row(t.Top+i), p.raw.Row(t.Left+j))))
+			}
+		}
+		return
+	}
 	pair, mode := p.formula.Pair, simd.Set
 	if p.form != direct {
 		pair = simd.Dot
@@ -92,6 +119,24 @@ func (c *Cursor[T]) fill(t Tile[T]) {
 		c.repair(t, panels)
 	}
 	apply(p.formula, k, t.Data)
+}
+
+// combine fills the tile from the first term, and joins each other one's tile to it while both are in the cache.
+func (c *Cursor[T]) combine(t Tile[T]) {
+	f, k := c.points.formula, c.points.kernels
+	c.terms[0].fill(t)
+	for _, term := range c.terms[1:] {
+		other := t
+		other.Data = term.buffer[:len(t.Data)]
+		if term.fill(other); f.Product {
+			k.Multiply(t.Data, other.Data)
+		} else {
+			k.Axpy(t.Data, 1, other.Data)
+		}
+	}
+	if f.Factor != 1 {
+		k.Scale(t.Data, T(f.Factor))
+	}
 }
 
 // repair recomputes directly each panel of a row that holds a distance far smaller than the terms it came from.

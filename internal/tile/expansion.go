@@ -20,27 +20,48 @@ type Expansion struct {
 	*rowwise.Map
 }
 
-// NewExpansion takes the arrays for its own. It packs the centres on first use.
+// NewExpansion takes the arrays for its own.
 func NewExpansion(f *Formula, centers, coefficients dense.Mat, intercepts []float64) *Expansion {
+	return &Expansion{centers, coefficients, intercepts, RowMap(f, centers, len(intercepts), len(intercepts), func(rows int) Reduction {
+		k, sums := simd.For[float64](), dense.New[float64](len(intercepts), rows)
+		return Reduction{
+			Add: func(t Tile[float64]) { t.AddProduct(k, sums, 0, coefficients) },
+			Finish: func(out dense.Mat) {
+				for r, b := range intercepts {
+					for i := range out.Rows {
+						out.Set(i, r, sums.At(r, i)+b)
+					}
+				}
+				sums.Clear()
+			},
+		}
+	})}
+}
+
+// A Reduction takes the tiles of a block of rows, and then writes the block's outputs and resets itself.
+type Reduction struct {
+	Add    func(t Tile[float64])
+	Finish func(out dense.Mat)
+}
+
+// RowMap returns the map that reduces each row's kernel with the centres, by about that many products an entry.
+// It packs the centres on first use.
+func RowMap(f *Formula, centers dense.Mat, outputs, products int, create func(rows int) Reduction) *rowwise.Map {
 	points := sync.OnceValue(func() *Points[float64] {
 		return Pack[float64](parallel.New(context.Background(), run.Budget{Threads: 1}), f, centers)
 	})
-	cost, height := float64(centers.Rows)*(f.Cost(centers.Cols)+2*float64(len(intercepts))), BlockRows
-	if cost > 2e7 { // a block is not interrupted
+	cost, height := float64(centers.Rows)*(f.Cost(centers.Cols)+2*float64(products)), BlockRows
+	if cost > 5e7 { // a block is not interrupted
 		height = simd.Block
 	}
-	return &Expansion{centers, coefficients, intercepts, rowwise.New(centers.Cols, len(intercepts), height, cost, func(rows int) rowwise.Block {
-		p := points()
-		cursor, sums := p.Cursor(rows), dense.New[float64](len(intercepts), rows)
+	m := rowwise.New(centers.Cols, outputs, height, cost, func(rows int) rowwise.Block {
+		cursor, reduction := points().Cursor(rows), create(rows)
 		return func(out, x dense.Mat) {
-			sums.Clear()
 			cursor.Load(x)
-			cursor.Walk(0, p.count, nil, func(t Tile[float64]) { t.AddProduct(p.kernels, sums, 0, coefficients) })
-			for r, b := range intercepts {
-				for i := range x.Rows {
-					out.Set(i, r, sums.At(r, i)+b)
-				}
-			}
+			cursor.Walk(0, centers.Rows, nil, reduction.Add)
+			reduction.Finish(out)
 		}
-	})}
+	})
+	m.Admit = f.Admit
+	return m
 }

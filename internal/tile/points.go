@@ -18,6 +18,8 @@ type Points[T simd.Float] struct {
 	depth           int       // of the panels
 	panels          dense.Panels[T]
 	height, width   int // of a tile
+	terms           []*Points[T]
+	raw             dense.Mat // for a Func
 }
 
 // A distanceForm is a way to compute the pairwise quantity.
@@ -34,15 +36,25 @@ const (
 
 // Pack prepares the rows of y as the columns of a kernel matrix.
 func Pack[T simd.Float](t parallel.Team, f *Formula, y dense.Mat) *Points[T] {
-	k := simd.For[T]()
+	k, y := simd.For[T](), f.mapped(y)
 	p := &Points[T]{kernels: k, formula: f, count: y.Rows, features: y.Cols, depth: y.Cols, origin: make([]float64, y.Cols)}
+	if p.height, p.width = k.Rows, 24*k.Cols; f.Func != nil {
+		p.raw = y
+		return p
+	}
+	if f.Terms != nil {
+		for _, term := range f.Terms {
+			packed := Pack[T](t, term, y)
+			p.terms, p.height, p.width = append(p.terms, packed), max(p.height, packed.height), min(p.width, packed.width)
+		}
+		return p
+	}
 	if f.Pair != simd.Dot {
 		p.chooseForm(y)
 	}
 	if p.form != direct {
 		p.depth += 2
 	}
-	p.height, p.width = k.Rows, 24*k.Cols
 	if p.depth > dense.Depth/2 {
 		p.width = 3 * simd.Block * 8 / dense.Size[T]()
 	}
@@ -82,7 +94,7 @@ func (p *Points[T]) chooseForm(y dense.Mat) {
 		}
 		reach, smooth := p.formula.reach()
 		switch spread := radius / reach; {
-		case smooth && spread <= 300:
+		case smooth && spread <= 300, p.formula.Rough:
 			p.form = expanded
 		case y.Cols > 12 && spread <= 1e8: // past that, centring alone would round away what the kernel can see
 			p.form = guarded

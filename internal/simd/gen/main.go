@@ -31,6 +31,8 @@ func main() {
 		m.turn()
 		m.rotate()
 		m.skip()
+		m.minimum()
+		m.gains()
 		m.maps()
 		tables.WriteString("}\n")
 	}

@@ -37,7 +37,7 @@ func (m *machine) dot() {
 		m.add(m.v(2), m.v(0), m.v(0))
 		m.add(m.v(3), m.v(1), m.v(1))
 		result, _ := ReturnIndex(0).Resolve()
-		m.movScalar(m.addLanes(0, 1), result.Addr)
+		m.movScalar(m.foldLanes(m.add, 0, 1), result.Addr)
 	})
 }
 
@@ -78,7 +78,7 @@ func (m *machine) dots() {
 			})
 			for i := range height {
 				at := Mem{Base: y, Disp: i * m.size}
-				total := m.addLanes(2*i, 2*i+1)
+				total := m.foldLanes(m.add, 2*i, 2*i+1)
 				m.addScalar(at, total, total)
 				m.movScalar(total, at)
 			}
@@ -86,21 +86,21 @@ func (m *machine) dots() {
 	})
 }
 
-// addLanes leaves the sum of every lane of two registers in the first lane of the first.
-func (m *machine) addLanes(first, second int) Op {
-	m.add(m.v(second), m.v(first), m.v(first))
+// foldLanes joins every lane of two registers into the first lane of the first.
+func (m *machine) foldLanes(join instruction, first, second int) Op {
+	join(m.v(second), m.v(first), m.v(first))
 	if m.avx512 {
 		VEXTRACTF64X4(U8(1), m.v(first), vector(second, reg.S256))
-		m.add(vector(second, reg.S256), vector(first, reg.S256), vector(first, reg.S256))
+		join(vector(second, reg.S256), vector(first, reg.S256), vector(first, reg.S256))
 	}
 	total, other := vector(first, reg.S128), vector(second, reg.S128)
 	VEXTRACTF128(U8(1), vector(first, reg.S256), other)
-	m.add(other, total, total)
+	join(other, total, total)
 	VUNPCKHPD(total, total, other)
-	m.add(other, total, total)
+	join(other, total, total)
 	if m.size == 4 {
 		VMOVSHDUP(total, other)
-		m.add(other, total, total)
+		join(other, total, total)
 	}
 	return total
 }
@@ -133,19 +133,49 @@ func (m *machine) combine() {
 func (m *machine) shift() {
 	m.function("shift", "func(dst []%[1]s, ldd int, src []%[1]s, lds, rows int, origin []%[1]s)", func() {
 		dstRow, srcRow, ldd, lds := base("dst"), base("src"), m.stride("ldd"), m.stride("lds")
-		m.repeat(integer("rows"), 1, func() {
-			dst, src, origin := copyOf(dstRow), copyOf(srcRow), base("origin")
-			m.sweep(length("origin"), 2, []reg.Register{dst, src, origin}, func(in access, vectors int) {
-				for j := range vectors {
-					at := j * m.bytes()
-					in.load(Mem{Base: src, Disp: at}, m.v(j))
-					m.sub(in.operand(Mem{Base: origin, Disp: at}, m.v(2)), m.v(j), m.v(j))
-					in.store(m.v(j), Mem{Base: dst, Disp: at})
+		difference := func(in access, src, origin reg.Register, at int, to Op) {
+			in.load(Mem{Base: src, Disp: at}, to)
+			m.sub(in.operand(Mem{Base: origin, Disp: at}, m.v(2)), to, to)
+		}
+		eachRow := func(body func(dst, src, origin reg.Register)) {
+			m.repeat(integer("rows"), 1, func() {
+				body(copyOf(dstRow), copyOf(srcRow), base("origin"))
+				ADDQ(ldd, dstRow)
+				ADDQ(lds, srcRow)
+			})
+		}
+		short, done := m.label("short"), m.label("done")
+		CMPQ(length("origin"), U8(m.lanes))
+		JLT(LabelRef(short))
+		// Masked stores are slow on AVX2, so a row ends with a whole vector that overlaps the one before. It is
+		// read first, since dst may be src.
+		eachRow(func(dst, src, origin reg.Register) {
+			n, whole := length("origin"), access{machine: m}
+			end := func(row reg.Register) reg.Register {
+				last := GP64()
+				LEAQ(Mem{Base: row, Index: n, Scale: uint8(m.size), Disp: -m.bytes()}, last)
+				return last
+			}
+			difference(whole, end(src), end(origin), 0, m.v(1))
+			last := end(dst)
+			DECQ(n)
+			m.repeat(n, m.lanes, func() {
+				difference(whole, src, origin, 0, m.v(0))
+				m.mov(m.v(0), Mem{Base: dst})
+				for _, p := range []reg.Register{dst, src, origin} {
+					ADDQ(U8(m.bytes()), p)
 				}
 			})
-			ADDQ(ldd, dstRow)
-			ADDQ(lds, srcRow)
+			m.mov(m.v(1), Mem{Base: last})
 		})
+		JMP(LabelRef(done))
+		Label(short)
+		m.maskFirst(length("origin"))
+		eachRow(func(dst, src, origin reg.Register) {
+			difference(access{m, true}, src, origin, 0, m.v(0))
+			access{m, true}.store(m.v(0), Mem{Base: dst})
+		})
+		Label(done)
 	})
 }
 
@@ -236,32 +266,5 @@ func (m *machine) rotate() {
 		for j := range chainVectors {
 			m.mov(m.v(j), at(0, j))
 		}
-	})
-}
-
-// skip counts the leading elements, in whole steps of two vectors, that hold nothing under the limit.
-func (m *machine) skip() {
-	m.function("skip", "func(x []%[1]s, limit %[1]s) int", func() {
-		x, n, hits := base("x"), length("x"), GP32()
-		found := m.label("found")
-		m.broadcast(argument("limit"), m.v(1))
-		m.repeat(n, 2*m.lanes, func() {
-			m.mov(Mem{Base: x}, m.v(0))
-			m.least(Mem{Base: x, Disp: m.bytes()}, m.v(0), m.v(0))
-			if m.avx512 {
-				m.compare(lessThan, m.v(1), m.v(0), reg.K1)
-				KMOVW(reg.K1, hits)
-			} else {
-				m.compare(lessThan, m.v(1), m.v(0), m.v(0))
-				m.signs(m.v(0), hits)
-			}
-			TESTL(hits, hits)
-			JNZ(LabelRef(found))
-			ADDQ(U32(2*m.bytes()), x)
-		})
-		Label(found)
-		skipped := length("x")
-		SUBQ(n, skipped)
-		Store(skipped, ReturnIndex(0))
 	})
 }

@@ -1,0 +1,80 @@
+package main
+
+import (
+	. "github.com/mmcloughlin/avo/build"
+	. "github.com/mmcloughlin/avo/operand"
+	"github.com/mmcloughlin/avo/reg"
+)
+
+// skip counts the leading elements, in whole steps of two vectors, that hold nothing under the limit.
+func (m *machine) skip() {
+	m.function("skip", "func(x []%[1]s, limit %[1]s) int", func() {
+		x, n, hits := base("x"), length("x"), GP32()
+		found := m.label("found")
+		m.broadcast(argument("limit"), m.v(1))
+		m.repeat(n, 2*m.lanes, func() {
+			m.mov(Mem{Base: x}, m.v(0))
+			m.least(Mem{Base: x, Disp: m.bytes()}, m.v(0), m.v(0))
+			if m.avx512 {
+				m.compare(lessThan, m.v(1), m.v(0), reg.K1)
+				KMOVW(reg.K1, hits)
+			} else {
+				m.compare(lessThan, m.v(1), m.v(0), m.v(0))
+				m.signs(m.v(0), hits)
+			}
+			TESTL(hits, hits)
+			JNZ(LabelRef(found))
+			ADDQ(U32(2*m.bytes()), x)
+		})
+		Label(found)
+		skipped := length("x")
+		SUBQ(n, skipped)
+		Store(skipped, ReturnIndex(0))
+	})
+}
+
+func (m *machine) minimum() {
+	m.function("least", "func(x []%[1]s) %[1]s", func() {
+		x, n := base("x"), length("x")
+		for j := range 4 {
+			m.mov(Mem{Base: x}, m.v(j))
+		}
+		for _, vectors := range []int{4, 1} {
+			m.repeat(n, vectors*m.lanes, func() {
+				for j := range vectors {
+					m.least(Mem{Base: x, Disp: j * m.bytes()}, m.v(j), m.v(j))
+				}
+				ADDQ(U32(vectors*m.bytes()), x)
+			})
+		}
+		m.least(m.v(2), m.v(0), m.v(0))
+		m.least(m.v(3), m.v(1), m.v(1))
+		result, _ := ReturnIndex(0).Resolve()
+		m.movScalar(m.foldLanes(m.least, 0, 1), result.Addr)
+	})
+}
+
+func (m *machine) gains() {
+	m.function("gains", "func(dst, slope, row, diagonal []%[1]s, top, own %[1]s)", func() {
+		dst, slope, row, diagonal := base("dst"), base("slope"), base("row"), base("diagonal")
+		rise, curvature, spare, top, own, zero, two, floor := m.v(0), m.v(1), m.v(2), m.v(3), m.v(4), m.v(5), m.v(6), m.v(7)
+		m.broadcast(argument("top"), top)
+		m.broadcast(argument("own"), own)
+		m.zero(zero)
+		m.broadcast(m.constant(2), two)
+		m.broadcast(m.constant(-1e-12), floor)
+		m.sweep(length("dst"), 2, []reg.Register{dst, slope, row, diagonal}, func(in access, vectors int) {
+			for at := 0; at < vectors*m.bytes(); at += m.bytes() {
+				m.sub(in.operand(Mem{Base: slope, Disp: at}, spare), top, rise)
+				m.most(zero, rise, rise)
+				m.mul(rise, rise, rise)
+				m.add(in.operand(Mem{Base: diagonal, Disp: at}, spare), own, spare)
+				in.load(Mem{Base: row, Disp: at}, curvature)
+				m.fms213(spare, two, curvature) // negated, which gives the result its sign
+				m.least(floor, curvature, curvature)
+				m.div(curvature, rise, rise)
+				in.store(rise, Mem{Base: dst, Disp: at})
+			}
+		})
+	})
+}

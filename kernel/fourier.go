@@ -1,0 +1,102 @@
+package kernel
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"math/rand/v2"
+
+	"github.com/mercer-go/mercer/internal/check"
+	"github.com/mercer-go/mercer/internal/dense"
+	"github.com/mercer-go/mercer/internal/rowwise"
+	"github.com/mercer-go/mercer/run"
+)
+
+// Fourier is the settings of random Fourier features: a cosine and a sine for each random frequency, whose inner
+// product estimates k(x, y) without bias. By Hoeffding's inequality it is off by more than ε with probability at most
+// 2·exp(−Frequencies·ε²/2). The kernel must depend only on x − y.
+type Fourier struct {
+	Kernel      Kernel
+	Frequencies int
+	Seed        uint64
+	Budget      run.Budget
+}
+
+// Features draws the map for points with that many columns. It has 2·Frequencies outputs.
+func (f Fourier) Features(columns int) (run.Predictor, error) {
+	count := f.Frequencies
+	_, err := Compile(f.Kernel, columns)
+	err = cmp.Or(check.Positive("frequencies", float64(count)), check.Positive("columns", float64(columns)), err,
+		f.Budget.Reserve(16*float64(count)*float64(columns), "the frequencies", "draw fewer"))
+	if err != nil {
+		return nil, err
+	}
+	frequencies := dense.New[float64](count, columns)
+	for i := range count {
+		if !drawFrequency(frequencies.Row(i), f.Kernel, rand.New(rand.NewPCG(f.Seed, uint64(i)))) {
+			return nil, &run.SettingError{Name: "kernel", Problem: fmt.Sprintf("%v has no random Fourier features here", f.Kernel)}
+		}
+	}
+	scale := 1 / math.Sqrt(float64(count))
+	return rowwise.Affine(make([]float64, columns), frequencies, nil).Then(2*count, func(out, phases dense.Mat) {
+		for i := range out.Rows {
+			row := out.Row(i)
+			for j, phase := range phases.Row(i) {
+				row[count+j], row[j] = math.Sincos(phase)
+			}
+			dense.Scale(row, scale)
+		}
+	}).Within(f.Budget), nil
+}
+
+// drawFrequency adds to w a draw from the law whose characteristic function is k, and reports whether it knows one.
+func drawFrequency(w []float64, k Kernel, rng *rand.Rand) bool {
+	var spread float64 // the radial kernels are mixtures of Gaussians
+	switch k := k.(type) {
+	case Gaussian:
+		spread = math.Sqrt(2 * k.Gamma)
+	case Laplacian:
+		return drawFrequency(w, Matern{0.5, k.Gamma}, rng)
+	case Matern: // Student's t with 2ν degrees of freedom
+		for range int(2 * k.Nu) {
+			spread = math.Hypot(spread, rng.NormFloat64())
+		}
+		spread = k.Gamma * math.Sqrt(2*k.Nu) / spread
+	case Exponential: // the variance is a positive stable number of index α/2, by Kanter's formula
+		a, u := k.Alpha/2, math.Pi*(1-rng.Float64())
+		stable := math.Sin(a*u) / math.Pow(math.Sin(u), 1/a) * math.Pow(math.Sin((1-a)*u)/rng.ExpFloat64(), (1-a)/a)
+		spread = min(math.Sqrt(2*stable)*math.Pow(k.Gamma, 1/k.Alpha), 1e100)
+	case LaplacianL1:
+		for j := range w {
+			w[j] += k.Gamma * math.Tan(math.Pi*(rng.Float64()-0.5))
+		}
+		return true
+	case Product:
+		for _, part := range k {
+			if !drawFrequency(w, part, rng) {
+				return false
+			}
+		}
+		return true
+	case LengthScales:
+		inner := make([]float64, len(w))
+		known := drawFrequency(inner, k.Kernel, rng)
+		for j, v := range inner {
+			w[j] += v / k.Scales[j]
+		}
+		return known
+	case Columns:
+		inner := make([]float64, len(k.Indexes))
+		known := drawFrequency(inner, k.Kernel, rng)
+		for i, j := range k.Indexes {
+			w[j] += inner[i]
+		}
+		return known
+	default:
+		return false
+	}
+	for j := range w {
+		w[j] += spread * rng.NormFloat64()
+	}
+	return true
+}

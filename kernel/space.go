@@ -1,0 +1,82 @@
+package kernel
+
+import (
+	"cmp"
+	"context"
+	"math"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/mercer-go/mercer/internal/check"
+	"github.com/mercer-go/mercer/internal/dense"
+	"github.com/mercer-go/mercer/internal/parallel"
+	"github.com/mercer-go/mercer/internal/tile"
+	"github.com/mercer-go/mercer/run"
+)
+
+// Function is Σ aᵢ·k(centreᵢ, ·), a member of the kernel's Hilbert space. It is immutable and safe for concurrent use.
+type Function struct {
+	run.Predictor // of its values
+
+	kernel    Kernel
+	expansion *tile.Expansion
+}
+
+// NewFunction copies the centres, one a row, and their coefficients.
+func NewFunction(k Kernel, centers mat.Matrix, coefficients []float64, budget run.Budget) (*Function, error) {
+	team := parallel.New(context.Background(), budget)
+	points, err := check.Matrix(team, "centers", centers)
+	if err != nil {
+		return nil, err
+	}
+	if len(coefficients) != points.Rows {
+		return nil, check.Data("there are %d centres but %d coefficients", points.Rows, len(coefficients))
+	}
+	a := dense.Shape(coefficients, 1, points.Rows).Clone()
+	formula, err := Compile(k, points.Cols)
+	if err != nil {
+		return nil, err
+	}
+	if err := cmp.Or(check.Finite(team, "a", a), formula.Admit(points)); err != nil {
+		return nil, err
+	}
+	e := tile.NewExpansion(formula, points.Clone(), a, []float64{0})
+	return &Function{e.Within(budget), k, e}, nil
+}
+
+// Inner returns ⟨f, g⟩ = Σ aᵢ·g(centreᵢ). The two must have the same kernel.
+func (f *Function) Inner(ctx context.Context, g *Function) (float64, error) {
+	if f.kernel.String() != g.kernel.String() {
+		return 0, check.Data("functions of the kernels %v and %v are in different spaces", f.kernel, g.kernel)
+	}
+	values, err := g.Predict(ctx, dense.Gonum(f.expansion.Centers))
+	if err != nil {
+		return 0, err
+	}
+	return dense.Dot(f.expansion.Coefficients.Data, values.RawMatrix().Data), nil
+}
+
+// Norm returns ‖f‖. At every x, |f(x)| ≤ ‖f‖·√k(x, x).
+func (f *Function) Norm(ctx context.Context) (float64, error) {
+	square, err := f.Inner(ctx, f)
+	return math.Sqrt(max(square, 0)), err
+}
+
+// Definiteness returns the least eigenvalue of the matrix of k on the rows of x, and whether that is positive
+// semi-definite to rounding. A false disproves that k is a kernel; a true speaks only for these rows.
+func Definiteness(ctx context.Context, k Kernel, x mat.Matrix, budget run.Budget) (least float64, semidefinite bool, err error) {
+	points, err := check.View("x", x)
+	if err := cmp.Or(err, budget.Reserve(32*float64(points.Rows)*float64(points.Rows), "the kernel's eigenvalues", "pass fewer rows")); err != nil {
+		return 0, false, err
+	}
+	gram, err := Gram(ctx, k, x, x, budget)
+	if err != nil {
+		return 0, false, err
+	}
+	slack, err := symmetric(dense.From(gram), 1e-11)
+	if err != nil {
+		return 0, false, err
+	}
+	least = dense.Eigen(parallel.New(ctx, budget), dense.From(gram)).Values[points.Rows-1]
+	return least, least >= -slack*float64(points.Rows), ctx.Err()
+}
