@@ -154,7 +154,7 @@ func (j *job) split(t *table.Table, target int) (train, held *table.Table, err e
 }
 
 func (j *job) fit(t *table.Table, r roles) (m *Model, err error) {
-	method := methods[j.Method]
+	method, _ := j.method()
 	var y []float64
 	if j.summary.Classes, y, err = j.summary.targetOf(j.team, t, r.target); err != nil {
 		return nil, err

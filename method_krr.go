@@ -1,6 +1,8 @@
 package mercer
 
 import (
+	"cmp"
+
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/mercer-go/mercer/kernel"
@@ -41,10 +43,39 @@ func fitKRR(j *job) (learner, error) {
 	if err != nil {
 		return learner{}, err
 	}
+	j.describeExpansion(m)
+	return krrLearner(m), nil
+}
+
+func fitKernelLogistic(j *job) (learner, error) {
+	k, complete, err := j.kernel()
+	byClass, errWeights := j.classWeights()
+	if err := cmp.Or(err, errWeights); err != nil {
+		return learner{}, err
+	}
+	m, err := krr.LogisticTuner{
+		Logistic: krr.Logistic{
+			Kernel: k, Lambda: valueOf(j.Lambda), Centers: valueOf(j.Centers), Weights: j.weights, ClassWeights: byClass,
+			Balanced: j.Balanced, NoIntercept: j.NoIntercept, Seed: j.Seed, Budget: j.Budget,
+		},
+		KeepKernel: complete, KeepLambda: j.Lambda != nil, KeepCenters: j.Centers != nil,
+	}.Fit(j.ctx, j.x, j.y)
+	if err != nil {
+		return learner{}, err
+	}
+	j.describeExpansion(m.Scores())
+	j.summary.HasProbabilities = true
+	return kernelLogisticLearner(m), nil
+}
+
+func (j *job) describeExpansion(m *krr.Model) {
 	j.describeKernel(m.Kernel())
 	s := j.summary
 	s.Lambda, s.Norm, s.Centers, s.Solver = new(m.Lambda()), new(m.Norm()), m.Size(), new(m.Report())
-	return krrLearner(m), nil
+}
+
+func kernelLogisticLearner(m *krr.LogisticModel) learner {
+	return learner{"kernel logistic", m.Save, func(budget run.Budget, _ float64) run.Predictor { return m.WithBudget(budget).Probabilities() }}
 }
 
 func (j *job) describeKernel(k kernel.Kernel) {

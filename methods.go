@@ -5,7 +5,9 @@ import (
 
 	"github.com/mercer-go/mercer/krr"
 	"github.com/mercer-go/mercer/linear"
+	"github.com/mercer-go/mercer/neighbor"
 	"github.com/mercer-go/mercer/run"
+	"github.com/mercer-go/mercer/svm"
 )
 
 // A method fits a learner to a job.
@@ -29,6 +31,19 @@ var methods = map[Method]method{
 	Ridge:    {Regress, linearParameters + "lambda radius", true, fitRidge},
 	Subset:   {Regress, linearParameters + "size force time-limit", true, fitSubset},
 	Logistic: {Classify, linearParameters + "lambda class-weights", true, fitLogistic},
+	KNN:      {"", "neighbors metric", false, fitKNN},
+	SVM:      {Classify, "weights class-weights kernel gamma cost probabilities", false, fitSVM},
+}
+
+var kernelLogistic = method{Classify, "weights no-intercept class-weights kernel gamma lambda centers", false, fitKernelLogistic}
+
+// method returns the method that the settings name, if there is one.
+func (s Settings) method() (m method, known bool) {
+	if s.Method == Logistic && (s.Kernel != nil || s.Gamma != nil) {
+		return kernelLogistic, true
+	}
+	m, known = methods[s.Method]
+	return m, known
 }
 
 // A learner is a model of another package, as a [Model] uses it.
@@ -43,9 +58,12 @@ type learner struct {
 }
 
 var loaders = map[string]func(r io.Reader) (learner, error){
-	"krr":      loader(krr.Load, krrLearner),
-	"linear":   loader(linear.Load, linearLearner),
-	"logistic": loader(linear.LoadLogistic, logisticLearner),
+	"krr":             loader(krr.Load, krrLearner),
+	"kernel logistic": loader(krr.LoadLogistic, kernelLogisticLearner),
+	"knn":             loader(neighbor.Load, knnLearner),
+	"svm":             loader(svm.Load, svmLearner),
+	"linear":          loader(linear.Load, linearLearner),
+	"logistic":        loader(linear.LoadLogistic, logisticLearner),
 }
 
 func loader[M any](load func(io.Reader) (M, error), adapt func(M) learner) func(io.Reader) (learner, error) {

@@ -18,6 +18,7 @@ import (
 
 	"github.com/mercer-go/mercer/internal/check"
 	"github.com/mercer-go/mercer/kernel"
+	"github.com/mercer-go/mercer/neighbor"
 	"github.com/mercer-go/mercer/run"
 	"github.com/mercer-go/mercer/table"
 )
@@ -32,6 +33,8 @@ const (
 	Ridge    Method = "ridge"
 	Subset   Method = "subset"
 	Logistic Method = "logistic"
+	KNN      Method = "knn"
+	SVM      Method = "svm"
 	KRR      Method = "krr"
 )
 
@@ -74,7 +77,7 @@ type Settings struct {
 	Radius      *float64 // bounds the fit's norm, in place of Lambda
 	Centers     *int     // 0 for an exact fit
 	NoIntercept bool
-	// TuneLambda gives logistic regression a tuned penalty. Unlike the other methods, it has none by default.
+	// TuneLambda gives logistic regression a tuned penalty. Without a kernel it has none by default.
 	TuneLambda bool
 
 	Degree       int  // adds the powers of each numeric column, up to that one
@@ -84,6 +87,11 @@ type Settings struct {
 	Size      *int     // of a subset, with the forced columns
 	Force     []string // columns that every subset holds
 	TimeLimit time.Duration
+
+	Cost          *float64 // an SVM's C; infinity for the hard margin
+	Probabilities bool     // calibrates an SVM
+	Neighbors     *int
+	Metric        neighbor.Named // Euclidean by default
 
 	ClassWeights map[string]float64 // by label
 	Balanced     bool               // weights the classes to the same total
@@ -100,6 +108,7 @@ func (s Settings) given() map[string]bool {
 		"centers": s.Centers != nil, "no-intercept": s.NoIntercept, "weights": s.Weights != "",
 		"degree": s.Degree != 0 && s.Degree != 1, "interactions": s.Interactions, "robust": s.Robust,
 		"size": s.Size != nil, "force": s.Force != nil, "time-limit": s.TimeLimit != 0,
+		"cost": s.Cost != nil, "probabilities": s.Probabilities, "neighbors": s.Neighbors != nil, "metric": s.Metric != "",
 		"class-weights": s.ClassWeights != nil || s.Balanced,
 	}
 }
@@ -112,7 +121,7 @@ func (s Settings) withDefaults() Settings {
 // Validate returns the error that Fit would for the settings alone, so that it need not wait for the data.
 func (s Settings) Validate() error {
 	s = s.withDefaults()
-	m, known := methods[s.Method]
+	m, known := s.method()
 	switch {
 	case s.Target == "":
 		return &run.SettingError{Name: "target", Problem: "must name the column to predict"}

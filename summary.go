@@ -45,6 +45,15 @@ type Summary struct {
 	// TuningError is the leave-one-out mean squared error, or the cross-validated loss, at the settings that it chose.
 	TuningError *Number `json:"tuning_error,omitempty"`
 
+	Cost           *Number `json:"cost,omitempty"`
+	SupportVectors int     `json:"support_vectors,omitempty"`
+	Margin         *Number `json:"margin,omitempty"`         // 1/‖f‖, the least of any pair of classes
+	DualObjective  *Number `json:"dual_objective,omitempty"` // summed over the pairs, as the gap is
+	DualityGap     *Number `json:"duality_gap,omitempty"`
+
+	Neighbors int    `json:"neighbors,omitempty"`
+	Metric    string `json:"metric,omitempty"`
+
 	Selected []string `json:"selected,omitzero"`
 	Optimal  *bool    `json:"optimal,omitempty"`
 	Gap      *Number  `json:"gap,omitempty"` // no subset of this size has an RSS under 1 − Gap times this one's

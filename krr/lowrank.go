@@ -64,6 +64,7 @@ func (l *lowRank) grow(rank int) (complete bool) {
 		}
 		l.pivots = append(l.pivots, pivots...)
 	}
+	l.f = wider.ColRange(0, len(l.pivots))
 	return false
 }
 

@@ -52,21 +52,25 @@ func (p *problem) centersThatFit() string {
 // centres out and drops those that add nothing.
 const poolFactor = 2
 
+// chooseCenters returns up to m centres, and the Cholesky factor of their kernel matrix.
+func (p *problem) chooseCenters(m int) (centers, whitener dense.Mat) {
+	p.team.Advance("choosing centers", 0)
+	factor := p.subset(p.sample(poolFactor*m, streamPool)).lowRank()
+	factor.grow(m)
+	return factor.X.Gather(factor.pivots), factor.whitener()
+}
+
 func (p *problem) nystromSolver() (solver, error) {
 	m := p.settings.Centers
 	need := p.nystromMemory(m)
 	if err := p.team.Reserve(need, fmt.Sprintf("kernel ridge with %d centers", m), p.centersThatFit()); err != nil {
 		return nil, err
 	}
-	p.team.Advance("choosing centers", 0)
-	factor := p.subset(p.sample(poolFactor*m, streamPool)).lowRank()
-	if factor.grow(m); p.team.Err() != nil {
-		return nil, p.team.Err()
+	s := &nystrom{problem: p}
+	s.centers, s.whitener = p.chooseCenters(m)
+	if m, s.unknowns = s.centers.Rows, s.centers.Rows; m == 0 || p.team.Err() != nil {
+		return p.constantSolver(), p.team.Err()
 	}
-	if m = len(factor.pivots); m == 0 {
-		return p.constantSolver(), nil
-	}
-	s := &nystrom{problem: p, centers: factor.X.Gather(factor.pivots), whitener: factor.whitener(), unknowns: m}
 	if p.Intercept {
 		s.unknowns++
 	}

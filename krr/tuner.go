@@ -9,6 +9,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/mercer-go/mercer/internal/check"
+	"github.com/mercer-go/mercer/internal/dense"
 	"github.com/mercer-go/mercer/internal/spectral"
 	"github.com/mercer-go/mercer/kernel"
 )
@@ -40,31 +41,17 @@ const exactRows = 20_000
 
 // Fit tunes on the rows of x and y, and fits them all.
 func (t Tuner) Fit(ctx context.Context, x, y mat.Matrix) (*Model, error) {
-	r := t.Ridge
-	if r.Kernel == nil {
-		r.Kernel = kernel.Gaussian{}
-	}
-	t.Ridge.Kernel = r.Kernel // with its bandwidth still open
-	if !t.KeepKernel {
-		r.Kernel = kernel.WithGamma(r.Kernel, 1)
-	}
-	p, err := r.problem(ctx, x, y)
+	s, best, err := t.start(ctx, x, y)
 	if err != nil {
 		return nil, err
 	}
-	t.KeepLambda = t.KeepLambda || r.Radius != nil
-	s := search{Tuner: t, problem: p}
-	gamma, banded := kernel.Gamma(t.Ridge.Kernel)
-	if s.KeepKernel = t.KeepKernel || !banded; !s.KeepKernel {
-		gamma = kernel.MedianGamma(t.Ridge.Kernel, x)
-	}
-	best := Trial{Gamma: gamma, Lambda: r.Lambda, freedom: math.Inf(1)}
+	p := s.problem
 	if !s.KeepKernel || !s.KeepLambda {
-		if best, err = s.run(gamma); err != nil {
+		if best, err = s.run(best.Gamma); err != nil {
 			return nil, err
 		}
 	}
-	if !t.KeepLambda {
+	if !s.KeepLambda {
 		p.settings.Lambda = best.Lambda
 	}
 	if n := p.X.Rows; !t.KeepCenters {
@@ -73,7 +60,7 @@ func (t Tuner) Fit(ctx context.Context, x, y mat.Matrix) (*Model, error) {
 			p.settings.Centers = max(1, min(int(wanted), p.mostCenters()))
 		}
 	}
-	if err := p.setKernel(kernel.WithGamma(t.Ridge.Kernel, best.Gamma)); err != nil {
+	if err := p.setKernel(kernel.WithGamma(s.Ridge.Kernel, best.Gamma)); err != nil {
 		return nil, err
 	}
 	m, err := p.fit()
@@ -87,6 +74,27 @@ type search struct {
 	Tuner
 	*problem
 	trials []Trial
+	// choose sets the best λ of a trial, and its error, from the features of a sample.
+	choose func(sample *problem, features dense.Mat, trial *Trial) error
+}
+
+// start checks the problem, and returns the settings to start from. The search's Ridge keeps its bandwidth open.
+func (t Tuner) start(ctx context.Context, x, y mat.Matrix) (s *search, first Trial, err error) {
+	if t.Ridge.Kernel == nil && !t.KeepKernel {
+		t.Ridge.Kernel = kernel.Gaussian{}
+	}
+	r := t.Ridge
+	gamma, banded := kernel.Gamma(r.Kernel)
+	t.KeepKernel, t.KeepLambda = t.KeepKernel || !banded, t.KeepLambda || r.Radius != nil
+	if !t.KeepKernel {
+		r.Kernel = kernel.WithGamma(r.Kernel, 1)
+	}
+	s = &search{Tuner: t}
+	if s.problem, err = r.problem(ctx, x, y); err == nil && !t.KeepKernel {
+		gamma = kernel.MedianGamma(t.Ridge.Kernel, x)
+	}
+	s.choose = s.leaveOneOut
+	return s, Trial{Gamma: gamma, Lambda: r.Lambda, freedom: math.Inf(1)}, err
 }
 
 // A stage is a search on that many rows at that rank, in steps of that factor in γ.
@@ -185,9 +193,15 @@ func (s *search) evaluate(sample *problem, rank int, gamma float64) (Trial, erro
 			features = factor.f
 		}
 	}
+	trial := Trial{Rows: sample.X.Rows, Rank: features.Cols, Gamma: gamma}
+	err := s.choose(sample, features, &trial)
+	return trial, err
+}
+
+func (s *search) leaveOneOut(sample *problem, features dense.Mat, trial *Trial) error {
 	path, err := sample.pathOn(features, math.Inf(1))
 	if err != nil {
-		return Trial{}, err
+		return err
 	}
 	lambdas := []float64{s.settings.Lambda}
 	if radius := s.settings.Radius; radius != nil {
@@ -202,7 +216,7 @@ func (s *search) evaluate(sample *problem, rank int, gamma float64) (Trial, erro
 	}
 	errors := path.LeaveOneOut(s.team, lambdas)
 	if err := s.team.Err(); err != nil {
-		return Trial{}, err
+		return err
 	}
 	for i, e := range errors {
 		if !check.IsFinite(e) {
@@ -212,7 +226,8 @@ func (s *search) evaluate(sample *problem, rank int, gamma float64) (Trial, erro
 	// Of penalties that are as good, take the largest: a low rank hides the harm that too small a one does.
 	least := slices.Min(errors)
 	best := slices.IndexFunc(errors, func(e float64) bool { return e-least <= 1e-3*least })
-	return Trial{sample.X.Rows, features.Cols, gamma, lambdas[best], errors[best], path.Freedom(lambdas[best])}, nil
+	trial.Lambda, trial.Error, trial.freedom = lambdas[best], errors[best], path.Freedom(lambdas[best])
+	return nil
 }
 
 // typicalDiagonal returns the mean of k(x, x), or 1 if that is zero.

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"fmt"
+	"math"
 
 	"github.com/spf13/cobra"
 
@@ -60,6 +61,18 @@ func (p *page) settings(s *mercer.Summary) {
 	}
 	if s.Norm != nil {
 		p.field("Norm", "%s", short(*s.Norm))
+	}
+	if s.SupportVectors > 0 {
+		cost := "infinite: a hard margin"
+		if c := float64(*s.Cost); c < math.Inf(1) {
+			cost = short(c)
+		}
+		p.field("Cost", "%s", cost)
+		p.field("Margin", "%s, with %s support vectors", short(*s.Margin), whole(s.SupportVectors))
+		p.field("Dual", "%s, duality gap %s", short(*s.DualObjective), short(*s.DualityGap))
+	}
+	if s.Neighbors > 0 {
+		p.field("Neighbors", "%d, %s", s.Neighbors, s.Metric)
 	}
 	if s.Centers > 0 {
 		p.field("Centers", "%s", whole(s.Centers))

@@ -13,6 +13,7 @@ import (
 
 // Tune returns falling penalties, two to a decade, with their cross-validated mean log loss. Each fit starts from
 // the last, and the path ends once the loss has turned. Large problems use a sample, and one of the five folds.
+// If the problem has a penalty, it is the only one.
 func Tune(team parallel.Team, p Problem, seed uint64) (lambdas, losses []float64, err error) {
 	if err := check.Finite(team, "x", p.X); err != nil {
 		return nil, nil, err
@@ -39,7 +40,11 @@ func Tune(team parallel.Team, p Problem, seed uint64) (lambdas, losses []float64
 	}
 	quiet, best := team, 0
 	quiet.Progress = nil
-	for lambda := splits[0].train.ceiling(); len(lambdas) < 40 && len(lambdas)-best <= 2; lambda /= math.Sqrt(10) {
+	first, most := splits[0].train.ceiling(), 40
+	if p.Lambda > 0 {
+		first, most = p.Lambda, 1
+	}
+	for lambda := first; len(lambdas) < most && len(lambdas)-best <= 2; lambda /= math.Sqrt(10) {
 		team.Advance("tuning", float64(len(lambdas))/float64(len(lambdas)+3))
 		total := 0.0
 		for i := range splits {

@@ -1,6 +1,8 @@
 package tile
 
 import (
+	"slices"
+
 	"github.com/mercer-go/mercer/internal/dense"
 	"github.com/mercer-go/mercer/internal/parallel"
 	"github.com/mercer-go/mercer/internal/simd"
@@ -90,6 +92,12 @@ func (m *Matrix[T]) Each(visit func(worker int, t Tile[T])) {
 	})
 }
 
+// Flat gives a new matrix the tallest blocks, for work that is shared by columns, and returns it.
+func (m *Matrix[T]) Flat() *Matrix[T] {
+	m.height = BlockRows
+	return m
+}
+
 // Height returns how many rows make a block. It divides [BlockRows].
 func (m *Matrix[T]) Height() int { return m.height }
 
@@ -97,12 +105,16 @@ func (m *Matrix[T]) Height() int { return m.height }
 // stacked. Tiles that share columns come in order from one worker. The matrix must not be symmetric.
 func (m *Matrix[T]) EachByColumns(starts []int, visit func(t Tile[T])) {
 	width := m.points.width
+	loaded := slices.Repeat([]int{-1}, m.team.Threads)
 	m.team.Ranges(m.points.count, width, func(worker, left, right int) {
 		for i := 0; i < len(starts) && m.team.Err() == nil; i++ {
 			from, top := starts[i], i*m.height
 			if m.held == nil {
 				c := m.cursor(worker)
-				c.Load(m.x.RowRange(from, min(from+m.height, m.x.Rows)))
+				if loaded[worker] != from {
+					c.Load(m.x.RowRange(from, min(from+m.height, m.x.Rows)))
+					loaded[worker] = from
+				}
 				c.Walk(left, right, nil, func(t Tile[T]) { visit(Tile[T]{t.Matrix, t.Top + top, t.Left}) })
 				continue
 			}

@@ -15,7 +15,8 @@ type Points[T simd.Float] struct {
 	count, features int
 	form            distanceForm
 	origin          []float64 // taken from every point on both sides
-	depth           int       // of the panels
+	originLength    float64
+	depth           int // of the panels
 	panels          dense.Panels[T]
 	height, width   int // of a tile
 	terms           []*Points[T]
@@ -101,7 +102,7 @@ func (p *Points[T]) chooseForm(y dense.Mat) {
 		}
 	}
 	if p.form != direct || narrow {
-		p.origin = mean
+		p.origin, p.originLength = mean, dense.Norm(mean)
 	}
 }
 
@@ -119,5 +120,5 @@ func (p *Points[T]) centre(dst []T, x, scratch []float64) (norm float64) {
 	return norm
 }
 
-// Len returns the number of points.
-func (p *Points[T]) Len() int { return p.count }
+// OriginLength returns the length of the point about which distances are taken.
+func (p *Points[T]) OriginLength() float64 { return p.originLength }

@@ -113,3 +113,15 @@ func (m *Matrix[T]) Normal(out, v dense.Mat, extra int, g func(first int, u dens
 			dense.Accumulate(out.ColRange(count, count+extra), p.totals)
 		})
 }
+
+// MulTransposed sets out to Kᵀ·v. The threads share the columns, which suits few rows and many points.
+func (m *Matrix[T]) MulTransposed(out, v []T) {
+	starts := make([]int, m.Flat().blocks())
+	for i := range starts {
+		starts[i] = i * m.height
+	}
+	clear(out)
+	m.EachByColumns(starts, func(t Tile[T]) {
+		t.addTransposed(m.points.kernels, dense.Shape(out, 1, len(out)), dense.Shape(v, 1, len(v)), 0)
+	})
+}

@@ -1,0 +1,229 @@
+package neighbor
+
+import (
+	"cmp"
+	"context"
+	"io"
+	"math"
+	"math/rand/v2"
+	"slices"
+	"sync"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/mercer-go/mercer/internal/archive"
+	"github.com/mercer-go/mercer/internal/check"
+	"github.com/mercer-go/mercer/internal/classes"
+	"github.com/mercer-go/mercer/internal/dense"
+	"github.com/mercer-go/mercer/internal/parallel"
+	"github.com/mercer-go/mercer/run"
+)
+
+// KNN is the settings of prediction from the K nearest rows: their mean, for one target or several, or with
+// Classify their commonest label. Of labels with equal votes, that of the nearest row wins.
+type KNN struct {
+	K        int
+	Metric   Metric
+	Classify bool
+	Budget   run.Budget
+}
+
+// Fit keeps a copy of the rows of x and y.
+func (s KNN) Fit(ctx context.Context, x, y mat.Matrix) (*Model, error) {
+	_, targets, err := check.Shapes(parallel.New(ctx, s.Budget), x, y, nil)
+	if err != nil {
+		return nil, err
+	}
+	index, err := NewIndex(ctx, x, s.Metric, s.Budget)
+	if err != nil {
+		return nil, err
+	}
+	return newModel(index, targets.Clone(), facts{K: s.K, Classify: s.Classify})
+}
+
+// Tuner fits KNN with the K that has the least leave-one-out error, up to 100. One search serves every K, on up
+// to 5,000 of the rows. It ignores KNN's K.
+type Tuner struct {
+	KNN  KNN
+	Seed uint64
+}
+
+// Fit tunes on the rows of x and y, and keeps a copy of them.
+func (t Tuner) Fit(ctx context.Context, x, y mat.Matrix) (*Model, error) {
+	t.KNN.K = 1
+	m, err := t.KNN.Fit(ctx, x, y)
+	if err != nil || m.targets.Rows == 1 {
+		return m, err
+	}
+	team, n := parallel.New(ctx, m.budget), m.targets.Rows
+	rows, most := rand.New(rand.NewPCG(t.Seed, 0)).Perm(n)[:min(n, 5000)], min(100, n-1)
+	losses, voters := dense.New[float64](len(rows), most), make([]*voter, team.Threads)
+	err = m.index.each(team, m.index.points.Gather(rows), most+1, func(worker, query int, found []Neighbor) {
+		if voters[worker] == nil {
+			voters[worker] = m.voter()
+		}
+		own := rows[query]
+		found = slices.DeleteFunc(found, func(n Neighbor) bool { return n.Row == own })
+		voters[worker].losses(losses.Row(query), found[:most], own)
+	})
+	if err != nil {
+		return nil, err
+	}
+	m.facts.Errors = make([]float64, most)
+	for i := range rows {
+		dense.Axpy(m.facts.Errors, 1/float64(len(rows)), losses.Row(i))
+	}
+	least := slices.Min(m.facts.Errors)
+	if !check.IsFinite(slices.Max(m.facts.Errors)) {
+		return nil, check.Data("the targets are so large that their errors overflow: scale them")
+	}
+	m.facts.K = 1 + slices.Index(m.facts.Errors, least)
+	return m, nil
+}
+
+// Model is the rows that a [KNN] keeps. It is immutable and safe for concurrent use.
+type Model struct {
+	facts   facts
+	index   *Index
+	targets dense.Mat
+	labels  []float64
+	classes []int32
+	budget  run.Budget
+	singles *sync.Pool
+}
+
+type facts struct {
+	K        int       `json:"neighbors"`
+	Metric   Named     `json:"metric"`
+	Classify bool      `json:"classify"`
+	Errors   []float64 `json:"errors,omitempty"`
+}
+
+func newModel(index *Index, targets dense.Mat, f facts) (m *Model, err error) {
+	m = &Model{facts: f, index: index, targets: targets, budget: index.budget, singles: &sync.Pool{}}
+	if m.facts.Metric = Named(index.metric.name()); f.Classify {
+		m.labels, m.classes, err = classes.Of(targets)
+	}
+	if err := cmp.Or(err, index.checkCount(f.K)); err != nil {
+		return nil, err
+	}
+	return m, nil
+}
+
+// K returns the number of neighbours that was used.
+func (m *Model) K() int { return m.facts.K }
+
+// Errors returns a tuner's leave-one-out error for K = 1, 2, and so on: the mean squared error, or the share of
+// wrong labels.
+func (m *Model) Errors() []float64 { return slices.Clone(m.facts.Errors) }
+
+// Classes returns the labels of a classifier, sorted.
+func (m *Model) Classes() []float64 { return slices.Clone(m.labels) }
+
+// WithBudget returns the same model, predicting within another budget.
+func (m *Model) WithBudget(budget run.Budget) *Model {
+	other := *m
+	other.budget = budget
+	return &other
+}
+
+// Dims returns the number of columns that the model takes, and the number that it gives.
+func (m *Model) Dims() (features, outputs int) { return m.values().Dims() }
+
+// Predict returns the mean targets, or the label, for each row of x.
+func (m *Model) Predict(ctx context.Context, x mat.Matrix) (*mat.Dense, error) {
+	return m.values().Predict(ctx, x)
+}
+
+// PredictRow writes the prediction for one row to dst. Its first call prepares the search; later ones allocate nothing.
+func (m *Model) PredictRow(dst, x []float64) error { return m.values().PredictRow(dst, x) }
+
+// Votes returns a classifier's predictor of the label followed by each class's share of the neighbours.
+func (m *Model) Votes() run.Predictor { return predictor{m, m.targets.Cols + len(m.labels)} }
+
+func (m *Model) values() predictor { return predictor{m, m.targets.Cols} }
+
+// A predictor gives the first outputs of a voter.
+type predictor struct {
+	model   *Model
+	outputs int
+}
+
+func (p predictor) Dims() (features, outputs int) { return p.model.index.points.Cols, p.outputs }
+
+func (p predictor) Predict(ctx context.Context, x mat.Matrix) (*mat.Dense, error) {
+	m, team := p.model, parallel.New(ctx, p.model.budget)
+	queries, err := m.index.queries(team, x)
+	if err != nil {
+		return nil, err
+	}
+	out, voters := dense.New[float64](queries.Rows, p.outputs), make([]*voter, team.Threads)
+	err = m.index.each(team, queries, m.facts.K, func(worker, query int, found []Neighbor) {
+		if voters[worker] == nil {
+			voters[worker] = m.voter()
+		}
+		copy(out.Row(query), voters[worker].decide(found))
+	})
+	if err != nil {
+		return nil, err
+	}
+	return dense.Gonum(out), nil
+}
+
+type single struct {
+	*cursor
+	*voter
+}
+
+func (p predictor) PredictRow(dst, x []float64) error {
+	m := p.model
+	if err := check.Row(dst, x, p.outputs, m.index.points.Cols); err != nil {
+		return err
+	}
+	s, ok := m.singles.Get().(*single)
+	if !ok { // one row at a time usually means many more to come
+		structure, err := m.index.structureFor(parallel.New(context.Background(), m.budget), math.MaxInt32)
+		if err != nil {
+			return err
+		}
+		s = &single{m.index.cursor(structure, 1, m.facts.K), m.voter()}
+	}
+	defer m.singles.Put(s)
+	copy(s.queries.Data, x)
+	if err := m.index.admit(s.queries); err != nil {
+		return err
+	}
+	m.index.prepare(s.queries, s.queries)
+	s.run(1)
+	copy(dst, s.decide(s.lists[0].found))
+	return nil
+}
+
+const recordKind = "nearest-neighbour model"
+
+// Save writes the model, with all its rows, in a form that [Load] reads back to the same predictions.
+func (m *Model) Save(w io.Writer) error {
+	if _, own := m.index.metric.(Func); own {
+		return &run.SettingError{Name: "metric", Problem: "is a function, so the model cannot be saved"}
+	}
+	return archive.Write(w, recordKind, m.facts, m.index.points, m.targets)
+}
+
+// Load reads a model that [Model.Save] wrote.
+func Load(r io.Reader) (*Model, error) {
+	var f facts
+	var points, targets dense.Mat
+	err := archive.Read(r, recordKind, &f, &points, &targets)
+	if err := cmp.Or(err, archive.Expect(len(points.Data) > 0 && targets.Cols > 0 && points.Rows == targets.Rows && check.AllFinite(points))); err != nil {
+		return nil, err
+	}
+	index, err := indexOf(points, f.Metric, run.Budget{})
+	if err != nil {
+		return nil, archive.Damaged("%v", err)
+	}
+	m, err := newModel(index, targets, f)
+	if err != nil {
+		return nil, archive.Damaged("%v", err)
+	}
+	return m, nil
+}

@@ -1,0 +1,197 @@
+package neighbor
+
+import (
+	"math"
+	"slices"
+
+	"github.com/mercer-go/mercer/internal/dense"
+	"github.com/mercer-go/mercer/internal/parallel"
+	"github.com/mercer-go/mercer/internal/simd"
+)
+
+const leafRows = 2 * simd.Block
+
+// A tree is a k-d tree whose leaves are packed for the micro-kernels.
+type tree struct {
+	kernels *simd.Kernels[float64]
+	pair    simd.Pair
+	points  dense.Mat // a copy, in the order of the leaves once it is built
+	rows    []int32   // where each of those came from
+	root    *branch
+}
+
+// A branch holds points [from, to). Unless it is a leaf, the lower part is below cut on the axis and the rest is not.
+type branch struct {
+	axis         int
+	cut          float64
+	lower, upper *branch
+	from, to     int
+	panels       []float64 // of a leaf; of its first point alone, if all are the same
+	same         bool
+}
+
+func newTree(team parallel.Team, x *Index) *structure {
+	t := &tree{kernels: simd.For[float64](), pair: x.pair, points: x.points.Clone(), rows: make([]int32, x.points.Rows)}
+	for i := range t.rows {
+		t.rows[i] = int32(i)
+	}
+	t.root = &branch{to: x.points.Rows}
+	// The top levels split one at a time, until there are enough branches to keep the threads busy.
+	level := []*branch{t.root}
+	for len(level) > 0 && len(level) < 16*team.Threads && team.Err() == nil {
+		team.For(len(level), func(_, i int) { t.split(level[i]) })
+		var next []*branch
+		for _, b := range level {
+			if b.lower != nil {
+				next = append(next, b.lower, b.upper)
+			}
+		}
+		level = next
+	}
+	team.For(len(level), func(_, i int) { t.grow(team, level[i]) })
+	cols := t.points.Cols
+	t.points = dense.Mat{}
+
+	return &structure{order: t.leafOf, searcher: func(int) func([]list, dense.Mat) {
+		w := walker{tree: t, gaps: make([]float64, cols), measures: make([]float64, leafRows)}
+		return func(lists []list, queries dense.Mat) {
+			for i := range lists {
+				w.list, w.query = &lists[i], queries.Row(i)
+				w.visit(t.root, 0)
+			}
+		}
+	}}
+}
+
+func (t *tree) grow(team parallel.Team, b *branch) {
+	if t.split(b); b.lower != nil && team.Err() == nil {
+		t.grow(team, b.lower)
+		t.grow(team, b.upper)
+	}
+}
+
+// split cuts b in two at about the median of its widest axis, or makes it a leaf.
+func (t *tree) split(b *branch) {
+	points := t.points.RowRange(b.from, b.to)
+	if points.Rows > leafRows {
+		// A sample decides, unless it shows no spread.
+		b.same = !chooseCut(b, points.Every(0, points.Rows/min(63, 7+points.Rows/24))) && !chooseCut(b, points)
+		if !b.same {
+			middle := t.partition(b)
+			b.lower, b.upper = &branch{from: b.from, to: middle}, &branch{from: middle, to: b.to}
+			return
+		}
+		slices.Sort(t.rows[b.from:b.to])
+		points = points.RowRange(0, 1)
+	}
+	b.panels = dense.PackRows(make([]float64, dense.PackedSize[float64](points.Rows, points.Cols)), points).Data
+}
+
+// chooseCut sets a cut with some of the points on each side, and reports whether there is one.
+func chooseCut(b *branch, points dense.Mat) bool {
+	var low, high [treeColumns]float64
+	copy(low[:], points.Row(0))
+	copy(high[:], points.Row(0))
+	for i := range points.Rows {
+		for j, v := range points.Row(i) {
+			low[j], high[j] = min(low[j], v), max(high[j], v)
+		}
+	}
+	for j := range points.Cols {
+		if high[j]-low[j] > high[b.axis]-low[b.axis] {
+			b.axis = j
+		}
+	}
+	values := make([]float64, 0, 128)
+	for i := range points.Rows {
+		values = append(values, points.At(i, b.axis))
+	}
+	slices.Sort(values)
+	at := len(values) / 2
+	for at < len(values)-1 && values[at] == values[0] {
+		at++
+	}
+	b.cut = values[at]
+	return b.cut > values[0]
+}
+
+// partition moves the points below the cut to the front, and returns where the rest start.
+func (t *tree) partition(b *branch) int {
+	cols, data := t.points.Cols, t.points.Data
+	for i, j := b.from, b.to-1; ; {
+		for data[i*cols+b.axis] < b.cut {
+			i++
+		}
+		for data[j*cols+b.axis] >= b.cut {
+			j--
+		}
+		if i > j {
+			return i
+		}
+		u, v := data[i*cols:][:cols], data[j*cols:][:cols]
+		for c := range u {
+			u[c], v[c] = v[c], u[c]
+		}
+		t.rows[i], t.rows[j] = t.rows[j], t.rows[i]
+	}
+}
+
+func (t *tree) leafOf(query []float64) int {
+	b := t.root
+	for b.lower != nil {
+		if query[b.axis] < b.cut {
+			b = b.lower
+		} else {
+			b = b.upper
+		}
+	}
+	return b.from
+}
+
+// A walker searches for one query at a time.
+type walker struct {
+	*tree
+	list     *list
+	query    []float64
+	gaps     []float64 // what each axis adds to the measure from the query to the cell in hand
+	measures []float64
+}
+
+func (w *walker) visit(b *branch, reach float64) {
+	if b.lower == nil {
+		w.scan(b)
+		return
+	}
+	near, far, gap := b.lower, b.upper, w.query[b.axis]-b.cut
+	if gap >= 0 {
+		near, far = far, near
+	}
+	w.visit(near, reach)
+	if gap = math.Abs(gap); w.pair == simd.Squared {
+		gap *= gap
+	}
+	// The allowance covers the rounding of this sum, so that a tie is never cut off.
+	if before := w.gaps[b.axis]; (reach+gap-before)*(1-1e-12) <= w.list.worst() {
+		w.gaps[b.axis] = gap
+		w.visit(far, reach+gap-before)
+		w.gaps[b.axis] = before
+	}
+}
+
+func (w *walker) scan(b *branch) {
+	k, cols, rows := w.kernels, len(w.query), w.rows[b.from:b.to]
+	k.Tiles(w.pair, simd.Set, w.measures, 0, w.query, 0, 1, b.panels, cols*k.Cols, cols, len(b.panels)/(cols*k.Cols))
+	if b.same {
+		for i := 0; i < len(rows) && w.list.offer(int(rows[i]), w.measures[0]); i++ {
+			continue
+		}
+		return
+	}
+	worst := w.list.worst()
+	for i, measure := range w.measures[:len(rows)] {
+		if measure <= worst {
+			w.list.offer(int(rows[i]), measure)
+			worst = w.list.worst()
+		}
+	}
+}
