@@ -10,6 +10,7 @@ import (
 
 	"github.com/mercer-go/mercer"
 	"github.com/mercer-go/mercer/internal/testkit"
+	"github.com/mercer-go/mercer/kernel"
 	"github.com/mercer-go/mercer/run"
 	"github.com/mercer-go/mercer/table"
 )
@@ -63,6 +64,12 @@ func TestEveryMethodEndToEnd(t *testing.T) {
 		{Method: mercer.Ridge, Target: "cost", Degree: 2, Interactions: true},
 		{Method: mercer.Subset, Target: "cost", Degree: 3, Force: []string{"kind"}},
 		{Method: mercer.Logistic, Target: "grade", TuneLambda: true, Balanced: true},
+		{Method: mercer.Logistic, Target: "grade", Kernel: kernel.Laplacian{}},
+		{Method: mercer.SVM, Target: "grade", Probabilities: true},
+		{Method: mercer.SVM, Target: "grade", Kernel: kernel.Linear{}},
+		{Method: mercer.KNN, Target: "grade", Task: mercer.Classify},
+		{Method: mercer.KNN, Target: "cost"},
+		{Method: mercer.KRR, Target: "cost", Kernel: kernel.Sum{kernel.Linear{}, kernel.Gaussian{}}},
 		{Method: mercer.KRR, Target: "cost", Centers: new(40)},
 		{Method: mercer.KRR, Target: "grade", Task: mercer.Classify},
 	} {

@@ -27,6 +27,7 @@ type branch struct {
 	lower, upper *branch
 	from, to     int
 	panels       []float64 // of a leaf; of its first point alone, if all are the same
+	padded       int       // how many points that has room for
 	same         bool
 }
 
@@ -84,7 +85,13 @@ func (t *tree) split(b *branch) {
 		slices.Sort(t.rows[b.from:b.to])
 		points = points.RowRange(0, 1)
 	}
-	b.panels = dense.PackRows(make([]float64, dense.PackedSize[float64](points.Rows, points.Cols)), points).Data
+	// The last panel is padded with points at infinity.
+	width := t.kernels.Leaf
+	b.padded = parallel.Pieces(points.Rows, width) * width
+	b.panels = slices.Repeat([]float64{math.Inf(1)}, b.padded*points.Cols)
+	for first := 0; first < points.Rows; first += width {
+		dense.Transpose(dense.Shape(b.panels[first*points.Cols:], points.Cols, width), points.RowRange(first, min(first+width, points.Rows)))
+	}
 }
 
 // chooseCut sets a cut with some of the points on each side, and reports whether there is one.
@@ -179,8 +186,10 @@ func (w *walker) visit(b *branch, reach float64) {
 }
 
 func (w *walker) scan(b *branch) {
-	k, cols, rows := w.kernels, len(w.query), w.rows[b.from:b.to]
-	k.Tiles(w.pair, simd.Set, w.measures, 0, w.query, 0, 1, b.panels, cols*k.Cols, cols, len(b.panels)/(cols*k.Cols))
+	if w.kernels.Distances(w.pair, w.measures[:b.padded], w.query, b.panels) > w.list.worst() {
+		return
+	}
+	rows := w.rows[b.from:b.to]
 	if b.same {
 		for i := 0; i < len(rows) && w.list.offer(int(rows[i]), w.measures[0]); i++ {
 			continue

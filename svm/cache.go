@@ -28,6 +28,7 @@ type arena struct {
 	slabs       [][]float64
 	slab, at    int
 	used, limit int
+	block       dense.Mat // room for a working set of rows
 }
 
 func (a *arena) take(size int) []float64 {
@@ -44,17 +45,19 @@ func (a *arena) take(size int) []float64 {
 func (a *arena) reset() { a.slab, a.at, a.used = 0, 0, 0 }
 
 // newSharedCache returns nil if that many bytes cannot hold a working set's rows.
-func newSharedCache(m *machine, bytes float64) *sharedCache {
+func newSharedCache(m *machine, bytes float64, longest int, share bool) *sharedCache {
 	c := &sharedCache{machine: m, own: make([]atomic.Pointer[[]float64], m.x.Rows), arenas: make([]arena, 1)}
-	room, longest := int(bytes/8*0.8), 0
+	room := int(bytes / 8 * 0.8)
 	if len(m.pairs) > 1 { // a fixed share, so that the number of threads changes nothing
 		c.shared.limit, c.arenas = room/2, make([]arena, 8)
 	}
 	for i := range c.arenas {
 		c.arenas[i].limit = (room - c.shared.limit) / len(c.arenas)
 	}
+	if !share {
+		c.shared.limit = 0
+	}
 	for _, rows := range m.members {
-		longest = max(longest, len(rows))
 		c.packed = append(c.packed, sync.OnceValue(func() *tile.Points[float64] {
 			return tile.Pack[float64](m.team.Alone(), m.formula, m.gather(rows))
 		}))
@@ -72,18 +75,19 @@ type pairCache struct {
 	team  parallel.Team
 	arena *arena
 	held  [][2][]float64 // by the pair's row: its values against each class, or nil
-	count int
-	block dense.Mat // room for a working set of rows
+	known []int          // the rows that are held
 }
 
 func (c *sharedCache) forPair(team parallel.Team, p *pair, worker int) *pairCache {
-	c.arenas[worker].reset()
-	return &pairCache{c, p, team, &c.arenas[worker], make([][2][]float64, len(p.rows)), 0, dense.New[float64](workingSet, c.x.Cols)}
+	if c.arenas[worker].reset(); c.arenas[worker].block.Data == nil {
+		c.arenas[worker].block = dense.New[float64](workingSet, c.x.Cols)
+	}
+	return &pairCache{c, p, team, &c.arenas[worker], make([][2][]float64, len(p.rows)), nil}
 }
 
 // points copies some of the pair's rows to the block.
 func (c *pairCache) points(rows []int) dense.Mat {
-	out := c.block.RowRange(0, len(rows))
+	out := c.arena.block.RowRange(0, len(rows))
 	for at, i := range rows {
 		c.copyRow(out.Row(at), c.rows[i])
 	}
@@ -92,13 +96,13 @@ func (c *pairCache) points(rows []int) dense.Mat {
 
 // fetch makes sure that the given rows are held. When the arena is full it starts again.
 func (c *pairCache) fetch(rows []int) {
-	if (c.count+len(rows))*len(c.rows) > c.arena.limit {
+	if (len(c.known)+len(rows))*len(c.rows) > c.arena.limit {
 		clear(c.held)
 		c.arena.reset()
-		c.count = 0
+		c.known = nil
 	}
 	rows = slices.DeleteFunc(slices.Clone(rows), func(i int) bool { return c.held[i][0] != nil })
-	c.count += len(rows)
+	c.known = append(c.known, rows...)
 	for side, class := range []int{c.first, c.second} {
 		var missing, sharing []int
 		size := len(c.members[class])
@@ -162,13 +166,16 @@ func (c *pairCache) between(dst dense.Mat, set []int) {
 			}
 			continue
 		}
-		for b, j := range set {
-			if a < dst.Rows {
-				dst.Set(a, b, c.value(i, j))
+		if a < dst.Rows {
+			row := dst.Row(a)
+			for b, j := range set {
+				row[b] = c.value(i, j)
 			}
-			if b < dst.Rows && c.held[j][0] == nil {
-				dst.Set(b, a, c.value(i, j))
-			}
+		}
+	}
+	for b, j := range set {
+		for at := 0; at < fresh && c.held[j][0] != nil; at++ {
+			dst.Set(places[at], b, c.value(j, unheld[at]))
 		}
 	}
 	if fresh == 0 {

@@ -22,7 +22,8 @@ type solver struct {
 	points    dense.Mat  // the pair's rows, unless they are cached
 	cached    *pairCache // or nil
 	sub       *subproblem
-	spare     dense.Mat
+	places    []int
+	size      int // of a working set
 	goal      float64
 	limit     int
 	radius    float64
@@ -32,11 +33,14 @@ type solver struct {
 func solveKernel(team parallel.Team, m *machine, p *pair, worker int) error {
 	n := len(p.rows)
 	s := &solver{
-		machine: m, pair: p, team: team, formula: m.formula, sub: newSubproblem(), spare: dense.NewAligned[float64](workingSet, workingSet),
-		goal: m.tolerance, limit: p.iterations + 3e7 + 1000*n,
+		machine: m, pair: p, team: team, formula: m.formula, sub: subproblems.Get().(*subproblem), places: make([]int, n),
+		size: workingSet, goal: m.tolerance, limit: p.iterations + 3e7 + 1000*n,
 	}
+	defer subproblems.Put(s.sub)
 	if n <= workingSet { // more digits cost little
 		s.goal = min(s.goal, 1e-7)
+	} else if n < 24*workingSet {
+		s.size /= 2
 	}
 	if m.cache != nil {
 		s.cached = m.cache.forPair(team, p, worker)
@@ -71,7 +75,8 @@ func (s *solver) optimize(active []int, goal float64) error {
 	var update func(moved []int, changes []float64)
 	whole := len(active) == len(s.rows)
 	for round := 0; s.team.Err() == nil; round++ {
-		rising, falling := s.violators(active, max(workingSet/4, (workingSet-len(set))/2))
+		count := max(s.size/4, (s.size-len(set))/2)
+		rising, falling := s.violators(active, count)
 		if len(rising) == 0 || len(falling) == 0 {
 			s.violation = 0
 			return nil
@@ -92,8 +97,15 @@ func (s *solver) optimize(active []int, goal float64) error {
 			}
 		}
 
+		violation := s.violation
+		if c := s.cached; c != nil && c.shared.limit > 0 && len(c.known) > s.size {
+			// A new row costs a pass over the pair's data, so new ones wait and come together while held ones can make progress.
+			if up, down := s.violators(c.known, count); len(up) > 0 && len(down) > 0 && s.slope[up[0]]-s.slope[down[0]] > max(goal, violation/3) {
+				rising, falling, violation = up, down, s.slope[up[0]]-s.slope[down[0]]
+			}
+		}
 		set = s.nextSet(set, active, rising, falling)
-		moved, changes := s.improve(set, max(goal, s.violation/10))
+		moved, changes := s.improve(set, max(goal, violation/10))
 		if len(moved) == 0 { // rounding allows no more
 			return nil
 		}
@@ -159,22 +171,22 @@ func (s *solver) violators(active []int, count int) (rising, falling []int) {
 // nextSet returns the violators, followed by as much of the last set as fits, with its free coefficients first.
 // It arranges the subproblem's kernel matrix to match.
 func (s *solver) nextSet(last, active, rising, falling []int) []int {
-	places := make(map[int]int, 2*workingSet) // in the last set, or -1
+	places := s.places // one more than the place in the last set, or -1 once taken
 	for place, i := range last {
-		places[i] = place
+		places[i] = place + 1
 	}
 	var fresh, kept, from []int
 	take := func(i int) {
-		if place, known := places[i]; len(fresh)+len(kept) == workingSet || known && place < 0 {
+		if place := places[i] - 1; len(fresh)+len(kept) == s.size || place < -1 {
 			return
-		} else if known {
+		} else if place >= 0 {
 			kept, from = append(kept, i), append(from, place)
 		} else {
 			fresh = append(fresh, i)
 		}
 		places[i] = -1
 	}
-	if len(active) <= workingSet {
+	if len(active) <= s.size {
 		rising = active
 	}
 	for _, i := range slices.Concat(rising, falling) {
@@ -188,7 +200,10 @@ func (s *solver) nextSet(last, active, rising, falling []int) []int {
 		}
 	}
 
-	set, old, gram := append(fresh, kept...), s.sub.gram, s.spare
+	set, old, gram := slices.Concat(fresh, kept), s.sub.gram, s.sub.spare
+	for _, i := range slices.Concat(last, fresh) {
+		places[i] = 0
+	}
 	for a, p := range from {
 		row, source := gram.Row(len(fresh) + a)[len(fresh):], old.Row(p)
 		for b, q := range from {
@@ -202,7 +217,7 @@ func (s *solver) nextSet(last, active, rising, falling []int) []int {
 		tile.Store(rows, tile.Cross(s.team, points.RowRange(0, len(fresh)), tile.Pack[float64](s.team, s.formula, points)))
 	}
 	dense.Transpose(gram.Slice(len(fresh), len(set), 0, len(fresh)), gram.Slice(0, len(fresh), len(fresh), len(set)))
-	s.sub.gram, s.spare = gram, old
+	s.sub.gram, s.sub.spare = gram, old
 	return set
 }
 

@@ -70,7 +70,8 @@ func solveLinear(team parallel.Team, m *machine, p *pair) error {
 			}
 		}
 		copy(s.anchor, p.beta)
-		if worst := s.worstViolation(); worst <= goal && violation <= goal || round > 60 && max(worst, violation) <= m.tolerance {
+		// Σβ = 0 is a condition too: measure it by the shift in b that would restore it.
+		if worst := max(s.worstViolation(), math.Abs(s.pull[size-1])/s.stiffness/float64(n)); worst <= goal && violation <= goal || round > 60 && max(worst, violation) <= m.tolerance {
 			return s.finish()
 		}
 		settled := s.newton(active, goal)
@@ -176,6 +177,9 @@ func (s *primal) newton(active []int, goal float64) (settled bool) {
 		step := dense.New[float64](1, s.size)
 		copy(step.Data, s.pull)
 		dense.Axpy(step.Data[:last], -1, s.w)
+		if len(inside) == 0 && math.Abs(step.Data[last]) < 1e-11*s.stiffness { // flat in b, but for rounding
+			step.Data[last] = 0
+		}
 		descent := step.Clone()
 		dense.SolveFactored(s.team, s.curvature(inside), step)
 
@@ -235,7 +239,8 @@ func (s *primal) lineSearch(active []int, step []float64, rate float64) float64 
 		return 0
 	}
 	own := dense.Dot(step[:s.size-1], step)
-	low, high, share := 0.0, math.Inf(1), 1.0
+	// The active rows alone may not hold b back.
+	low, high, share := 0.0, max(2, 10*(1+math.Abs(s.w[s.size-1]))/math.Abs(step[s.size-1])), 1.0
 	for range 60 {
 		falling, curvature := rate-share*own, own
 		parallel.Fold(s.team.Worth(100*float64(len(active))), parallel.Pieces(len(active), chunk), func() *[2]float64 { return new([2]float64) },
@@ -253,16 +258,16 @@ func (s *primal) lineSearch(active []int, step []float64, rate float64) float64 
 			},
 			func(_ int, sums *[2]float64) { falling, curvature = falling+sums[0], curvature+s.stiffness*sums[1] })
 		if math.Abs(falling) <= 0.01*rate {
-			break
+			return share
 		}
 		if falling > 0 {
 			low = share
 		} else {
 			high = share
 		}
-		if share += falling / curvature; !(share > low && share < high) {
+		if share += falling / curvature; !(share > low && share < min(high, 4*low+1)) {
 			share = min((low+high)/2, 4*low+1)
 		}
 	}
-	return share
+	return low
 }

@@ -37,9 +37,9 @@ func (d *data) machine(k kernel.Kernel, tolerance float64, use func(row int) boo
 	if m.isLinearKernel() {
 		m.origin, _ = spectral.Problem{Intercept: true}.Means(d.x.Every(0, 1+d.x.Rows/1000))
 	}
-	n, count := 0.0, float64(len(d.labels))
+	n, count, longest := 0.0, float64(len(d.labels)), 0
 	for _, rows := range m.members {
-		n += float64(len(rows))
+		n, longest = n+float64(len(rows)), max(longest, len(rows))
 	}
 	need := 8 * n * (6*(count-1) + 8)
 	if !m.linear() {
@@ -54,8 +54,9 @@ func (d *data) machine(k kernel.Kernel, tolerance float64, use func(row int) boo
 			m.pairs = append(m.pairs, &pair{first: first, second: second, rows: rows, negatives: len(m.members[first])})
 		}
 	}
-	if !m.linear() && m.formula.Cost(d.x.Cols) > 150 {
-		m.cache = newSharedCache(m, float64(d.team.Bytes())-need)
+	// Cheap values are worth keeping only where they stay in the processor's cache.
+	if dear := m.formula.Cost(d.x.Cols) > 150; !m.linear() && (dear || longest <= 1500) {
+		m.cache = newSharedCache(m, float64(d.team.Bytes())-need, longest, dear)
 	}
 	return m, nil
 }

@@ -11,11 +11,8 @@ import (
 
 	"github.com/mercer-go/mercer/internal/archive"
 	"github.com/mercer-go/mercer/internal/check"
-	"github.com/mercer-go/mercer/internal/classes"
 	"github.com/mercer-go/mercer/internal/dense"
 	"github.com/mercer-go/mercer/internal/rowwise"
-	"github.com/mercer-go/mercer/internal/simd"
-	"github.com/mercer-go/mercer/internal/tile"
 	"github.com/mercer-go/mercer/kernel"
 	"github.com/mercer-go/mercer/run"
 )
@@ -116,74 +113,6 @@ func (m *machine) model(cost float64) *Model {
 		}
 	}
 	return out
-}
-
-func (m *Model) prepare(formula *tile.Formula) *Model {
-	if _, linear := m.kernel.(kernel.Linear); linear {
-		intercepts := make([]float64, len(m.facts.Pairs))
-		for i, p := range m.facts.Pairs {
-			intercepts[i] = p.Intercept
-		}
-		m.decisions = rowwise.Affine(m.coefficients.Data, m.vectors, intercepts)
-	} else {
-		m.decisions = tile.RowMap(formula, m.vectors, len(m.facts.Pairs), m.coefficients.Rows, m.reduction)
-	}
-	count := len(m.facts.Classes)
-	if m.labels = m.decisions.Then(count, vote).Then(1, classes.Likeliest(m.facts.Classes)); m.calibration.Rows > 0 {
-		m.probabilities = m.decisions.Then(count, m.couple)
-		m.labels = m.probabilities.Then(1, classes.Likeliest(m.facts.Classes))
-	}
-	return m
-}
-
-// reduction sums each class's support vectors against every other class, so that one pass serves all the pairs.
-func (m *Model) reduction(rows int) tile.Reduction {
-	k, others := simd.For[float64](), m.coefficients.Rows
-	sums := dense.New[float64](rows, len(m.facts.Classes)*others)
-	return tile.Reduction{
-		Add: func(t tile.Tile[float64]) {
-			end := 0
-			for class, count := range m.facts.Counts {
-				end += count
-				from, to := max(end-count, t.Left), min(end, t.Left+t.Cols)
-				for i := 0; i < t.Rows && from < to; i++ {
-					k.Dots(sums.Row(t.Top + i)[class*others:][:others], m.coefficients.Data[from:], m.coefficients.Stride, t.Row(i)[from-t.Left:to-t.Left])
-				}
-			}
-		},
-		Finish: func(out dense.Mat) {
-			for i := range out.Rows {
-				row, own := out.Row(i), sums.Row(i)
-				eachPair(others+1, func(index, first, second int) {
-					row[index] = own[first*others+second-1] + own[second*others+first] + m.facts.Pairs[index].Intercept
-				})
-			}
-			sums.Clear()
-		},
-	}
-}
-
-func eachPair(classes int, visit func(index, first, second int)) {
-	index := 0
-	for first := range classes {
-		for second := first + 1; second < classes; second++ {
-			visit(index, first, second)
-			index++
-		}
-	}
-}
-
-// vote scores each class by the pairs that it wins. Ties go to the larger sum of decisions, not to a class's name.
-func vote(scores, decisions dense.Mat) {
-	scores.Clear()
-	for i := range scores.Rows {
-		row, margins := scores.Row(i), decisions.Row(i)
-		eachPair(len(row), func(index, first, second int) {
-			nudge := margins[index] / (1 + math.Abs(margins[index])) / float64(4*len(row))
-			won := 0.5 + math.Copysign(0.5, margins[index])
-			row[first], row[second] = row[first]+1-won-nudge, row[second]+won+nudge
-		})
-	}
 }
 
 // Dims returns the number of columns that the model takes, and the number that it gives, which is 1.

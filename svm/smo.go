@@ -2,6 +2,7 @@ package svm
 
 import (
 	"math"
+	"sync"
 
 	"github.com/mercer-go/mercer/internal/dense"
 	"github.com/mercer-go/mercer/internal/simd"
@@ -13,15 +14,17 @@ const workingSet = 192
 // A subproblem is the dual over a working set, solved by sequential minimal optimisation with LIBSVM's
 // second-order choice of pairs. Each step is a few sweeps of micro-kernels.
 type subproblem struct {
-	gram                             dense.Mat
+	gram, spare                      dense.Mat
 	beta, low, high, slope, diagonal []float64
 	// These are 0 where a coefficient can rise, or fall, and +Inf where it cannot.
 	cannotRise, cannotFall []float64
 	scores, partners       []float64
 }
 
-func newSubproblem() *subproblem {
-	s := &subproblem{gram: dense.NewAligned[float64](workingSet, workingSet)}
+var subproblems = sync.Pool{New: newSubproblem}
+
+func newSubproblem() any {
+	s := &subproblem{gram: dense.NewAligned[float64](workingSet, workingSet), spare: dense.NewAligned[float64](workingSet, workingSet)}
 	for _, v := range []*[]float64{&s.beta, &s.low, &s.high, &s.slope, &s.diagonal, &s.cannotRise, &s.cannotFall, &s.scores, &s.partners} {
 		*v = make([]float64, workingSet)
 	}
@@ -45,6 +48,7 @@ func (s *subproblem) solve(size int, tolerance float64, limit int) (steps int) {
 	for i := range padded {
 		if i >= size {
 			s.beta[i], s.low[i], s.high[i], s.slope[i] = 0, 0, 0, 0
+			s.gram.Slice(0, padded, i, i+1).Clear() // it may hold another problem's values
 		}
 		s.diagonal[i] = s.gram.At(i, i)
 		s.mark(i)

@@ -106,50 +106,64 @@ func Read(r io.Reader, kind string, fields any, arrays ...*dense.Mat) error {
 	if len(h.Shapes) != len(arrays) {
 		return Damaged("it has %d arrays, not %d", len(h.Shapes), len(arrays))
 	}
+	size, at := 0, 0
+	for _, bytes := range data {
+		size += len(bytes)
+	}
 	for i, shape := range h.Shapes {
 		rows, cols := shape[0], shape[1]
-		if min(rows, cols) < 0 || max(rows, cols) > math.MaxInt32 || 8*float64(rows)*float64(cols) > float64(len(data)) {
+		if min(rows, cols) < 0 || max(rows, cols) > math.MaxInt32 || 8*float64(rows)*float64(cols) > float64(size-at) {
 			return Damaged("an array is larger than the file")
 		}
 		a := dense.New[float64](rows, cols)
 		for j := range a.Data {
-			a.Data[j] = math.Float64frombits(binary.LittleEndian.Uint64(data[8*j:]))
+			a.Data[j] = math.Float64frombits(binary.LittleEndian.Uint64(data[at/piece][at%piece:]))
+			at += 8
 		}
-		*arrays[i], data = a, data[8*len(a.Data):]
+		*arrays[i] = a
 	}
 	return nil
 }
 
 // readChecked returns the two parts of a record once its checksum agrees.
-func readChecked(r io.Reader) (text, data []byte, err error) {
-	var record bytes.Buffer
+func readChecked(r io.Reader) (text []byte, data [][]byte, err error) {
 	var p prefix
-	start := binary.Size(p)
-	_, err = io.CopyN(&record, r, int64(start))
-	if seen := record.Bytes(); !bytes.HasPrefix([]byte(magic), seen[:min(len(seen), len(magic))]) {
+	start := make([]byte, binary.Size(p))
+	n, err := io.ReadFull(r, start)
+	if !bytes.HasPrefix([]byte(magic), start[:min(n, len(magic))]) {
 		return nil, nil, &run.FormatError{Problem: "this is not a file that Mercer saved"}
 	}
 	if err == nil {
-		_, err = binary.Decode(record.Bytes(), binary.LittleEndian, &p)
+		_, err = binary.Decode(start, binary.LittleEndian, &p)
 	}
-	if err == nil {
-		if p.Version != version {
-			return nil, nil, &run.FormatError{Problem: fmt.Sprintf("the file has format version %d and this Mercer reads version %d: upgrade Mercer", p.Version, version)}
+	if err == nil && p.Version != version {
+		return nil, nil, &run.FormatError{Problem: fmt.Sprintf("the file has format version %d and this Mercer reads version %d: upgrade Mercer", p.Version, version)}
+	}
+	sum := crc32.Checksum(start, castagnoli)
+	// Memory is taken a piece at a time as bytes arrive, so a false length costs nothing.
+	read := func(size uint64) (pieces [][]byte) {
+		for ; size > 0 && err == nil; size -= min(size, piece) {
+			next := make([]byte, min(size, piece))
+			_, err = io.ReadFull(r, next)
+			pieces, sum = append(pieces, next), crc32.Update(sum, castagnoli, next)
 		}
-		// The buffer grows only as bytes arrive, so a false length costs nothing.
-		_, err = io.CopyN(&record, r, int64(min(p.Header, 1<<60)+min(p.Arrays, 1<<60)+crc32.Size))
+		return pieces
 	}
-	if errors.Is(err, io.EOF) {
-		return nil, nil, Damaged("it is truncated")
-	} else if err != nil {
-		return nil, nil, err
+	text, data = bytes.Join(read(p.Header), nil), read(p.Arrays)
+	var stated uint32
+	if err == nil {
+		err = binary.Read(r, binary.LittleEndian, &stated)
 	}
-	body, sum := record.Bytes()[:record.Len()-crc32.Size], record.Bytes()[record.Len()-crc32.Size:]
-	if crc32.Checksum(body, castagnoli) != binary.LittleEndian.Uint32(sum) {
-		return nil, nil, Damaged("its checksum does not match, so it changed after it was saved")
+	switch {
+	case errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF):
+		err = Damaged("it is truncated")
+	case err == nil && (sum != stated || p.Arrays%8 != 0):
+		err = Damaged("its checksum does not match, so it changed after it was saved")
 	}
-	return body[start:][:p.Header], body[start:][p.Header:], nil
+	return text, data, err
 }
+
+const piece = 1 << 20
 
 // Vector views values as an array of one row.
 func Vector(values []float64) dense.Mat { return dense.Shape(values, 1, len(values)) }

@@ -99,6 +99,9 @@ func (m *Map) ApplyRow(dst, x []float64) error {
 	return check.Results(s.out)
 }
 
+// Block returns a new block for up to that many rows.
+func (m *Map) Block(rows int) Block { return m.create(rows) }
+
 // Within returns the map as a predictor with that budget.
 func (m *Map) Within(budget run.Budget) run.Predictor { return predictor{m, budget} }
 

@@ -9,12 +9,15 @@ import (
 type Kernels[T Float] struct {
 	Rows, Cols int // the tile that stays in registers; a panel is Cols wide
 	Chain      int // the width of a panel for Rotate
+	Leaf       int // and for Distances; it divides Block
 
 	turnRows, turnCols int // turn takes multiples of these
 
 	dotTile, dotRow             tileKernel[T]
 	squaredTile, squaredRow     tileKernel[T]
 	manhattanTile, manhattanRow tileKernel[T]
+
+	squaredLeaf, manhattanLeaf func(dst, a, panels []T) T
 
 	dots, combine func(y, a []T, lda int, x []T)
 	dot           func(x, y []T) T
@@ -77,6 +80,16 @@ func (k *Kernels[T]) Tiles(pair Pair, mode Mode, c []T, ldc int, a []T, lda, row
 	for ; i < rows; i++ {
 		row(c[i*ldc:], ldc, a[i*lda:], lda, b, step, depth, panels, int(mode))
 	}
+}
+
+// Distances sets dst to the Squared or Manhattan pairing of a with each column of some panels Leaf wide, and returns
+// the least. It suits a short a. The length of dst is a multiple of Leaf.
+func (k *Kernels[T]) Distances(pair Pair, dst, a, panels []T) T {
+	_ = panels[len(dst)*len(a)-1]
+	if pair == Squared {
+		return k.squaredLeaf(dst, a, panels)
+	}
+	return k.manhattanLeaf(dst, a, panels)
 }
 
 // Dots adds A·x to y, where A is len(y) by len(x).

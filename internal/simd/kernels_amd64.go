@@ -17,10 +17,16 @@ func squaredTileAVX2F64(c []float64, ldc int, a []float64, lda int, b []float64,
 func squaredRowAVX2F64(c []float64, ldc int, a []float64, lda int, b []float64, step int, depth int, panels int, mode int)
 
 //go:noescape
+func squaredLeafAVX2F64(dst []float64, a []float64, panels []float64) float64
+
+//go:noescape
 func manhattanTileAVX2F64(c []float64, ldc int, a []float64, lda int, b []float64, step int, depth int, panels int, mode int)
 
 //go:noescape
 func manhattanRowAVX2F64(c []float64, ldc int, a []float64, lda int, b []float64, step int, depth int, panels int, mode int)
+
+//go:noescape
+func manhattanLeafAVX2F64(dst []float64, a []float64, panels []float64) float64
 
 //go:noescape
 func substituteAVX2F64(x []float64, step int, panels int, l []float64, ldl int, rows int)
@@ -92,10 +98,16 @@ func squaredTileAVX2F32(c []float32, ldc int, a []float32, lda int, b []float32,
 func squaredRowAVX2F32(c []float32, ldc int, a []float32, lda int, b []float32, step int, depth int, panels int, mode int)
 
 //go:noescape
+func squaredLeafAVX2F32(dst []float32, a []float32, panels []float32) float32
+
+//go:noescape
 func manhattanTileAVX2F32(c []float32, ldc int, a []float32, lda int, b []float32, step int, depth int, panels int, mode int)
 
 //go:noescape
 func manhattanRowAVX2F32(c []float32, ldc int, a []float32, lda int, b []float32, step int, depth int, panels int, mode int)
+
+//go:noescape
+func manhattanLeafAVX2F32(dst []float32, a []float32, panels []float32) float32
 
 //go:noescape
 func substituteAVX2F32(x []float32, step int, panels int, l []float32, ldl int, rows int)
@@ -167,10 +179,16 @@ func squaredTileAVX512F64(c []float64, ldc int, a []float64, lda int, b []float6
 func squaredRowAVX512F64(c []float64, ldc int, a []float64, lda int, b []float64, step int, depth int, panels int, mode int)
 
 //go:noescape
+func squaredLeafAVX512F64(dst []float64, a []float64, panels []float64) float64
+
+//go:noescape
 func manhattanTileAVX512F64(c []float64, ldc int, a []float64, lda int, b []float64, step int, depth int, panels int, mode int)
 
 //go:noescape
 func manhattanRowAVX512F64(c []float64, ldc int, a []float64, lda int, b []float64, step int, depth int, panels int, mode int)
+
+//go:noescape
+func manhattanLeafAVX512F64(dst []float64, a []float64, panels []float64) float64
 
 //go:noescape
 func substituteAVX512F64(x []float64, step int, panels int, l []float64, ldl int, rows int)
@@ -242,10 +260,16 @@ func squaredTileAVX512F32(c []float32, ldc int, a []float32, lda int, b []float3
 func squaredRowAVX512F32(c []float32, ldc int, a []float32, lda int, b []float32, step int, depth int, panels int, mode int)
 
 //go:noescape
+func squaredLeafAVX512F32(dst []float32, a []float32, panels []float32) float32
+
+//go:noescape
 func manhattanTileAVX512F32(c []float32, ldc int, a []float32, lda int, b []float32, step int, depth int, panels int, mode int)
 
 //go:noescape
 func manhattanRowAVX512F32(c []float32, ldc int, a []float32, lda int, b []float32, step int, depth int, panels int, mode int)
+
+//go:noescape
+func manhattanLeafAVX512F32(dst []float32, a []float32, panels []float32) float32
 
 //go:noescape
 func substituteAVX512F32(x []float32, step int, panels int, l []float32, ldl int, rows int)

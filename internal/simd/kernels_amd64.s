@@ -844,6 +844,86 @@ done35:
 	VZEROUPPER
 	RET
 
+// func squaredLeafAVX2F64(dst []float64, a []float64, panels []float64) float64
+// Requires: AVX, FMA3
+TEXT ·squaredLeafAVX2F64(SB), NOSPLIT, $0-80
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         panels_base+48(FP), CX
+	VBROADCASTSD c7ff0000000000000AVX2F64<>+0(SB), Y0
+	MOVQ         dst_len+8(FP), DX
+	CMPQ         DX, $0x00000018
+	JLT          done46
+
+loop45:
+	VXORPD Y4, Y4, Y4
+	VXORPD Y5, Y5, Y5
+	VXORPD Y6, Y6, Y6
+	VXORPD Y7, Y7, Y7
+	VXORPD Y8, Y8, Y8
+	VXORPD Y9, Y9, Y9
+	MOVQ   a_base+24(FP), BX
+	MOVQ   a_len+32(FP), SI
+	CMPQ   SI, $0x00000001
+	JLT    done48
+
+loop47:
+	VBROADCASTSD (BX), Y1
+	VMOVUPD      (CX), Y2
+	VSUBPD       Y1, Y2, Y3
+	VFMADD231PD  Y3, Y3, Y4
+	VMOVUPD      32(CX), Y2
+	VSUBPD       Y1, Y2, Y3
+	VFMADD231PD  Y3, Y3, Y5
+	VMOVUPD      64(CX), Y2
+	VSUBPD       Y1, Y2, Y3
+	VFMADD231PD  Y3, Y3, Y6
+	VMOVUPD      96(CX), Y2
+	VSUBPD       Y1, Y2, Y3
+	VFMADD231PD  Y3, Y3, Y7
+	VMOVUPD      128(CX), Y2
+	VSUBPD       Y1, Y2, Y3
+	VFMADD231PD  Y3, Y3, Y8
+	VMOVUPD      160(CX), Y2
+	VSUBPD       Y1, Y2, Y3
+	VFMADD231PD  Y3, Y3, Y9
+	ADDQ         $0x08, BX
+	ADDQ         $0x000000c0, CX
+	SUBQ         $0x00000001, SI
+	CMPQ         SI, $0x00000001
+	JGE          loop47
+
+done48:
+	VMOVUPD Y4, (AX)
+	VMINPD  Y4, Y0, Y0
+	VMOVUPD Y5, 32(AX)
+	VMINPD  Y5, Y0, Y0
+	VMOVUPD Y6, 64(AX)
+	VMINPD  Y6, Y0, Y0
+	VMOVUPD Y7, 96(AX)
+	VMINPD  Y7, Y0, Y0
+	VMOVUPD Y8, 128(AX)
+	VMINPD  Y8, Y0, Y0
+	VMOVUPD Y9, 160(AX)
+	VMINPD  Y9, Y0, Y0
+	ADDQ    $0x000000c0, AX
+	SUBQ    $0x00000018, DX
+	CMPQ    DX, $0x00000018
+	JGE     loop45
+
+done46:
+	VMOVUPD      Y0, Y1
+	VMINPD       Y1, Y0, Y0
+	VEXTRACTF128 $0x01, Y0, X1
+	VMINPD       X1, X0, X0
+	VUNPCKHPD    X0, X0, X1
+	VMINPD       X1, X0, X0
+	VMOVSD       X0, ret+72(FP)
+	VZEROUPPER
+	RET
+
+DATA c7ff0000000000000AVX2F64<>+0(SB)/8, $0x7ff0000000000000
+GLOBL c7ff0000000000000AVX2F64<>(SB), RODATA|NOPTR, $8
+
 // func manhattanTileAVX2F64(c []float64, ldc int, a []float64, lda int, b []float64, step int, depth int, panels int, mode int)
 // Requires: AVX, FMA3, MMX+
 TEXT ·manhattanTileAVX2F64(SB), NOSPLIT, $0-120
@@ -857,9 +937,9 @@ TEXT ·manhattanTileAVX2F64(SB), NOSPLIT, $0-120
 	MOVQ a_base+32(FP), R8
 	LEAQ (R8)(SI*2), R8
 	CMPQ DX, $0x00000001
-	JLT  done46
+	JLT  done50
 
-loop45:
+loop49:
 	VXORPD     Y0, Y0, Y0
 	VXORPD     Y1, Y1, Y1
 	VXORPD     Y2, Y2, Y2
@@ -873,7 +953,7 @@ loop45:
 	VXORPD     Y10, Y10, Y10
 	VXORPD     Y11, Y11, Y11
 	CMPQ       mode+112(FP), $0x00
-	JEQ        fresh47
+	JEQ        fresh51
 	MOVQ       AX, R9
 	MOVQ       ldc+24(FP), R10
 	SHLQ       $0x03, R10
@@ -896,14 +976,14 @@ loop45:
 	PREFETCHT0 63(R9)
 	ADDQ       R10, R9
 
-fresh47:
+fresh51:
 	MOVQ a_base+32(FP), R9
 	MOVQ CX, R10
 	MOVQ depth+96(FP), R11
 	CMPQ R11, $0x00000004
-	JLT  done49
+	JLT  done53
 
-loop48:
+loop52:
 	PREFETCHT1   (R8)(R11*8)
 	VMOVUPD      (R10), Y12
 	VMOVUPD      32(R10), Y13
@@ -1085,13 +1165,13 @@ loop48:
 	ADDQ         $0x00000100, R10
 	SUBQ         $0x00000004, R11
 	CMPQ         R11, $0x00000004
-	JGE          loop48
+	JGE          loop52
 
-done49:
+done53:
 	CMPQ R11, $0x00000001
-	JLT  done51
+	JLT  done55
 
-loop50:
+loop54:
 	VMOVUPD      (R10), Y12
 	VMOVUPD      32(R10), Y13
 	VBROADCASTSD (R9), Y14
@@ -1140,19 +1220,19 @@ loop50:
 	ADDQ         $0x00000040, R10
 	SUBQ         $0x00000001, R11
 	CMPQ         R11, $0x00000001
-	JGE          loop50
+	JGE          loop54
 
-done51:
+done55:
 	CMPQ         mode+112(FP), $0x00
-	JEQ          replace52
-	JGT          plus54
+	JEQ          replace56
+	JGT          plus58
 	VBROADCASTSD cbff0000000000000AVX2F64<>+0(SB), Y14
-	JMP          signed55
+	JMP          signed59
 
-plus54:
+plus58:
 	VBROADCASTSD c3ff0000000000000AVX2F64<>+0(SB), Y14
 
-signed55:
+signed59:
 	MOVQ        AX, R9
 	MOVQ        ldc+24(FP), R10
 	SHLQ        $0x03, R10
@@ -1186,9 +1266,9 @@ signed55:
 	VFMADD213PD 32(R9), Y14, Y11
 	VMOVUPD     Y11, 32(R9)
 	ADDQ        R10, R9
-	JMP         stored53
+	JMP         stored57
 
-replace52:
+replace56:
 	MOVQ    AX, R9
 	MOVQ    ldc+24(FP), R10
 	SHLQ    $0x03, R10
@@ -1211,7 +1291,7 @@ replace52:
 	VMOVUPD Y11, 32(R9)
 	ADDQ    R10, R9
 
-stored53:
+stored57:
 	ADDQ $0x00000040, AX
 	MOVQ step+88(FP), R9
 	SHLQ $0x03, R9
@@ -1219,9 +1299,9 @@ stored53:
 	ADDQ BX, R8
 	SUBQ $0x00000001, DX
 	CMPQ DX, $0x00000001
-	JGE  loop45
+	JGE  loop49
 
-done46:
+done50:
 	VZEROUPPER
 	RET
 
@@ -1236,13 +1316,13 @@ TEXT ·manhattanRowAVX2F64(SB), NOSPLIT, $0-120
 	MOVQ a_base+32(FP), SI
 	LEAQ (SI)(BX*1), SI
 	CMPQ DX, $0x00000001
-	JLT  done57
+	JLT  done61
 
-loop56:
+loop60:
 	VXORPD     Y0, Y0, Y0
 	VXORPD     Y1, Y1, Y1
 	CMPQ       mode+112(FP), $0x00
-	JEQ        fresh58
+	JEQ        fresh62
 	MOVQ       AX, DI
 	MOVQ       ldc+24(FP), R8
 	SHLQ       $0x03, R8
@@ -1250,14 +1330,14 @@ loop56:
 	PREFETCHT0 63(DI)
 	ADDQ       R8, DI
 
-fresh58:
+fresh62:
 	MOVQ a_base+32(FP), DI
 	MOVQ CX, R8
 	MOVQ depth+96(FP), R9
 	CMPQ R9, $0x00000004
-	JLT  done60
+	JLT  done64
 
-loop59:
+loop63:
 	VMOVUPD      (R8), Y2
 	VMOVUPD      32(R8), Y3
 	VBROADCASTSD (DI), Y4
@@ -1298,13 +1378,13 @@ loop59:
 	ADDQ         $0x00000100, R8
 	SUBQ         $0x00000004, R9
 	CMPQ         R9, $0x00000004
-	JGE          loop59
+	JGE          loop63
 
-done60:
+done64:
 	CMPQ R9, $0x00000001
-	JLT  done62
+	JLT  done66
 
-loop61:
+loop65:
 	VMOVUPD      (R8), Y2
 	VMOVUPD      32(R8), Y3
 	VBROADCASTSD (DI), Y4
@@ -1318,19 +1398,19 @@ loop61:
 	ADDQ         $0x00000040, R8
 	SUBQ         $0x00000001, R9
 	CMPQ         R9, $0x00000001
-	JGE          loop61
+	JGE          loop65
 
-done62:
+done66:
 	CMPQ         mode+112(FP), $0x00
-	JEQ          replace63
-	JGT          plus65
+	JEQ          replace67
+	JGT          plus69
 	VBROADCASTSD cbff0000000000000AVX2F64<>+0(SB), Y4
-	JMP          signed66
+	JMP          signed70
 
-plus65:
+plus69:
 	VBROADCASTSD c3ff0000000000000AVX2F64<>+0(SB), Y4
 
-signed66:
+signed70:
 	MOVQ        AX, DI
 	MOVQ        ldc+24(FP), R8
 	SHLQ        $0x03, R8
@@ -1339,9 +1419,9 @@ signed66:
 	VFMADD213PD 32(DI), Y4, Y1
 	VMOVUPD     Y1, 32(DI)
 	ADDQ        R8, DI
-	JMP         stored64
+	JMP         stored68
 
-replace63:
+replace67:
 	MOVQ    AX, DI
 	MOVQ    ldc+24(FP), R8
 	SHLQ    $0x03, R8
@@ -1349,7 +1429,7 @@ replace63:
 	VMOVUPD Y1, 32(DI)
 	ADDQ    R8, DI
 
-stored64:
+stored68:
 	ADDQ $0x00000040, AX
 	MOVQ step+88(FP), DI
 	SHLQ $0x03, DI
@@ -1357,9 +1437,92 @@ stored64:
 	ADDQ BX, SI
 	SUBQ $0x00000001, DX
 	CMPQ DX, $0x00000001
-	JGE  loop56
+	JGE  loop60
 
-done57:
+done61:
+	VZEROUPPER
+	RET
+
+// func manhattanLeafAVX2F64(dst []float64, a []float64, panels []float64) float64
+// Requires: AVX
+TEXT ·manhattanLeafAVX2F64(SB), NOSPLIT, $0-80
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         panels_base+48(FP), CX
+	VBROADCASTSD c7ff0000000000000AVX2F64<>+0(SB), Y0
+	MOVQ         dst_len+8(FP), DX
+	CMPQ         DX, $0x00000018
+	JLT          done72
+
+loop71:
+	VXORPD Y4, Y4, Y4
+	VXORPD Y5, Y5, Y5
+	VXORPD Y6, Y6, Y6
+	VXORPD Y7, Y7, Y7
+	VXORPD Y8, Y8, Y8
+	VXORPD Y9, Y9, Y9
+	MOVQ   a_base+24(FP), BX
+	MOVQ   a_len+32(FP), SI
+	CMPQ   SI, $0x00000001
+	JLT    done74
+
+loop73:
+	VBROADCASTSD (BX), Y1
+	VMOVUPD      (CX), Y2
+	VSUBPD       Y1, Y2, Y3
+	VANDPD       noSignAVX2F64<>+0(SB), Y3, Y3
+	VADDPD       Y3, Y4, Y4
+	VMOVUPD      32(CX), Y2
+	VSUBPD       Y1, Y2, Y3
+	VANDPD       noSignAVX2F64<>+0(SB), Y3, Y3
+	VADDPD       Y3, Y5, Y5
+	VMOVUPD      64(CX), Y2
+	VSUBPD       Y1, Y2, Y3
+	VANDPD       noSignAVX2F64<>+0(SB), Y3, Y3
+	VADDPD       Y3, Y6, Y6
+	VMOVUPD      96(CX), Y2
+	VSUBPD       Y1, Y2, Y3
+	VANDPD       noSignAVX2F64<>+0(SB), Y3, Y3
+	VADDPD       Y3, Y7, Y7
+	VMOVUPD      128(CX), Y2
+	VSUBPD       Y1, Y2, Y3
+	VANDPD       noSignAVX2F64<>+0(SB), Y3, Y3
+	VADDPD       Y3, Y8, Y8
+	VMOVUPD      160(CX), Y2
+	VSUBPD       Y1, Y2, Y3
+	VANDPD       noSignAVX2F64<>+0(SB), Y3, Y3
+	VADDPD       Y3, Y9, Y9
+	ADDQ         $0x08, BX
+	ADDQ         $0x000000c0, CX
+	SUBQ         $0x00000001, SI
+	CMPQ         SI, $0x00000001
+	JGE          loop73
+
+done74:
+	VMOVUPD Y4, (AX)
+	VMINPD  Y4, Y0, Y0
+	VMOVUPD Y5, 32(AX)
+	VMINPD  Y5, Y0, Y0
+	VMOVUPD Y6, 64(AX)
+	VMINPD  Y6, Y0, Y0
+	VMOVUPD Y7, 96(AX)
+	VMINPD  Y7, Y0, Y0
+	VMOVUPD Y8, 128(AX)
+	VMINPD  Y8, Y0, Y0
+	VMOVUPD Y9, 160(AX)
+	VMINPD  Y9, Y0, Y0
+	ADDQ    $0x000000c0, AX
+	SUBQ    $0x00000018, DX
+	CMPQ    DX, $0x00000018
+	JGE     loop71
+
+done72:
+	VMOVUPD      Y0, Y1
+	VMINPD       Y1, Y0, Y0
+	VEXTRACTF128 $0x01, Y0, X1
+	VMINPD       X1, X0, X0
+	VUNPCKHPD    X0, X0, X1
+	VMINPD       X1, X0, X0
+	VMOVSD       X0, ret+72(FP)
 	VZEROUPPER
 	RET
 
@@ -1372,9 +1535,9 @@ TEXT ·substituteAVX2F64(SB), NOSPLIT, $0-80
 	XORQ DX, DX
 	MOVQ rows+72(FP), BX
 	CMPQ BX, $0x00000001
-	JLT  done68
+	JLT  done76
 
-loop67:
+loop75:
 	VBROADCASTSD c3ff0000000000000AVX2F64<>+0(SB), Y2
 	VBROADCASTSD (AX)(DX*8), Y3
 	VDIVPD       Y3, Y2, Y2
@@ -1382,18 +1545,18 @@ loop67:
 	IMUL3Q       $0x00000040, DX, DI
 	MOVQ         panels+32(FP), R8
 	CMPQ         R8, $0x00000001
-	JLT          done70
+	JLT          done78
 
-loop69:
+loop77:
 	VMOVUPD (SI)(DI*1), Y0
 	VMOVUPD 32(SI)(DI*1), Y1
 	MOVQ    SI, R9
 	MOVQ    AX, R10
 	MOVQ    DX, R11
 	CMPQ    R11, $0x00000001
-	JLT     done72
+	JLT     done80
 
-loop71:
+loop79:
 	VBROADCASTSD (R10), Y3
 	VFNMADD231PD (R9), Y3, Y0
 	VFNMADD231PD 32(R9), Y3, Y1
@@ -1401,9 +1564,9 @@ loop71:
 	ADDQ         $0x08, R10
 	SUBQ         $0x00000001, R11
 	CMPQ         R11, $0x00000001
-	JGE          loop71
+	JGE          loop79
 
-done72:
+done80:
 	VMULPD  Y2, Y0, Y0
 	VMOVUPD Y0, (SI)(DI*1)
 	VMULPD  Y2, Y1, Y1
@@ -1411,18 +1574,18 @@ done72:
 	ADDQ    CX, SI
 	SUBQ    $0x00000001, R8
 	CMPQ    R8, $0x00000001
-	JGE     loop69
+	JGE     loop77
 
-done70:
+done78:
 	MOVQ ldl+64(FP), SI
 	SHLQ $0x03, SI
 	ADDQ SI, AX
 	INCQ DX
 	SUBQ $0x00000001, BX
 	CMPQ BX, $0x00000001
-	JGE  loop67
+	JGE  loop75
 
-done68:
+done76:
 	VZEROUPPER
 	RET
 
@@ -1437,9 +1600,9 @@ TEXT ·dotAVX2F64(SB), NOSPLIT, $0-56
 	VXORPD Y3, Y3, Y3
 	MOVQ   x_len+8(FP), DX
 	CMPQ   DX, $0x00000010
-	JLT    done74
+	JLT    done82
 
-loop73:
+loop81:
 	VMOVUPD     (AX), Y4
 	VFMADD231PD (CX), Y4, Y0
 	VMOVUPD     32(AX), Y4
@@ -1452,24 +1615,24 @@ loop73:
 	ADDQ        $0x00000080, CX
 	SUBQ        $0x00000010, DX
 	CMPQ        DX, $0x00000010
-	JGE         loop73
+	JGE         loop81
 
-done74:
+done82:
 	CMPQ DX, $0x00000004
-	JLT  done76
+	JLT  done84
 
-loop75:
+loop83:
 	VMOVUPD     (AX), Y4
 	VFMADD231PD (CX), Y4, Y0
 	ADDQ        $0x00000020, AX
 	ADDQ        $0x00000020, CX
 	SUBQ        $0x00000004, DX
 	CMPQ        DX, $0x00000004
-	JGE         loop75
+	JGE         loop83
 
-done76:
+done84:
 	TESTQ       DX, DX
-	JZ          done77
+	JZ          done85
 	LEAQ        rampAVX2F64<>+32(SB), BX
 	NEGQ        DX
 	VMOVUPD     (BX)(DX*8), Y15
@@ -1477,7 +1640,7 @@ done76:
 	VMASKMOVPD  (CX), Y15, Y5
 	VFMADD231PD Y5, Y4, Y0
 
-done77:
+done85:
 	VADDPD       Y2, Y0, Y0
 	VADDPD       Y3, Y1, Y1
 	VADDPD       Y1, Y0, Y0
@@ -1507,9 +1670,9 @@ TEXT ·axpyAVX2F64(SB), NOSPLIT, $0-56
 	MOVQ         x_base+32(FP), CX
 	MOVQ         y_len+8(FP), DX
 	CMPQ         DX, $0x00000010
-	JLT          done79
+	JLT          done87
 
-loop78:
+loop86:
 	VMOVUPD     (AX), Y0
 	VFMADD231PD (CX), Y5, Y0
 	VMOVUPD     Y0, (AX)
@@ -1526,13 +1689,13 @@ loop78:
 	ADDQ        $0x00000080, CX
 	SUBQ        $0x00000010, DX
 	CMPQ        DX, $0x00000010
-	JGE         loop78
+	JGE         loop86
 
-done79:
+done87:
 	CMPQ DX, $0x00000004
-	JLT  done81
+	JLT  done89
 
-loop80:
+loop88:
 	VMOVUPD     (AX), Y0
 	VFMADD231PD (CX), Y5, Y0
 	VMOVUPD     Y0, (AX)
@@ -1540,11 +1703,11 @@ loop80:
 	ADDQ        $0x00000020, CX
 	SUBQ        $0x00000004, DX
 	CMPQ        DX, $0x00000004
-	JGE         loop80
+	JGE         loop88
 
-done81:
+done89:
 	TESTQ       DX, DX
-	JZ          done82
+	JZ          done90
 	LEAQ        rampAVX2F64<>+32(SB), BX
 	NEGQ        DX
 	VMOVUPD     (BX)(DX*8), Y15
@@ -1553,7 +1716,7 @@ done81:
 	VFMADD231PD Y4, Y5, Y0
 	VMASKMOVPD  Y0, Y15, (AX)
 
-done82:
+done90:
 	VZEROUPPER
 	RET
 
@@ -1568,9 +1731,9 @@ TEXT ·dotsAVX2F64(SB), NOSPLIT, $0-80
 	LEAQ (BX)(BX*2), SI
 	LEAQ (SI)(BX*2), DI
 	CMPQ DX, $0x00000006
-	JLT  done84
+	JLT  done92
 
-loop83:
+loop91:
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
@@ -1587,9 +1750,9 @@ loop83:
 	MOVQ   x_base+56(FP), R9
 	MOVQ   x_len+64(FP), R10
 	CMPQ   R10, $0x00000008
-	JLT    done86
+	JLT    done94
 
-loop85:
+loop93:
 	VMOVUPD     (R9), Y12
 	VFMADD231PD (R8), Y12, Y0
 	VFMADD231PD (R8)(BX*1), Y12, Y2
@@ -1608,13 +1771,13 @@ loop85:
 	ADDQ        $0x00000040, R9
 	SUBQ        $0x00000008, R10
 	CMPQ        R10, $0x00000008
-	JGE         loop85
+	JGE         loop93
 
-done86:
+done94:
 	CMPQ R10, $0x00000004
-	JLT  done88
+	JLT  done96
 
-loop87:
+loop95:
 	VMOVUPD     (R9), Y12
 	VFMADD231PD (R8), Y12, Y0
 	VFMADD231PD (R8)(BX*1), Y12, Y2
@@ -1626,11 +1789,11 @@ loop87:
 	ADDQ        $0x00000020, R9
 	SUBQ        $0x00000004, R10
 	CMPQ        R10, $0x00000004
-	JGE         loop87
+	JGE         loop95
 
-done88:
+done96:
 	TESTQ       R10, R10
-	JZ          done89
+	JZ          done97
 	LEAQ        rampAVX2F64<>+32(SB), R11
 	NEGQ        R10
 	VMOVUPD     (R11)(R10*8), Y15
@@ -1648,7 +1811,7 @@ done88:
 	VMASKMOVPD  (R8)(DI*1), Y15, Y14
 	VFMADD231PD Y14, Y12, Y10
 
-done89:
+done97:
 	VADDPD       Y1, Y0, Y0
 	VEXTRACTF128 $0x01, Y0, X1
 	VADDPD       X1, X0, X0
@@ -1695,22 +1858,22 @@ done89:
 	ADDQ         $0x00000030, CX
 	SUBQ         $0x00000006, DX
 	CMPQ         DX, $0x00000006
-	JGE          loop83
+	JGE          loop91
 
-done84:
+done92:
 	CMPQ DX, $0x00000001
-	JLT  done91
+	JLT  done99
 
-loop90:
+loop98:
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
 	MOVQ   AX, SI
 	MOVQ   x_base+56(FP), DI
 	MOVQ   x_len+64(FP), R8
 	CMPQ   R8, $0x00000008
-	JLT    done93
+	JLT    done101
 
-loop92:
+loop100:
 	VMOVUPD     (DI), Y12
 	VFMADD231PD (SI), Y12, Y0
 	VMOVUPD     32(DI), Y13
@@ -1719,24 +1882,24 @@ loop92:
 	ADDQ        $0x00000040, DI
 	SUBQ        $0x00000008, R8
 	CMPQ        R8, $0x00000008
-	JGE         loop92
+	JGE         loop100
 
-done93:
+done101:
 	CMPQ R8, $0x00000004
-	JLT  done95
+	JLT  done103
 
-loop94:
+loop102:
 	VMOVUPD     (DI), Y12
 	VFMADD231PD (SI), Y12, Y0
 	ADDQ        $0x00000020, SI
 	ADDQ        $0x00000020, DI
 	SUBQ        $0x00000004, R8
 	CMPQ        R8, $0x00000004
-	JGE         loop94
+	JGE         loop102
 
-done95:
+done103:
 	TESTQ       R8, R8
-	JZ          done96
+	JZ          done104
 	LEAQ        rampAVX2F64<>+32(SB), R9
 	NEGQ        R8
 	VMOVUPD     (R9)(R8*8), Y15
@@ -1744,7 +1907,7 @@ done95:
 	VMASKMOVPD  (SI), Y15, Y14
 	VFMADD231PD Y14, Y12, Y0
 
-done96:
+done104:
 	VADDPD       Y1, Y0, Y0
 	VEXTRACTF128 $0x01, Y0, X1
 	VADDPD       X1, X0, X0
@@ -1756,9 +1919,9 @@ done96:
 	ADDQ         $0x00000008, CX
 	SUBQ         $0x00000001, DX
 	CMPQ         DX, $0x00000001
-	JGE          loop90
+	JGE          loop98
 
-done91:
+done99:
 	VZEROUPPER
 	RET
 
@@ -1773,9 +1936,9 @@ TEXT ·combineAVX2F64(SB), NOSPLIT, $0-80
 	LEAQ (BX)(BX*2), SI
 	LEAQ (SI)(BX*2), DI
 	CMPQ DX, $0x00000006
-	JLT  done98
+	JLT  done106
 
-loop97:
+loop105:
 	VBROADCASTSD (CX), Y7
 	VBROADCASTSD 8(CX), Y8
 	VBROADCASTSD 16(CX), Y9
@@ -1786,9 +1949,9 @@ loop97:
 	MOVQ         y_base+0(FP), R9
 	MOVQ         y_len+8(FP), R10
 	CMPQ         R10, $0x00000018
-	JLT          done100
+	JLT          done108
 
-loop99:
+loop107:
 	VMOVUPD     (R9), Y0
 	VMOVUPD     32(R9), Y1
 	VMOVUPD     64(R9), Y2
@@ -1841,13 +2004,13 @@ loop99:
 	ADDQ        $0x000000c0, R9
 	SUBQ        $0x00000018, R10
 	CMPQ        R10, $0x00000018
-	JGE         loop99
+	JGE         loop107
 
-done100:
+done108:
 	CMPQ R10, $0x00000004
-	JLT  done102
+	JLT  done110
 
-loop101:
+loop109:
 	VMOVUPD     (R9), Y0
 	VFMADD231PD (R8), Y7, Y0
 	VFMADD231PD (R8)(BX*1), Y8, Y0
@@ -1860,11 +2023,11 @@ loop101:
 	ADDQ        $0x00000020, R9
 	SUBQ        $0x00000004, R10
 	CMPQ        R10, $0x00000004
-	JGE         loop101
+	JGE         loop109
 
-done102:
+done110:
 	TESTQ       R10, R10
-	JZ          done103
+	JZ          done111
 	LEAQ        rampAVX2F64<>+32(SB), R11
 	NEGQ        R10
 	VMOVUPD     (R11)(R10*8), Y15
@@ -1883,26 +2046,26 @@ done102:
 	VFMADD231PD Y6, Y12, Y0
 	VMASKMOVPD  Y0, Y15, (R9)
 
-done103:
+done111:
 	LEAQ (AX)(SI*2), AX
 	ADDQ $0x00000030, CX
 	SUBQ $0x00000006, DX
 	CMPQ DX, $0x00000006
-	JGE  loop97
+	JGE  loop105
 
-done98:
+done106:
 	CMPQ DX, $0x00000001
-	JLT  done105
+	JLT  done113
 
-loop104:
+loop112:
 	VBROADCASTSD (CX), Y7
 	MOVQ         AX, SI
 	MOVQ         y_base+0(FP), DI
 	MOVQ         y_len+8(FP), R8
 	CMPQ         R8, $0x00000018
-	JLT          done107
+	JLT          done115
 
-loop106:
+loop114:
 	VMOVUPD     (DI), Y0
 	VMOVUPD     32(DI), Y1
 	VMOVUPD     64(DI), Y2
@@ -1925,13 +2088,13 @@ loop106:
 	ADDQ        $0x000000c0, DI
 	SUBQ        $0x00000018, R8
 	CMPQ        R8, $0x00000018
-	JGE         loop106
+	JGE         loop114
 
-done107:
+done115:
 	CMPQ R8, $0x00000004
-	JLT  done109
+	JLT  done117
 
-loop108:
+loop116:
 	VMOVUPD     (DI), Y0
 	VFMADD231PD (SI), Y7, Y0
 	VMOVUPD     Y0, (DI)
@@ -1939,11 +2102,11 @@ loop108:
 	ADDQ        $0x00000020, DI
 	SUBQ        $0x00000004, R8
 	CMPQ        R8, $0x00000004
-	JGE         loop108
+	JGE         loop116
 
-done109:
+done117:
 	TESTQ       R8, R8
-	JZ          done110
+	JZ          done118
 	LEAQ        rampAVX2F64<>+32(SB), R9
 	NEGQ        R8
 	VMOVUPD     (R9)(R8*8), Y15
@@ -1952,14 +2115,14 @@ done109:
 	VFMADD231PD Y6, Y7, Y0
 	VMASKMOVPD  Y0, Y15, (DI)
 
-done110:
+done118:
 	LEAQ (AX)(BX*1), AX
 	ADDQ $0x00000008, CX
 	SUBQ $0x00000001, DX
 	CMPQ DX, $0x00000001
-	JGE  loop104
+	JGE  loop112
 
-done105:
+done113:
 	VZEROUPPER
 	RET
 
@@ -1974,12 +2137,12 @@ TEXT ·shiftAVX2F64(SB), NOSPLIT, $0-96
 	SHLQ $0x03, BX
 	MOVQ origin_len+80(FP), SI
 	CMPQ SI, $0x04
-	JLT  short111
+	JLT  short119
 	MOVQ rows+64(FP), SI
 	CMPQ SI, $0x00000001
-	JLT  done114
+	JLT  done122
 
-loop113:
+loop121:
 	MOVQ    AX, DI
 	MOVQ    CX, R8
 	MOVQ    origin_base+72(FP), R9
@@ -1991,9 +2154,9 @@ loop113:
 	LEAQ    -32(DI)(R10*8), R11
 	DECQ    R10
 	CMPQ    R10, $0x00000004
-	JLT     done116
+	JLT     done124
 
-loop115:
+loop123:
 	VMOVUPD (R8), Y0
 	VSUBPD  (R9), Y0, Y0
 	VMOVUPD Y0, (DI)
@@ -2002,29 +2165,29 @@ loop115:
 	ADDQ    $0x20, R9
 	SUBQ    $0x00000004, R10
 	CMPQ    R10, $0x00000004
-	JGE     loop115
+	JGE     loop123
 
-done116:
+done124:
 	VMOVUPD Y1, (R11)
 	ADDQ    DX, AX
 	ADDQ    BX, CX
 	SUBQ    $0x00000001, SI
 	CMPQ    SI, $0x00000001
-	JGE     loop113
+	JGE     loop121
 
-done114:
-	JMP done112
+done122:
+	JMP done120
 
-short111:
+short119:
 	MOVQ    origin_len+80(FP), SI
 	LEAQ    rampAVX2F64<>+32(SB), DI
 	NEGQ    SI
 	VMOVUPD (DI)(SI*8), Y15
 	MOVQ    rows+64(FP), SI
 	CMPQ    SI, $0x00000001
-	JLT     done118
+	JLT     done126
 
-loop117:
+loop125:
 	MOVQ       AX, DI
 	MOVQ       CX, R8
 	MOVQ       origin_base+72(FP), R9
@@ -2036,10 +2199,10 @@ loop117:
 	ADDQ       BX, CX
 	SUBQ       $0x00000001, SI
 	CMPQ       SI, $0x00000001
-	JGE        loop117
+	JGE        loop125
 
-done118:
-done112:
+done126:
+done120:
 	VZEROUPPER
 	RET
 
@@ -2050,9 +2213,9 @@ TEXT ·narrowAVX2F64(SB), NOSPLIT, $0-48
 	MOVQ src_base+24(FP), CX
 	MOVQ src_len+32(FP), DX
 	CMPQ DX, $0x00000008
-	JLT  done120
+	JLT  done128
 
-loop119:
+loop127:
 	VCVTPD2PSY (CX), X0
 	VMOVUPS    X0, (AX)
 	VCVTPD2PSY 32(CX), X0
@@ -2061,13 +2224,13 @@ loop119:
 	ADDQ       $0x20, AX
 	SUBQ       $0x00000008, DX
 	CMPQ       DX, $0x00000008
-	JGE        loop119
+	JGE        loop127
 
-done120:
+done128:
 	CMPQ DX, $0x00000001
-	JLT  done122
+	JLT  done130
 
-loop121:
+loop129:
 	VMOVSD    (CX), X0
 	VCVTSD2SS X0, X0, X0
 	VMOVSS    X0, (AX)
@@ -2075,9 +2238,9 @@ loop121:
 	ADDQ      $0x04, AX
 	SUBQ      $0x00000001, DX
 	CMPQ      DX, $0x00000001
-	JGE       loop121
+	JGE       loop129
 
-done122:
+done130:
 	VZEROUPPER
 	RET
 
@@ -2093,16 +2256,16 @@ TEXT ·turnAVX2F64(SB), NOSPLIT, $0-80
 	LEAQ (BX)(BX*2), SI
 	MOVQ rows+64(FP), DI
 	CMPQ DI, $0x00000004
-	JLT  done124
+	JLT  done132
 
-loop123:
+loop131:
 	MOVQ AX, R8
 	MOVQ CX, R9
 	MOVQ cols+72(FP), R10
 	CMPQ R10, $0x00000002
-	JLT  done126
+	JLT  done134
 
-loop125:
+loop133:
 	VMOVUPD     (R9), X0
 	VINSERTF128 $0x01, (R9)(BX*2), Y0, Y0
 	VMOVUPD     (R9)(BX*1), X1
@@ -2115,16 +2278,16 @@ loop125:
 	LEAQ        (R8)(DX*2), R8
 	SUBQ        $0x00000002, R10
 	CMPQ        R10, $0x00000002
-	JGE         loop125
+	JGE         loop133
 
-done126:
+done134:
 	ADDQ $0x20, AX
 	LEAQ (CX)(BX*4), CX
 	SUBQ $0x00000004, DI
 	CMPQ DI, $0x00000004
-	JGE  loop123
+	JGE  loop131
 
-done124:
+done132:
 	VZEROUPPER
 	RET
 
@@ -2139,9 +2302,9 @@ TEXT ·rotateAVX2F64(SB), NOSPLIT, $0-48
 	VMOVUPD 96(AX), Y3
 	MOVQ    turns_len+32(FP), DX
 	CMPQ    DX, $0x00000002
-	JLT     done128
+	JLT     done136
 
-loop127:
+loop135:
 	VBROADCASTSD (CX), Y12
 	VBROADCASTSD 8(CX), Y13
 	VMOVUPD      128(AX), Y4
@@ -2172,9 +2335,9 @@ loop127:
 	ADDQ         $0x10, CX
 	SUBQ         $0x00000002, DX
 	CMPQ         DX, $0x00000002
-	JGE          loop127
+	JGE          loop135
 
-done128:
+done136:
 	VMOVUPD Y0, (AX)
 	VMOVUPD Y1, 32(AX)
 	VMOVUPD Y2, 64(AX)
@@ -2189,22 +2352,22 @@ TEXT ·skipAVX2F64(SB), NOSPLIT, $0-40
 	MOVQ         x_len+8(FP), CX
 	VBROADCASTSD limit+24(FP), Y1
 	CMPQ         CX, $0x00000008
-	JLT          done131
+	JLT          done139
 
-loop130:
+loop138:
 	VMOVUPD   (AX), Y0
 	VMINPD    32(AX), Y0, Y0
 	VCMPPD    $0x11, Y1, Y0, Y0
 	VMOVMSKPD Y0, DX
 	TESTL     DX, DX
-	JNZ       found129
+	JNZ       found137
 	ADDQ      $0x00000040, AX
 	SUBQ      $0x00000008, CX
 	CMPQ      CX, $0x00000008
-	JGE       loop130
+	JGE       loop138
 
-done131:
-found129:
+done139:
+found137:
 	MOVQ x_len+8(FP), AX
 	SUBQ CX, AX
 	MOVQ AX, ret+32(FP)
@@ -2221,9 +2384,9 @@ TEXT ·leastAVX2F64(SB), NOSPLIT, $0-32
 	VMOVUPD (AX), Y2
 	VMOVUPD (AX), Y3
 	CMPQ    CX, $0x00000010
-	JLT     done133
+	JLT     done141
 
-loop132:
+loop140:
 	VMINPD (AX), Y0, Y0
 	VMINPD 32(AX), Y1, Y1
 	VMINPD 64(AX), Y2, Y2
@@ -2231,20 +2394,20 @@ loop132:
 	ADDQ   $0x00000080, AX
 	SUBQ   $0x00000010, CX
 	CMPQ   CX, $0x00000010
-	JGE    loop132
+	JGE    loop140
 
-done133:
+done141:
 	CMPQ CX, $0x00000004
-	JLT  done135
+	JLT  done143
 
-loop134:
+loop142:
 	VMINPD (AX), Y0, Y0
 	ADDQ   $0x00000020, AX
 	SUBQ   $0x00000004, CX
 	CMPQ   CX, $0x00000004
-	JGE    loop134
+	JGE    loop142
 
-done135:
+done143:
 	VMINPD       Y2, Y0, Y0
 	VMINPD       Y3, Y1, Y1
 	VMINPD       Y1, Y0, Y0
@@ -2270,9 +2433,9 @@ TEXT ·gainsAVX2F64(SB), NOSPLIT, $0-112
 	VBROADCASTSD cbd719799812dea11AVX2F64<>+0(SB), Y7
 	MOVQ         dst_len+8(FP), SI
 	CMPQ         SI, $0x00000008
-	JLT          done137
+	JLT          done145
 
-loop136:
+loop144:
 	VSUBPD      (CX), Y3, Y0
 	VMAXPD      Y5, Y0, Y0
 	VMULPD      Y0, Y0, Y0
@@ -2297,13 +2460,13 @@ loop136:
 	ADDQ        $0x00000040, BX
 	SUBQ        $0x00000008, SI
 	CMPQ        SI, $0x00000008
-	JGE         loop136
+	JGE         loop144
 
-done137:
+done145:
 	CMPQ SI, $0x00000004
-	JLT  done139
+	JLT  done147
 
-loop138:
+loop146:
 	VSUBPD      (CX), Y3, Y0
 	VMAXPD      Y5, Y0, Y0
 	VMULPD      Y0, Y0, Y0
@@ -2319,11 +2482,11 @@ loop138:
 	ADDQ        $0x00000020, BX
 	SUBQ        $0x00000004, SI
 	CMPQ        SI, $0x00000004
-	JGE         loop138
+	JGE         loop146
 
-done139:
+done147:
 	TESTQ       SI, SI
-	JZ          done140
+	JZ          done148
 	LEAQ        rampAVX2F64<>+32(SB), DI
 	NEGQ        SI
 	VMOVUPD     (DI)(SI*8), Y15
@@ -2339,7 +2502,7 @@ done139:
 	VDIVPD      Y1, Y0, Y0
 	VMASKMOVPD  Y0, Y15, (AX)
 
-done140:
+done148:
 	VZEROUPPER
 	RET
 
@@ -2355,9 +2518,9 @@ TEXT ·exp2AVX2F64(SB), NOSPLIT, $0-32
 	MOVQ x_base+0(FP), AX
 	MOVQ x_len+8(FP), CX
 	CMPQ CX, $0x00000014
-	JLT  done142
+	JLT  done150
 
-loop141:
+loop149:
 	VMOVUPD      (AX), Y1
 	VMOVUPD      32(AX), Y4
 	VMOVUPD      64(AX), Y7
@@ -2480,13 +2643,13 @@ loop141:
 	ADDQ         $0x000000a0, AX
 	SUBQ         $0x00000014, CX
 	CMPQ         CX, $0x00000014
-	JGE          loop141
+	JGE          loop149
 
-done142:
+done150:
 	CMPQ CX, $0x00000004
-	JLT  done144
+	JLT  done152
 
-loop143:
+loop151:
 	VMOVUPD      (AX), Y1
 	VBROADCASTSD c4338000000000000AVX2F64<>+0(SB), Y3
 	VBROADCASTSD rate+24(FP), Y0
@@ -2525,11 +2688,11 @@ loop143:
 	ADDQ         $0x00000020, AX
 	SUBQ         $0x00000004, CX
 	CMPQ         CX, $0x00000004
-	JGE          loop143
+	JGE          loop151
 
-done144:
+done152:
 	TESTQ        CX, CX
-	JZ           done145
+	JZ           done153
 	LEAQ         rampAVX2F64<>+32(SB), DX
 	NEGQ         CX
 	VMOVUPD      (DX)(CX*8), Y15
@@ -2569,7 +2732,7 @@ done144:
 	VANDPD       Y3, Y1, Y1
 	VMASKMOVPD   Y1, Y15, (AX)
 
-done145:
+done153:
 	VZEROUPPER
 	RET
 
@@ -2615,9 +2778,9 @@ TEXT ·exp2RootAVX2F64(SB), NOSPLIT, $0-32
 	MOVQ x_base+0(FP), AX
 	MOVQ x_len+8(FP), CX
 	CMPQ CX, $0x00000014
-	JLT  done147
+	JLT  done155
 
-loop146:
+loop154:
 	VMOVUPD      (AX), Y1
 	VMOVUPD      32(AX), Y4
 	VMOVUPD      64(AX), Y7
@@ -2751,13 +2914,13 @@ loop146:
 	ADDQ         $0x000000a0, AX
 	SUBQ         $0x00000014, CX
 	CMPQ         CX, $0x00000014
-	JGE          loop146
+	JGE          loop154
 
-done147:
+done155:
 	CMPQ CX, $0x00000004
-	JLT  done149
+	JLT  done157
 
-loop148:
+loop156:
 	VMOVUPD      (AX), Y1
 	VBROADCASTSD c0AVX2F64<>+0(SB), Y0
 	VMAXPD       Y0, Y1, Y1
@@ -2799,11 +2962,11 @@ loop148:
 	ADDQ         $0x00000020, AX
 	SUBQ         $0x00000004, CX
 	CMPQ         CX, $0x00000004
-	JGE          loop148
+	JGE          loop156
 
-done149:
+done157:
 	TESTQ        CX, CX
-	JZ           done150
+	JZ           done158
 	LEAQ         rampAVX2F64<>+32(SB), DX
 	NEGQ         CX
 	VMOVUPD      (DX)(CX*8), Y15
@@ -2846,7 +3009,7 @@ done149:
 	VANDPD       Y3, Y1, Y1
 	VMASKMOVPD   Y1, Y15, (AX)
 
-done150:
+done158:
 	VZEROUPPER
 	RET
 
@@ -2859,9 +3022,9 @@ TEXT ·maternAVX2F64(SB), NOSPLIT, $0-56
 	MOVQ x_base+0(FP), AX
 	MOVQ x_len+8(FP), CX
 	CMPQ CX, $0x00000014
-	JLT  done152
+	JLT  done160
 
-loop151:
+loop159:
 	VMOVUPD      (AX), Y1
 	VMOVUPD      32(AX), Y4
 	VMOVUPD      64(AX), Y7
@@ -3045,13 +3208,13 @@ loop151:
 	ADDQ         $0x000000a0, AX
 	SUBQ         $0x00000014, CX
 	CMPQ         CX, $0x00000014
-	JGE          loop151
+	JGE          loop159
 
-done152:
+done160:
 	CMPQ CX, $0x00000004
-	JLT  done154
+	JLT  done162
 
-loop153:
+loop161:
 	VMOVUPD      (AX), Y1
 	VBROADCASTSD c0AVX2F64<>+0(SB), Y0
 	VMAXPD       Y0, Y1, Y1
@@ -3107,11 +3270,11 @@ loop153:
 	ADDQ         $0x00000020, AX
 	SUBQ         $0x00000004, CX
 	CMPQ         CX, $0x00000004
-	JGE          loop153
+	JGE          loop161
 
-done154:
+done162:
 	TESTQ        CX, CX
-	JZ           done155
+	JZ           done163
 	LEAQ         rampAVX2F64<>+32(SB), DX
 	NEGQ         CX
 	VMOVUPD      (DX)(CX*8), Y15
@@ -3168,7 +3331,7 @@ done154:
 	VMULPD       Y2, Y1, Y1
 	VMASKMOVPD   Y1, Y15, (AX)
 
-done155:
+done163:
 	VZEROUPPER
 	RET
 
@@ -3184,9 +3347,9 @@ TEXT ·powAVX2F64(SB), NOSPLIT, $0-32
 	MOVQ x_base+0(FP), AX
 	MOVQ x_len+8(FP), CX
 	CMPQ CX, $0x00000014
-	JLT  done157
+	JLT  done165
 
-loop156:
+loop164:
 	VMOVUPD      (AX), Y1
 	VMOVUPD      32(AX), Y4
 	VMOVUPD      64(AX), Y7
@@ -3456,13 +3619,13 @@ loop156:
 	ADDQ         $0x000000a0, AX
 	SUBQ         $0x00000014, CX
 	CMPQ         CX, $0x00000014
-	JGE          loop156
+	JGE          loop164
 
-done157:
+done165:
 	CMPQ CX, $0x00000004
-	JLT  done159
+	JLT  done167
 
-loop158:
+loop166:
 	VMOVUPD      (AX), Y1
 	VBROADCASTSD c95f619980c433AVX2F64<>+0(SB), Y0
 	VPADDQ       Y0, Y1, Y1
@@ -3544,11 +3707,11 @@ loop158:
 	ADDQ         $0x00000020, AX
 	SUBQ         $0x00000004, CX
 	CMPQ         CX, $0x00000004
-	JGE          loop158
+	JGE          loop166
 
-done159:
+done167:
 	TESTQ        CX, CX
-	JZ           done160
+	JZ           done168
 	LEAQ         rampAVX2F64<>+32(SB), DX
 	NEGQ         CX
 	VMOVUPD      (DX)(CX*8), Y15
@@ -3631,7 +3794,7 @@ done159:
 	VANDPD       Y3, Y1, Y1
 	VMASKMOVPD   Y1, Y15, (AX)
 
-done160:
+done168:
 	VZEROUPPER
 	RET
 
@@ -3686,9 +3849,9 @@ TEXT ·powerAVX2F64(SB), NOSPLIT, $0-40
 	MOVQ x_base+0(FP), AX
 	MOVQ x_len+8(FP), CX
 	CMPQ CX, $0x00000014
-	JLT  done162
+	JLT  done170
 
-loop161:
+loop169:
 	VMOVUPD      (AX), Y1
 	VMOVUPD      32(AX), Y4
 	VMOVUPD      64(AX), Y7
@@ -3708,9 +3871,9 @@ loop161:
 	MOVQ         degree+32(FP), DX
 	DECQ         DX
 	CMPQ         DX, $0x00000001
-	JLT          done164
+	JLT          done172
 
-loop163:
+loop171:
 	VMULPD Y2, Y1, Y1
 	VMULPD Y5, Y4, Y4
 	VMULPD Y8, Y7, Y7
@@ -3718,9 +3881,9 @@ loop163:
 	VMULPD Y14, Y13, Y13
 	SUBQ   $0x00000001, DX
 	CMPQ   DX, $0x00000001
-	JGE    loop163
+	JGE    loop171
 
-done164:
+done172:
 	VMOVUPD Y1, (AX)
 	VMOVUPD Y4, 32(AX)
 	VMOVUPD Y7, 64(AX)
@@ -3729,13 +3892,13 @@ done164:
 	ADDQ    $0x000000a0, AX
 	SUBQ    $0x00000014, CX
 	CMPQ    CX, $0x00000014
-	JGE     loop161
+	JGE     loop169
 
-done162:
+done170:
 	CMPQ CX, $0x00000004
-	JLT  done166
+	JLT  done174
 
-loop165:
+loop173:
 	VMOVUPD      (AX), Y1
 	VBROADCASTSD offset+24(FP), Y0
 	VADDPD       Y0, Y1, Y1
@@ -3743,24 +3906,24 @@ loop165:
 	MOVQ         degree+32(FP), DX
 	DECQ         DX
 	CMPQ         DX, $0x00000001
-	JLT          done168
+	JLT          done176
 
-loop167:
+loop175:
 	VMULPD Y2, Y1, Y1
 	SUBQ   $0x00000001, DX
 	CMPQ   DX, $0x00000001
-	JGE    loop167
+	JGE    loop175
 
-done168:
+done176:
 	VMOVUPD Y1, (AX)
 	ADDQ    $0x00000020, AX
 	SUBQ    $0x00000004, CX
 	CMPQ    CX, $0x00000004
-	JGE     loop165
+	JGE     loop173
 
-done166:
+done174:
 	TESTQ        CX, CX
-	JZ           done169
+	JZ           done177
 	LEAQ         rampAVX2F64<>+32(SB), DX
 	NEGQ         CX
 	VMOVUPD      (DX)(CX*8), Y15
@@ -3771,18 +3934,18 @@ done166:
 	MOVQ         degree+32(FP), CX
 	DECQ         CX
 	CMPQ         CX, $0x00000001
-	JLT          done171
+	JLT          done179
 
-loop170:
+loop178:
 	VMULPD Y2, Y1, Y1
 	SUBQ   $0x00000001, CX
 	CMPQ   CX, $0x00000001
-	JGE    loop170
+	JGE    loop178
 
-done171:
+done179:
 	VMASKMOVPD Y1, Y15, (AX)
 
-done169:
+done177:
 	VZEROUPPER
 	RET
 
@@ -3792,9 +3955,9 @@ TEXT ·scaleAVX2F64(SB), NOSPLIT, $0-32
 	MOVQ x_base+0(FP), AX
 	MOVQ x_len+8(FP), CX
 	CMPQ CX, $0x00000014
-	JLT  done173
+	JLT  done181
 
-loop172:
+loop180:
 	VMOVUPD      (AX), Y1
 	VMOVUPD      32(AX), Y4
 	VMOVUPD      64(AX), Y7
@@ -3814,13 +3977,13 @@ loop172:
 	ADDQ         $0x000000a0, AX
 	SUBQ         $0x00000014, CX
 	CMPQ         CX, $0x00000014
-	JGE          loop172
+	JGE          loop180
 
-done173:
+done181:
 	CMPQ CX, $0x00000004
-	JLT  done175
+	JLT  done183
 
-loop174:
+loop182:
 	VMOVUPD      (AX), Y1
 	VBROADCASTSD factor+24(FP), Y0
 	VMULPD       Y0, Y1, Y1
@@ -3828,11 +3991,11 @@ loop174:
 	ADDQ         $0x00000020, AX
 	SUBQ         $0x00000004, CX
 	CMPQ         CX, $0x00000004
-	JGE          loop174
+	JGE          loop182
 
-done175:
+done183:
 	TESTQ        CX, CX
-	JZ           done176
+	JZ           done184
 	LEAQ         rampAVX2F64<>+32(SB), DX
 	NEGQ         CX
 	VMOVUPD      (DX)(CX*8), Y15
@@ -3841,7 +4004,7 @@ done175:
 	VMULPD       Y0, Y1, Y1
 	VMASKMOVPD   Y1, Y15, (AX)
 
-done176:
+done184:
 	VZEROUPPER
 	RET
 
@@ -3852,9 +4015,9 @@ TEXT ·multiplyAVX2F64(SB), NOSPLIT, $0-48
 	MOVQ y_base+24(FP), CX
 	MOVQ x_len+8(FP), DX
 	CMPQ DX, $0x00000010
-	JLT  done178
+	JLT  done186
 
-loop177:
+loop185:
 	VMOVUPD (AX), Y0
 	VMULPD  (CX), Y0, Y0
 	VMOVUPD Y0, (AX)
@@ -3871,13 +4034,13 @@ loop177:
 	ADDQ    $0x00000080, CX
 	SUBQ    $0x00000010, DX
 	CMPQ    DX, $0x00000010
-	JGE     loop177
+	JGE     loop185
 
-done178:
+done186:
 	CMPQ DX, $0x00000004
-	JLT  done180
+	JLT  done188
 
-loop179:
+loop187:
 	VMOVUPD (AX), Y0
 	VMULPD  (CX), Y0, Y0
 	VMOVUPD Y0, (AX)
@@ -3885,11 +4048,11 @@ loop179:
 	ADDQ    $0x00000020, CX
 	SUBQ    $0x00000004, DX
 	CMPQ    DX, $0x00000004
-	JGE     loop179
+	JGE     loop187
 
-done180:
+done188:
 	TESTQ      DX, DX
-	JZ         done181
+	JZ         done189
 	LEAQ       rampAVX2F64<>+32(SB), BX
 	NEGQ       DX
 	VMOVUPD    (BX)(DX*8), Y15
@@ -3898,7 +4061,7 @@ done180:
 	VMULPD     Y4, Y0, Y0
 	VMASKMOVPD Y0, Y15, (AX)
 
-done181:
+done189:
 	VZEROUPPER
 	RET
 
@@ -4742,6 +4905,70 @@ done35:
 	VZEROUPPER
 	RET
 
+// func squaredLeafAVX2F32(dst []float32, a []float32, panels []float32) float32
+// Requires: AVX, FMA3
+TEXT ·squaredLeafAVX2F32(SB), NOSPLIT, $0-76
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         panels_base+48(FP), CX
+	VBROADCASTSS c7f800000AVX2F32<>+0(SB), Y0
+	MOVQ         dst_len+8(FP), DX
+	CMPQ         DX, $0x00000018
+	JLT          done46
+
+loop45:
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	MOVQ   a_base+24(FP), BX
+	MOVQ   a_len+32(FP), SI
+	CMPQ   SI, $0x00000001
+	JLT    done48
+
+loop47:
+	VBROADCASTSS (BX), Y1
+	VMOVUPS      (CX), Y2
+	VSUBPS       Y1, Y2, Y3
+	VFMADD231PS  Y3, Y3, Y4
+	VMOVUPS      32(CX), Y2
+	VSUBPS       Y1, Y2, Y3
+	VFMADD231PS  Y3, Y3, Y5
+	VMOVUPS      64(CX), Y2
+	VSUBPS       Y1, Y2, Y3
+	VFMADD231PS  Y3, Y3, Y6
+	ADDQ         $0x04, BX
+	ADDQ         $0x00000060, CX
+	SUBQ         $0x00000001, SI
+	CMPQ         SI, $0x00000001
+	JGE          loop47
+
+done48:
+	VMOVUPS Y4, (AX)
+	VMINPS  Y4, Y0, Y0
+	VMOVUPS Y5, 32(AX)
+	VMINPS  Y5, Y0, Y0
+	VMOVUPS Y6, 64(AX)
+	VMINPS  Y6, Y0, Y0
+	ADDQ    $0x00000060, AX
+	SUBQ    $0x00000018, DX
+	CMPQ    DX, $0x00000018
+	JGE     loop45
+
+done46:
+	VMOVUPS      Y0, Y1
+	VMINPS       Y1, Y0, Y0
+	VEXTRACTF128 $0x01, Y0, X1
+	VMINPS       X1, X0, X0
+	VUNPCKHPD    X0, X0, X1
+	VMINPS       X1, X0, X0
+	VMOVSHDUP    X0, X1
+	VMINPS       X1, X0, X0
+	VMOVSS       X0, ret+72(FP)
+	VZEROUPPER
+	RET
+
+DATA c7f800000AVX2F32<>+0(SB)/4, $0x7f800000
+GLOBL c7f800000AVX2F32<>(SB), RODATA|NOPTR, $4
+
 // func manhattanTileAVX2F32(c []float32, ldc int, a []float32, lda int, b []float32, step int, depth int, panels int, mode int)
 // Requires: AVX, FMA3, MMX+
 TEXT ·manhattanTileAVX2F32(SB), NOSPLIT, $0-120
@@ -4755,9 +4982,9 @@ TEXT ·manhattanTileAVX2F32(SB), NOSPLIT, $0-120
 	MOVQ a_base+32(FP), R8
 	LEAQ (R8)(SI*2), R8
 	CMPQ DX, $0x00000001
-	JLT  done46
+	JLT  done50
 
-loop45:
+loop49:
 	VXORPS     Y0, Y0, Y0
 	VXORPS     Y1, Y1, Y1
 	VXORPS     Y2, Y2, Y2
@@ -4771,7 +4998,7 @@ loop45:
 	VXORPS     Y10, Y10, Y10
 	VXORPS     Y11, Y11, Y11
 	CMPQ       mode+112(FP), $0x00
-	JEQ        fresh47
+	JEQ        fresh51
 	MOVQ       AX, R9
 	MOVQ       ldc+24(FP), R10
 	SHLQ       $0x02, R10
@@ -4794,14 +5021,14 @@ loop45:
 	PREFETCHT0 63(R9)
 	ADDQ       R10, R9
 
-fresh47:
+fresh51:
 	MOVQ a_base+32(FP), R9
 	MOVQ CX, R10
 	MOVQ depth+96(FP), R11
 	CMPQ R11, $0x00000004
-	JLT  done49
+	JLT  done53
 
-loop48:
+loop52:
 	PREFETCHT1   (R8)(R11*4)
 	VMOVUPS      (R10), Y12
 	VMOVUPS      32(R10), Y13
@@ -4983,13 +5210,13 @@ loop48:
 	ADDQ         $0x00000100, R10
 	SUBQ         $0x00000004, R11
 	CMPQ         R11, $0x00000004
-	JGE          loop48
+	JGE          loop52
 
-done49:
+done53:
 	CMPQ R11, $0x00000001
-	JLT  done51
+	JLT  done55
 
-loop50:
+loop54:
 	VMOVUPS      (R10), Y12
 	VMOVUPS      32(R10), Y13
 	VBROADCASTSS (R9), Y14
@@ -5038,19 +5265,19 @@ loop50:
 	ADDQ         $0x00000040, R10
 	SUBQ         $0x00000001, R11
 	CMPQ         R11, $0x00000001
-	JGE          loop50
+	JGE          loop54
 
-done51:
+done55:
 	CMPQ         mode+112(FP), $0x00
-	JEQ          replace52
-	JGT          plus54
+	JEQ          replace56
+	JGT          plus58
 	VBROADCASTSS cbf800000AVX2F32<>+0(SB), Y14
-	JMP          signed55
+	JMP          signed59
 
-plus54:
+plus58:
 	VBROADCASTSS c3f800000AVX2F32<>+0(SB), Y14
 
-signed55:
+signed59:
 	MOVQ        AX, R9
 	MOVQ        ldc+24(FP), R10
 	SHLQ        $0x02, R10
@@ -5084,9 +5311,9 @@ signed55:
 	VFMADD213PS 32(R9), Y14, Y11
 	VMOVUPS     Y11, 32(R9)
 	ADDQ        R10, R9
-	JMP         stored53
+	JMP         stored57
 
-replace52:
+replace56:
 	MOVQ    AX, R9
 	MOVQ    ldc+24(FP), R10
 	SHLQ    $0x02, R10
@@ -5109,7 +5336,7 @@ replace52:
 	VMOVUPS Y11, 32(R9)
 	ADDQ    R10, R9
 
-stored53:
+stored57:
 	ADDQ $0x00000040, AX
 	MOVQ step+88(FP), R9
 	SHLQ $0x02, R9
@@ -5117,9 +5344,9 @@ stored53:
 	ADDQ BX, R8
 	SUBQ $0x00000001, DX
 	CMPQ DX, $0x00000001
-	JGE  loop45
+	JGE  loop49
 
-done46:
+done50:
 	VZEROUPPER
 	RET
 
@@ -5134,13 +5361,13 @@ TEXT ·manhattanRowAVX2F32(SB), NOSPLIT, $0-120
 	MOVQ a_base+32(FP), SI
 	LEAQ (SI)(BX*1), SI
 	CMPQ DX, $0x00000001
-	JLT  done57
+	JLT  done61
 
-loop56:
+loop60:
 	VXORPS     Y0, Y0, Y0
 	VXORPS     Y1, Y1, Y1
 	CMPQ       mode+112(FP), $0x00
-	JEQ        fresh58
+	JEQ        fresh62
 	MOVQ       AX, DI
 	MOVQ       ldc+24(FP), R8
 	SHLQ       $0x02, R8
@@ -5148,14 +5375,14 @@ loop56:
 	PREFETCHT0 63(DI)
 	ADDQ       R8, DI
 
-fresh58:
+fresh62:
 	MOVQ a_base+32(FP), DI
 	MOVQ CX, R8
 	MOVQ depth+96(FP), R9
 	CMPQ R9, $0x00000004
-	JLT  done60
+	JLT  done64
 
-loop59:
+loop63:
 	VMOVUPS      (R8), Y2
 	VMOVUPS      32(R8), Y3
 	VBROADCASTSS (DI), Y4
@@ -5196,13 +5423,13 @@ loop59:
 	ADDQ         $0x00000100, R8
 	SUBQ         $0x00000004, R9
 	CMPQ         R9, $0x00000004
-	JGE          loop59
+	JGE          loop63
 
-done60:
+done64:
 	CMPQ R9, $0x00000001
-	JLT  done62
+	JLT  done66
 
-loop61:
+loop65:
 	VMOVUPS      (R8), Y2
 	VMOVUPS      32(R8), Y3
 	VBROADCASTSS (DI), Y4
@@ -5216,19 +5443,19 @@ loop61:
 	ADDQ         $0x00000040, R8
 	SUBQ         $0x00000001, R9
 	CMPQ         R9, $0x00000001
-	JGE          loop61
+	JGE          loop65
 
-done62:
+done66:
 	CMPQ         mode+112(FP), $0x00
-	JEQ          replace63
-	JGT          plus65
+	JEQ          replace67
+	JGT          plus69
 	VBROADCASTSS cbf800000AVX2F32<>+0(SB), Y4
-	JMP          signed66
+	JMP          signed70
 
-plus65:
+plus69:
 	VBROADCASTSS c3f800000AVX2F32<>+0(SB), Y4
 
-signed66:
+signed70:
 	MOVQ        AX, DI
 	MOVQ        ldc+24(FP), R8
 	SHLQ        $0x02, R8
@@ -5237,9 +5464,9 @@ signed66:
 	VFMADD213PS 32(DI), Y4, Y1
 	VMOVUPS     Y1, 32(DI)
 	ADDQ        R8, DI
-	JMP         stored64
+	JMP         stored68
 
-replace63:
+replace67:
 	MOVQ    AX, DI
 	MOVQ    ldc+24(FP), R8
 	SHLQ    $0x02, R8
@@ -5247,7 +5474,7 @@ replace63:
 	VMOVUPS Y1, 32(DI)
 	ADDQ    R8, DI
 
-stored64:
+stored68:
 	ADDQ $0x00000040, AX
 	MOVQ step+88(FP), DI
 	SHLQ $0x02, DI
@@ -5255,9 +5482,73 @@ stored64:
 	ADDQ BX, SI
 	SUBQ $0x00000001, DX
 	CMPQ DX, $0x00000001
-	JGE  loop56
+	JGE  loop60
 
-done57:
+done61:
+	VZEROUPPER
+	RET
+
+// func manhattanLeafAVX2F32(dst []float32, a []float32, panels []float32) float32
+// Requires: AVX
+TEXT ·manhattanLeafAVX2F32(SB), NOSPLIT, $0-76
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         panels_base+48(FP), CX
+	VBROADCASTSS c7f800000AVX2F32<>+0(SB), Y0
+	MOVQ         dst_len+8(FP), DX
+	CMPQ         DX, $0x00000018
+	JLT          done72
+
+loop71:
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	MOVQ   a_base+24(FP), BX
+	MOVQ   a_len+32(FP), SI
+	CMPQ   SI, $0x00000001
+	JLT    done74
+
+loop73:
+	VBROADCASTSS (BX), Y1
+	VMOVUPS      (CX), Y2
+	VSUBPS       Y1, Y2, Y3
+	VANDPS       noSignAVX2F32<>+0(SB), Y3, Y3
+	VADDPS       Y3, Y4, Y4
+	VMOVUPS      32(CX), Y2
+	VSUBPS       Y1, Y2, Y3
+	VANDPS       noSignAVX2F32<>+0(SB), Y3, Y3
+	VADDPS       Y3, Y5, Y5
+	VMOVUPS      64(CX), Y2
+	VSUBPS       Y1, Y2, Y3
+	VANDPS       noSignAVX2F32<>+0(SB), Y3, Y3
+	VADDPS       Y3, Y6, Y6
+	ADDQ         $0x04, BX
+	ADDQ         $0x00000060, CX
+	SUBQ         $0x00000001, SI
+	CMPQ         SI, $0x00000001
+	JGE          loop73
+
+done74:
+	VMOVUPS Y4, (AX)
+	VMINPS  Y4, Y0, Y0
+	VMOVUPS Y5, 32(AX)
+	VMINPS  Y5, Y0, Y0
+	VMOVUPS Y6, 64(AX)
+	VMINPS  Y6, Y0, Y0
+	ADDQ    $0x00000060, AX
+	SUBQ    $0x00000018, DX
+	CMPQ    DX, $0x00000018
+	JGE     loop71
+
+done72:
+	VMOVUPS      Y0, Y1
+	VMINPS       Y1, Y0, Y0
+	VEXTRACTF128 $0x01, Y0, X1
+	VMINPS       X1, X0, X0
+	VUNPCKHPD    X0, X0, X1
+	VMINPS       X1, X0, X0
+	VMOVSHDUP    X0, X1
+	VMINPS       X1, X0, X0
+	VMOVSS       X0, ret+72(FP)
 	VZEROUPPER
 	RET
 
@@ -5270,9 +5561,9 @@ TEXT ·substituteAVX2F32(SB), NOSPLIT, $0-80
 	XORQ DX, DX
 	MOVQ rows+72(FP), BX
 	CMPQ BX, $0x00000001
-	JLT  done68
+	JLT  done76
 
-loop67:
+loop75:
 	VBROADCASTSS c3f800000AVX2F32<>+0(SB), Y2
 	VBROADCASTSS (AX)(DX*4), Y3
 	VDIVPS       Y3, Y2, Y2
@@ -5280,18 +5571,18 @@ loop67:
 	IMUL3Q       $0x00000040, DX, DI
 	MOVQ         panels+32(FP), R8
 	CMPQ         R8, $0x00000001
-	JLT          done70
+	JLT          done78
 
-loop69:
+loop77:
 	VMOVUPS (SI)(DI*1), Y0
 	VMOVUPS 32(SI)(DI*1), Y1
 	MOVQ    SI, R9
 	MOVQ    AX, R10
 	MOVQ    DX, R11
 	CMPQ    R11, $0x00000001
-	JLT     done72
+	JLT     done80
 
-loop71:
+loop79:
 	VBROADCASTSS (R10), Y3
 	VFNMADD231PS (R9), Y3, Y0
 	VFNMADD231PS 32(R9), Y3, Y1
@@ -5299,9 +5590,9 @@ loop71:
 	ADDQ         $0x04, R10
 	SUBQ         $0x00000001, R11
 	CMPQ         R11, $0x00000001
-	JGE          loop71
+	JGE          loop79
 
-done72:
+done80:
 	VMULPS  Y2, Y0, Y0
 	VMOVUPS Y0, (SI)(DI*1)
 	VMULPS  Y2, Y1, Y1
@@ -5309,18 +5600,18 @@ done72:
 	ADDQ    CX, SI
 	SUBQ    $0x00000001, R8
 	CMPQ    R8, $0x00000001
-	JGE     loop69
+	JGE     loop77
 
-done70:
+done78:
 	MOVQ ldl+64(FP), SI
 	SHLQ $0x02, SI
 	ADDQ SI, AX
 	INCQ DX
 	SUBQ $0x00000001, BX
 	CMPQ BX, $0x00000001
-	JGE  loop67
+	JGE  loop75
 
-done68:
+done76:
 	VZEROUPPER
 	RET
 
@@ -5335,9 +5626,9 @@ TEXT ·dotAVX2F32(SB), NOSPLIT, $0-52
 	VXORPS Y3, Y3, Y3
 	MOVQ   x_len+8(FP), DX
 	CMPQ   DX, $0x00000020
-	JLT    done74
+	JLT    done82
 
-loop73:
+loop81:
 	VMOVUPS     (AX), Y4
 	VFMADD231PS (CX), Y4, Y0
 	VMOVUPS     32(AX), Y4
@@ -5350,24 +5641,24 @@ loop73:
 	ADDQ        $0x00000080, CX
 	SUBQ        $0x00000020, DX
 	CMPQ        DX, $0x00000020
-	JGE         loop73
+	JGE         loop81
 
-done74:
+done82:
 	CMPQ DX, $0x00000008
-	JLT  done76
+	JLT  done84
 
-loop75:
+loop83:
 	VMOVUPS     (AX), Y4
 	VFMADD231PS (CX), Y4, Y0
 	ADDQ        $0x00000020, AX
 	ADDQ        $0x00000020, CX
 	SUBQ        $0x00000008, DX
 	CMPQ        DX, $0x00000008
-	JGE         loop75
+	JGE         loop83
 
-done76:
+done84:
 	TESTQ       DX, DX
-	JZ          done77
+	JZ          done85
 	LEAQ        rampAVX2F32<>+32(SB), BX
 	NEGQ        DX
 	VMOVUPS     (BX)(DX*4), Y15
@@ -5375,7 +5666,7 @@ done76:
 	VMASKMOVPS  (CX), Y15, Y5
 	VFMADD231PS Y5, Y4, Y0
 
-done77:
+done85:
 	VADDPS       Y2, Y0, Y0
 	VADDPS       Y3, Y1, Y1
 	VADDPS       Y1, Y0, Y0
@@ -5407,9 +5698,9 @@ TEXT ·axpyAVX2F32(SB), NOSPLIT, $0-56
 	MOVQ         x_base+32(FP), CX
 	MOVQ         y_len+8(FP), DX
 	CMPQ         DX, $0x00000020
-	JLT          done79
+	JLT          done87
 
-loop78:
+loop86:
 	VMOVUPS     (AX), Y0
 	VFMADD231PS (CX), Y5, Y0
 	VMOVUPS     Y0, (AX)
@@ -5426,13 +5717,13 @@ loop78:
 	ADDQ        $0x00000080, CX
 	SUBQ        $0x00000020, DX
 	CMPQ        DX, $0x00000020
-	JGE         loop78
+	JGE         loop86
 
-done79:
+done87:
 	CMPQ DX, $0x00000008
-	JLT  done81
+	JLT  done89
 
-loop80:
+loop88:
 	VMOVUPS     (AX), Y0
 	VFMADD231PS (CX), Y5, Y0
 	VMOVUPS     Y0, (AX)
@@ -5440,11 +5731,11 @@ loop80:
 	ADDQ        $0x00000020, CX
 	SUBQ        $0x00000008, DX
 	CMPQ        DX, $0x00000008
-	JGE         loop80
+	JGE         loop88
 
-done81:
+done89:
 	TESTQ       DX, DX
-	JZ          done82
+	JZ          done90
 	LEAQ        rampAVX2F32<>+32(SB), BX
 	NEGQ        DX
 	VMOVUPS     (BX)(DX*4), Y15
@@ -5453,7 +5744,7 @@ done81:
 	VFMADD231PS Y4, Y5, Y0
 	VMASKMOVPS  Y0, Y15, (AX)
 
-done82:
+done90:
 	VZEROUPPER
 	RET
 
@@ -5468,9 +5759,9 @@ TEXT ·dotsAVX2F32(SB), NOSPLIT, $0-80
 	LEAQ (BX)(BX*2), SI
 	LEAQ (SI)(BX*2), DI
 	CMPQ DX, $0x00000006
-	JLT  done84
+	JLT  done92
 
-loop83:
+loop91:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -5487,9 +5778,9 @@ loop83:
 	MOVQ   x_base+56(FP), R9
 	MOVQ   x_len+64(FP), R10
 	CMPQ   R10, $0x00000010
-	JLT    done86
+	JLT    done94
 
-loop85:
+loop93:
 	VMOVUPS     (R9), Y12
 	VFMADD231PS (R8), Y12, Y0
 	VFMADD231PS (R8)(BX*1), Y12, Y2
@@ -5508,13 +5799,13 @@ loop85:
 	ADDQ        $0x00000040, R9
 	SUBQ        $0x00000010, R10
 	CMPQ        R10, $0x00000010
-	JGE         loop85
+	JGE         loop93
 
-done86:
+done94:
 	CMPQ R10, $0x00000008
-	JLT  done88
+	JLT  done96
 
-loop87:
+loop95:
 	VMOVUPS     (R9), Y12
 	VFMADD231PS (R8), Y12, Y0
 	VFMADD231PS (R8)(BX*1), Y12, Y2
@@ -5526,11 +5817,11 @@ loop87:
 	ADDQ        $0x00000020, R9
 	SUBQ        $0x00000008, R10
 	CMPQ        R10, $0x00000008
-	JGE         loop87
+	JGE         loop95
 
-done88:
+done96:
 	TESTQ       R10, R10
-	JZ          done89
+	JZ          done97
 	LEAQ        rampAVX2F32<>+32(SB), R11
 	NEGQ        R10
 	VMOVUPS     (R11)(R10*4), Y15
@@ -5548,7 +5839,7 @@ done88:
 	VMASKMOVPS  (R8)(DI*1), Y15, Y14
 	VFMADD231PS Y14, Y12, Y10
 
-done89:
+done97:
 	VADDPS       Y1, Y0, Y0
 	VEXTRACTF128 $0x01, Y0, X1
 	VADDPS       X1, X0, X0
@@ -5607,22 +5898,22 @@ done89:
 	ADDQ         $0x00000018, CX
 	SUBQ         $0x00000006, DX
 	CMPQ         DX, $0x00000006
-	JGE          loop83
+	JGE          loop91
 
-done84:
+done92:
 	CMPQ DX, $0x00000001
-	JLT  done91
+	JLT  done99
 
-loop90:
+loop98:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	MOVQ   AX, SI
 	MOVQ   x_base+56(FP), DI
 	MOVQ   x_len+64(FP), R8
 	CMPQ   R8, $0x00000010
-	JLT    done93
+	JLT    done101
 
-loop92:
+loop100:
 	VMOVUPS     (DI), Y12
 	VFMADD231PS (SI), Y12, Y0
 	VMOVUPS     32(DI), Y13
@@ -5631,24 +5922,24 @@ loop92:
 	ADDQ        $0x00000040, DI
 	SUBQ        $0x00000010, R8
 	CMPQ        R8, $0x00000010
-	JGE         loop92
+	JGE         loop100
 
-done93:
+done101:
 	CMPQ R8, $0x00000008
-	JLT  done95
+	JLT  done103
 
-loop94:
+loop102:
 	VMOVUPS     (DI), Y12
 	VFMADD231PS (SI), Y12, Y0
 	ADDQ        $0x00000020, SI
 	ADDQ        $0x00000020, DI
 	SUBQ        $0x00000008, R8
 	CMPQ        R8, $0x00000008
-	JGE         loop94
+	JGE         loop102
 
-done95:
+done103:
 	TESTQ       R8, R8
-	JZ          done96
+	JZ          done104
 	LEAQ        rampAVX2F32<>+32(SB), R9
 	NEGQ        R8
 	VMOVUPS     (R9)(R8*4), Y15
@@ -5656,7 +5947,7 @@ done95:
 	VMASKMOVPS  (SI), Y15, Y14
 	VFMADD231PS Y14, Y12, Y0
 
-done96:
+done104:
 	VADDPS       Y1, Y0, Y0
 	VEXTRACTF128 $0x01, Y0, X1
 	VADDPS       X1, X0, X0
@@ -5670,9 +5961,9 @@ done96:
 	ADDQ         $0x00000004, CX
 	SUBQ         $0x00000001, DX
 	CMPQ         DX, $0x00000001
-	JGE          loop90
+	JGE          loop98
 
-done91:
+done99:
 	VZEROUPPER
 	RET
 
@@ -5687,9 +5978,9 @@ TEXT ·combineAVX2F32(SB), NOSPLIT, $0-80
 	LEAQ (BX)(BX*2), SI
 	LEAQ (SI)(BX*2), DI
 	CMPQ DX, $0x00000006
-	JLT  done98
+	JLT  done106
 
-loop97:
+loop105:
 	VBROADCASTSS (CX), Y7
 	VBROADCASTSS 4(CX), Y8
 	VBROADCASTSS 8(CX), Y9
@@ -5700,9 +5991,9 @@ loop97:
 	MOVQ         y_base+0(FP), R9
 	MOVQ         y_len+8(FP), R10
 	CMPQ         R10, $0x00000030
-	JLT          done100
+	JLT          done108
 
-loop99:
+loop107:
 	VMOVUPS     (R9), Y0
 	VMOVUPS     32(R9), Y1
 	VMOVUPS     64(R9), Y2
@@ -5755,13 +6046,13 @@ loop99:
 	ADDQ        $0x000000c0, R9
 	SUBQ        $0x00000030, R10
 	CMPQ        R10, $0x00000030
-	JGE         loop99
+	JGE         loop107
 
-done100:
+done108:
 	CMPQ R10, $0x00000008
-	JLT  done102
+	JLT  done110
 
-loop101:
+loop109:
 	VMOVUPS     (R9), Y0
 	VFMADD231PS (R8), Y7, Y0
 	VFMADD231PS (R8)(BX*1), Y8, Y0
@@ -5774,11 +6065,11 @@ loop101:
 	ADDQ        $0x00000020, R9
 	SUBQ        $0x00000008, R10
 	CMPQ        R10, $0x00000008
-	JGE         loop101
+	JGE         loop109
 
-done102:
+done110:
 	TESTQ       R10, R10
-	JZ          done103
+	JZ          done111
 	LEAQ        rampAVX2F32<>+32(SB), R11
 	NEGQ        R10
 	VMOVUPS     (R11)(R10*4), Y15
@@ -5797,26 +6088,26 @@ done102:
 	VFMADD231PS Y6, Y12, Y0
 	VMASKMOVPS  Y0, Y15, (R9)
 
-done103:
+done111:
 	LEAQ (AX)(SI*2), AX
 	ADDQ $0x00000018, CX
 	SUBQ $0x00000006, DX
 	CMPQ DX, $0x00000006
-	JGE  loop97
+	JGE  loop105
 
-done98:
+done106:
 	CMPQ DX, $0x00000001
-	JLT  done105
+	JLT  done113
 
-loop104:
+loop112:
 	VBROADCASTSS (CX), Y7
 	MOVQ         AX, SI
 	MOVQ         y_base+0(FP), DI
 	MOVQ         y_len+8(FP), R8
 	CMPQ         R8, $0x00000030
-	JLT          done107
+	JLT          done115
 
-loop106:
+loop114:
 	VMOVUPS     (DI), Y0
 	VMOVUPS     32(DI), Y1
 	VMOVUPS     64(DI), Y2
@@ -5839,13 +6130,13 @@ loop106:
 	ADDQ        $0x000000c0, DI
 	SUBQ        $0x00000030, R8
 	CMPQ        R8, $0x00000030
-	JGE         loop106
+	JGE         loop114
 
-done107:
+done115:
 	CMPQ R8, $0x00000008
-	JLT  done109
+	JLT  done117
 
-loop108:
+loop116:
 	VMOVUPS     (DI), Y0
 	VFMADD231PS (SI), Y7, Y0
 	VMOVUPS     Y0, (DI)
@@ -5853,11 +6144,11 @@ loop108:
 	ADDQ        $0x00000020, DI
 	SUBQ        $0x00000008, R8
 	CMPQ        R8, $0x00000008
-	JGE         loop108
+	JGE         loop116
 
-done109:
+done117:
 	TESTQ       R8, R8
-	JZ          done110
+	JZ          done118
 	LEAQ        rampAVX2F32<>+32(SB), R9
 	NEGQ        R8
 	VMOVUPS     (R9)(R8*4), Y15
@@ -5866,14 +6157,14 @@ done109:
 	VFMADD231PS Y6, Y7, Y0
 	VMASKMOVPS  Y0, Y15, (DI)
 
-done110:
+done118:
 	LEAQ (AX)(BX*1), AX
 	ADDQ $0x00000004, CX
 	SUBQ $0x00000001, DX
 	CMPQ DX, $0x00000001
-	JGE  loop104
+	JGE  loop112
 
-done105:
+done113:
 	VZEROUPPER
 	RET
 
@@ -5888,12 +6179,12 @@ TEXT ·shiftAVX2F32(SB), NOSPLIT, $0-96
 	SHLQ $0x02, BX
 	MOVQ origin_len+80(FP), SI
 	CMPQ SI, $0x08
-	JLT  short111
+	JLT  short119
 	MOVQ rows+64(FP), SI
 	CMPQ SI, $0x00000001
-	JLT  done114
+	JLT  done122
 
-loop113:
+loop121:
 	MOVQ    AX, DI
 	MOVQ    CX, R8
 	MOVQ    origin_base+72(FP), R9
@@ -5905,9 +6196,9 @@ loop113:
 	LEAQ    -32(DI)(R10*4), R11
 	DECQ    R10
 	CMPQ    R10, $0x00000008
-	JLT     done116
+	JLT     done124
 
-loop115:
+loop123:
 	VMOVUPS (R8), Y0
 	VSUBPS  (R9), Y0, Y0
 	VMOVUPS Y0, (DI)
@@ -5916,29 +6207,29 @@ loop115:
 	ADDQ    $0x20, R9
 	SUBQ    $0x00000008, R10
 	CMPQ    R10, $0x00000008
-	JGE     loop115
+	JGE     loop123
 
-done116:
+done124:
 	VMOVUPS Y1, (R11)
 	ADDQ    DX, AX
 	ADDQ    BX, CX
 	SUBQ    $0x00000001, SI
 	CMPQ    SI, $0x00000001
-	JGE     loop113
+	JGE     loop121
 
-done114:
-	JMP done112
+done122:
+	JMP done120
 
-short111:
+short119:
 	MOVQ    origin_len+80(FP), SI
 	LEAQ    rampAVX2F32<>+32(SB), DI
 	NEGQ    SI
 	VMOVUPS (DI)(SI*4), Y15
 	MOVQ    rows+64(FP), SI
 	CMPQ    SI, $0x00000001
-	JLT     done118
+	JLT     done126
 
-loop117:
+loop125:
 	MOVQ       AX, DI
 	MOVQ       CX, R8
 	MOVQ       origin_base+72(FP), R9
@@ -5950,10 +6241,10 @@ loop117:
 	ADDQ       BX, CX
 	SUBQ       $0x00000001, SI
 	CMPQ       SI, $0x00000001
-	JGE        loop117
+	JGE        loop125
 
-done118:
-done112:
+done126:
+done120:
 	VZEROUPPER
 	RET
 
@@ -5964,18 +6255,18 @@ TEXT ·narrowAVX2F32(SB), NOSPLIT, $0-48
 	MOVQ src_base+24(FP), CX
 	MOVQ src_len+32(FP), DX
 	CMPQ DX, $0x00000001
-	JLT  done120
+	JLT  done128
 
-loop119:
+loop127:
 	VMOVSS (CX), X0
 	VMOVSS X0, (AX)
 	ADDQ   $0x04, CX
 	ADDQ   $0x04, AX
 	SUBQ   $0x00000001, DX
 	CMPQ   DX, $0x00000001
-	JGE    loop119
+	JGE    loop127
 
-done120:
+done128:
 	VZEROUPPER
 	RET
 
@@ -5994,16 +6285,16 @@ TEXT ·turnAVX2F32(SB), NOSPLIT, $0-80
 	LEAQ (R8)(SI*2), R9
 	MOVQ rows+64(FP), R10
 	CMPQ R10, $0x00000008
-	JLT  done122
+	JLT  done130
 
-loop121:
+loop129:
 	MOVQ AX, R11
 	MOVQ CX, R12
 	MOVQ cols+72(FP), R13
 	CMPQ R13, $0x00000004
-	JLT  done124
+	JLT  done132
 
-loop123:
+loop131:
 	VMOVUPS     (R12), X0
 	VINSERTF128 $0x01, (R12)(SI*4), Y0, Y0
 	VMOVUPS     (R12)(SI*1), X1
@@ -6028,16 +6319,16 @@ loop123:
 	LEAQ        (R11)(DX*4), R11
 	SUBQ        $0x00000004, R13
 	CMPQ        R13, $0x00000004
-	JGE         loop123
+	JGE         loop131
 
-done124:
+done132:
 	ADDQ $0x20, AX
 	LEAQ (CX)(SI*8), CX
 	SUBQ $0x00000008, R10
 	CMPQ R10, $0x00000008
-	JGE  loop121
+	JGE  loop129
 
-done122:
+done130:
 	VZEROUPPER
 	RET
 
@@ -6052,9 +6343,9 @@ TEXT ·rotateAVX2F32(SB), NOSPLIT, $0-48
 	VMOVUPS 96(AX), Y3
 	MOVQ    turns_len+32(FP), DX
 	CMPQ    DX, $0x00000002
-	JLT     done126
+	JLT     done134
 
-loop125:
+loop133:
 	VBROADCASTSS (CX), Y12
 	VBROADCASTSS 4(CX), Y13
 	VMOVUPS      128(AX), Y4
@@ -6085,9 +6376,9 @@ loop125:
 	ADDQ         $0x08, CX
 	SUBQ         $0x00000002, DX
 	CMPQ         DX, $0x00000002
-	JGE          loop125
+	JGE          loop133
 
-done126:
+done134:
 	VMOVUPS Y0, (AX)
 	VMOVUPS Y1, 32(AX)
 	VMOVUPS Y2, 64(AX)
@@ -6102,22 +6393,22 @@ TEXT ·skipAVX2F32(SB), NOSPLIT, $0-40
 	MOVQ         x_len+8(FP), CX
 	VBROADCASTSS limit+24(FP), Y1
 	CMPQ         CX, $0x00000010
-	JLT          done129
+	JLT          done137
 
-loop128:
+loop136:
 	VMOVUPS   (AX), Y0
 	VMINPS    32(AX), Y0, Y0
 	VCMPPS    $0x11, Y1, Y0, Y0
 	VMOVMSKPS Y0, DX
 	TESTL     DX, DX
-	JNZ       found127
+	JNZ       found135
 	ADDQ      $0x00000040, AX
 	SUBQ      $0x00000010, CX
 	CMPQ      CX, $0x00000010
-	JGE       loop128
+	JGE       loop136
 
-done129:
-found127:
+done137:
+found135:
 	MOVQ x_len+8(FP), AX
 	SUBQ CX, AX
 	MOVQ AX, ret+32(FP)
@@ -6134,9 +6425,9 @@ TEXT ·leastAVX2F32(SB), NOSPLIT, $0-28
 	VMOVUPS (AX), Y2
 	VMOVUPS (AX), Y3
 	CMPQ    CX, $0x00000020
-	JLT     done131
+	JLT     done139
 
-loop130:
+loop138:
 	VMINPS (AX), Y0, Y0
 	VMINPS 32(AX), Y1, Y1
 	VMINPS 64(AX), Y2, Y2
@@ -6144,20 +6435,20 @@ loop130:
 	ADDQ   $0x00000080, AX
 	SUBQ   $0x00000020, CX
 	CMPQ   CX, $0x00000020
-	JGE    loop130
+	JGE    loop138
 
-done131:
+done139:
 	CMPQ CX, $0x00000008
-	JLT  done133
+	JLT  done141
 
-loop132:
+loop140:
 	VMINPS (AX), Y0, Y0
 	ADDQ   $0x00000020, AX
 	SUBQ   $0x00000008, CX
 	CMPQ   CX, $0x00000008
-	JGE    loop132
+	JGE    loop140
 
-done133:
+done141:
 	VMINPS       Y2, Y0, Y0
 	VMINPS       Y3, Y1, Y1
 	VMINPS       Y1, Y0, Y0
@@ -6185,9 +6476,9 @@ TEXT ·gainsAVX2F32(SB), NOSPLIT, $0-104
 	VBROADCASTSS cab8cbcccAVX2F32<>+0(SB), Y7
 	MOVQ         dst_len+8(FP), SI
 	CMPQ         SI, $0x00000010
-	JLT          done135
+	JLT          done143
 
-loop134:
+loop142:
 	VSUBPS      (CX), Y3, Y0
 	VMAXPS      Y5, Y0, Y0
 	VMULPS      Y0, Y0, Y0
@@ -6212,13 +6503,13 @@ loop134:
 	ADDQ        $0x00000040, BX
 	SUBQ        $0x00000010, SI
 	CMPQ        SI, $0x00000010
-	JGE         loop134
+	JGE         loop142
 
-done135:
+done143:
 	CMPQ SI, $0x00000008
-	JLT  done137
+	JLT  done145
 
-loop136:
+loop144:
 	VSUBPS      (CX), Y3, Y0
 	VMAXPS      Y5, Y0, Y0
 	VMULPS      Y0, Y0, Y0
@@ -6234,11 +6525,11 @@ loop136:
 	ADDQ        $0x00000020, BX
 	SUBQ        $0x00000008, SI
 	CMPQ        SI, $0x00000008
-	JGE         loop136
+	JGE         loop144
 
-done137:
+done145:
 	TESTQ       SI, SI
-	JZ          done138
+	JZ          done146
 	LEAQ        rampAVX2F32<>+32(SB), DI
 	NEGQ        SI
 	VMOVUPS     (DI)(SI*4), Y15
@@ -6254,7 +6545,7 @@ done137:
 	VDIVPS      Y1, Y0, Y0
 	VMASKMOVPS  Y0, Y15, (AX)
 
-done138:
+done146:
 	VZEROUPPER
 	RET
 
@@ -6270,9 +6561,9 @@ TEXT ·exp2AVX2F32(SB), NOSPLIT, $0-28
 	MOVQ x_base+0(FP), AX
 	MOVQ x_len+8(FP), CX
 	CMPQ CX, $0x00000028
-	JLT  done140
+	JLT  done148
 
-loop139:
+loop147:
 	VMOVUPS      (AX), Y1
 	VMOVUPS      32(AX), Y4
 	VMOVUPS      64(AX), Y7
@@ -6365,13 +6656,13 @@ loop139:
 	ADDQ         $0x000000a0, AX
 	SUBQ         $0x00000028, CX
 	CMPQ         CX, $0x00000028
-	JGE          loop139
+	JGE          loop147
 
-done140:
+done148:
 	CMPQ CX, $0x00000008
-	JLT  done142
+	JLT  done150
 
-loop141:
+loop149:
 	VMOVUPS      (AX), Y1
 	VBROADCASTSS c4b400000AVX2F32<>+0(SB), Y3
 	VBROADCASTSS rate+24(FP), Y0
@@ -6400,11 +6691,11 @@ loop141:
 	ADDQ         $0x00000020, AX
 	SUBQ         $0x00000008, CX
 	CMPQ         CX, $0x00000008
-	JGE          loop141
+	JGE          loop149
 
-done142:
+done150:
 	TESTQ        CX, CX
-	JZ           done143
+	JZ           done151
 	LEAQ         rampAVX2F32<>+32(SB), DX
 	NEGQ         CX
 	VMOVUPS      (DX)(CX*4), Y15
@@ -6434,7 +6725,7 @@ done142:
 	VANDPS       Y3, Y1, Y1
 	VMASKMOVPS   Y1, Y15, (AX)
 
-done143:
+done151:
 	VZEROUPPER
 	RET
 
@@ -6465,9 +6756,9 @@ TEXT ·exp2RootAVX2F32(SB), NOSPLIT, $0-28
 	MOVQ x_base+0(FP), AX
 	MOVQ x_len+8(FP), CX
 	CMPQ CX, $0x00000028
-	JLT  done145
+	JLT  done153
 
-loop144:
+loop152:
 	VMOVUPS      (AX), Y1
 	VMOVUPS      32(AX), Y4
 	VMOVUPS      64(AX), Y7
@@ -6571,13 +6862,13 @@ loop144:
 	ADDQ         $0x000000a0, AX
 	SUBQ         $0x00000028, CX
 	CMPQ         CX, $0x00000028
-	JGE          loop144
+	JGE          loop152
 
-done145:
+done153:
 	CMPQ CX, $0x00000008
-	JLT  done147
+	JLT  done155
 
-loop146:
+loop154:
 	VMOVUPS      (AX), Y1
 	VBROADCASTSS c0AVX2F32<>+0(SB), Y0
 	VMAXPS       Y0, Y1, Y1
@@ -6609,11 +6900,11 @@ loop146:
 	ADDQ         $0x00000020, AX
 	SUBQ         $0x00000008, CX
 	CMPQ         CX, $0x00000008
-	JGE          loop146
+	JGE          loop154
 
-done147:
+done155:
 	TESTQ        CX, CX
-	JZ           done148
+	JZ           done156
 	LEAQ         rampAVX2F32<>+32(SB), DX
 	NEGQ         CX
 	VMOVUPS      (DX)(CX*4), Y15
@@ -6646,7 +6937,7 @@ done147:
 	VANDPS       Y3, Y1, Y1
 	VMASKMOVPS   Y1, Y15, (AX)
 
-done148:
+done156:
 	VZEROUPPER
 	RET
 
@@ -6659,9 +6950,9 @@ TEXT ·maternAVX2F32(SB), NOSPLIT, $0-40
 	MOVQ x_base+0(FP), AX
 	MOVQ x_len+8(FP), CX
 	CMPQ CX, $0x00000028
-	JLT  done150
+	JLT  done158
 
-loop149:
+loop157:
 	VMOVUPS      (AX), Y1
 	VMOVUPS      32(AX), Y4
 	VMOVUPS      64(AX), Y7
@@ -6815,13 +7106,13 @@ loop149:
 	ADDQ         $0x000000a0, AX
 	SUBQ         $0x00000028, CX
 	CMPQ         CX, $0x00000028
-	JGE          loop149
+	JGE          loop157
 
-done150:
+done158:
 	CMPQ CX, $0x00000008
-	JLT  done152
+	JLT  done160
 
-loop151:
+loop159:
 	VMOVUPS      (AX), Y1
 	VBROADCASTSS c0AVX2F32<>+0(SB), Y0
 	VMAXPS       Y0, Y1, Y1
@@ -6867,11 +7158,11 @@ loop151:
 	ADDQ         $0x00000020, AX
 	SUBQ         $0x00000008, CX
 	CMPQ         CX, $0x00000008
-	JGE          loop151
+	JGE          loop159
 
-done152:
+done160:
 	TESTQ        CX, CX
-	JZ           done153
+	JZ           done161
 	LEAQ         rampAVX2F32<>+32(SB), DX
 	NEGQ         CX
 	VMOVUPS      (DX)(CX*4), Y15
@@ -6918,7 +7209,7 @@ done152:
 	VMULPS       Y2, Y1, Y1
 	VMASKMOVPS   Y1, Y15, (AX)
 
-done153:
+done161:
 	VZEROUPPER
 	RET
 
@@ -6934,9 +7225,9 @@ TEXT ·powAVX2F32(SB), NOSPLIT, $0-28
 	MOVQ x_base+0(FP), AX
 	MOVQ x_len+8(FP), CX
 	CMPQ CX, $0x00000028
-	JLT  done155
+	JLT  done163
 
-loop154:
+loop162:
 	VMOVUPS      (AX), Y1
 	VMOVUPS      32(AX), Y4
 	VMOVUPS      64(AX), Y7
@@ -7146,13 +7437,13 @@ loop154:
 	ADDQ         $0x000000a0, AX
 	SUBQ         $0x00000028, CX
 	CMPQ         CX, $0x00000028
-	JGE          loop154
+	JGE          loop162
 
-done155:
+done163:
 	CMPQ CX, $0x00000008
-	JLT  done157
+	JLT  done165
 
-loop156:
+loop164:
 	VMOVUPS      (AX), Y1
 	VBROADCASTSS c4afb0dAVX2F32<>+0(SB), Y0
 	VPADDD       Y0, Y1, Y1
@@ -7214,11 +7505,11 @@ loop156:
 	ADDQ         $0x00000020, AX
 	SUBQ         $0x00000008, CX
 	CMPQ         CX, $0x00000008
-	JGE          loop156
+	JGE          loop164
 
-done157:
+done165:
 	TESTQ        CX, CX
-	JZ           done158
+	JZ           done166
 	LEAQ         rampAVX2F32<>+32(SB), DX
 	NEGQ         CX
 	VMOVUPS      (DX)(CX*4), Y15
@@ -7281,7 +7572,7 @@ done157:
 	VANDPS       Y3, Y1, Y1
 	VMASKMOVPS   Y1, Y15, (AX)
 
-done158:
+done166:
 	VZEROUPPER
 	RET
 
@@ -7321,9 +7612,9 @@ TEXT ·powerAVX2F32(SB), NOSPLIT, $0-40
 	MOVQ x_base+0(FP), AX
 	MOVQ x_len+8(FP), CX
 	CMPQ CX, $0x00000028
-	JLT  done160
+	JLT  done168
 
-loop159:
+loop167:
 	VMOVUPS      (AX), Y1
 	VMOVUPS      32(AX), Y4
 	VMOVUPS      64(AX), Y7
@@ -7343,9 +7634,9 @@ loop159:
 	MOVQ         degree+32(FP), DX
 	DECQ         DX
 	CMPQ         DX, $0x00000001
-	JLT          done162
+	JLT          done170
 
-loop161:
+loop169:
 	VMULPS Y2, Y1, Y1
 	VMULPS Y5, Y4, Y4
 	VMULPS Y8, Y7, Y7
@@ -7353,9 +7644,9 @@ loop161:
 	VMULPS Y14, Y13, Y13
 	SUBQ   $0x00000001, DX
 	CMPQ   DX, $0x00000001
-	JGE    loop161
+	JGE    loop169
 
-done162:
+done170:
 	VMOVUPS Y1, (AX)
 	VMOVUPS Y4, 32(AX)
 	VMOVUPS Y7, 64(AX)
@@ -7364,13 +7655,13 @@ done162:
 	ADDQ    $0x000000a0, AX
 	SUBQ    $0x00000028, CX
 	CMPQ    CX, $0x00000028
-	JGE     loop159
+	JGE     loop167
 
-done160:
+done168:
 	CMPQ CX, $0x00000008
-	JLT  done164
+	JLT  done172
 
-loop163:
+loop171:
 	VMOVUPS      (AX), Y1
 	VBROADCASTSS offset+24(FP), Y0
 	VADDPS       Y0, Y1, Y1
@@ -7378,24 +7669,24 @@ loop163:
 	MOVQ         degree+32(FP), DX
 	DECQ         DX
 	CMPQ         DX, $0x00000001
-	JLT          done166
+	JLT          done174
 
-loop165:
+loop173:
 	VMULPS Y2, Y1, Y1
 	SUBQ   $0x00000001, DX
 	CMPQ   DX, $0x00000001
-	JGE    loop165
+	JGE    loop173
 
-done166:
+done174:
 	VMOVUPS Y1, (AX)
 	ADDQ    $0x00000020, AX
 	SUBQ    $0x00000008, CX
 	CMPQ    CX, $0x00000008
-	JGE     loop163
+	JGE     loop171
 
-done164:
+done172:
 	TESTQ        CX, CX
-	JZ           done167
+	JZ           done175
 	LEAQ         rampAVX2F32<>+32(SB), DX
 	NEGQ         CX
 	VMOVUPS      (DX)(CX*4), Y15
@@ -7406,18 +7697,18 @@ done164:
 	MOVQ         degree+32(FP), CX
 	DECQ         CX
 	CMPQ         CX, $0x00000001
-	JLT          done169
+	JLT          done177
 
-loop168:
+loop176:
 	VMULPS Y2, Y1, Y1
 	SUBQ   $0x00000001, CX
 	CMPQ   CX, $0x00000001
-	JGE    loop168
+	JGE    loop176
 
-done169:
+done177:
 	VMASKMOVPS Y1, Y15, (AX)
 
-done167:
+done175:
 	VZEROUPPER
 	RET
 
@@ -7427,9 +7718,9 @@ TEXT ·scaleAVX2F32(SB), NOSPLIT, $0-28
 	MOVQ x_base+0(FP), AX
 	MOVQ x_len+8(FP), CX
 	CMPQ CX, $0x00000028
-	JLT  done171
+	JLT  done179
 
-loop170:
+loop178:
 	VMOVUPS      (AX), Y1
 	VMOVUPS      32(AX), Y4
 	VMOVUPS      64(AX), Y7
@@ -7449,13 +7740,13 @@ loop170:
 	ADDQ         $0x000000a0, AX
 	SUBQ         $0x00000028, CX
 	CMPQ         CX, $0x00000028
-	JGE          loop170
+	JGE          loop178
 
-done171:
+done179:
 	CMPQ CX, $0x00000008
-	JLT  done173
+	JLT  done181
 
-loop172:
+loop180:
 	VMOVUPS      (AX), Y1
 	VBROADCASTSS factor+24(FP), Y0
 	VMULPS       Y0, Y1, Y1
@@ -7463,11 +7754,11 @@ loop172:
 	ADDQ         $0x00000020, AX
 	SUBQ         $0x00000008, CX
 	CMPQ         CX, $0x00000008
-	JGE          loop172
+	JGE          loop180
 
-done173:
+done181:
 	TESTQ        CX, CX
-	JZ           done174
+	JZ           done182
 	LEAQ         rampAVX2F32<>+32(SB), DX
 	NEGQ         CX
 	VMOVUPS      (DX)(CX*4), Y15
@@ -7476,7 +7767,7 @@ done173:
 	VMULPS       Y0, Y1, Y1
 	VMASKMOVPS   Y1, Y15, (AX)
 
-done174:
+done182:
 	VZEROUPPER
 	RET
 
@@ -7487,9 +7778,9 @@ TEXT ·multiplyAVX2F32(SB), NOSPLIT, $0-48
 	MOVQ y_base+24(FP), CX
 	MOVQ x_len+8(FP), DX
 	CMPQ DX, $0x00000020
-	JLT  done176
+	JLT  done184
 
-loop175:
+loop183:
 	VMOVUPS (AX), Y0
 	VMULPS  (CX), Y0, Y0
 	VMOVUPS Y0, (AX)
@@ -7506,13 +7797,13 @@ loop175:
 	ADDQ    $0x00000080, CX
 	SUBQ    $0x00000020, DX
 	CMPQ    DX, $0x00000020
-	JGE     loop175
+	JGE     loop183
 
-done176:
+done184:
 	CMPQ DX, $0x00000008
-	JLT  done178
+	JLT  done186
 
-loop177:
+loop185:
 	VMOVUPS (AX), Y0
 	VMULPS  (CX), Y0, Y0
 	VMOVUPS Y0, (AX)
@@ -7520,11 +7811,11 @@ loop177:
 	ADDQ    $0x00000020, CX
 	SUBQ    $0x00000008, DX
 	CMPQ    DX, $0x00000008
-	JGE     loop177
+	JGE     loop185
 
-done178:
+done186:
 	TESTQ      DX, DX
-	JZ         done179
+	JZ         done187
 	LEAQ       rampAVX2F32<>+32(SB), BX
 	NEGQ       DX
 	VMOVUPS    (BX)(DX*4), Y15
@@ -7533,7 +7824,7 @@ done178:
 	VMULPS     Y4, Y0, Y0
 	VMASKMOVPS Y0, Y15, (AX)
 
-done179:
+done187:
 	VZEROUPPER
 	RET
 
@@ -8778,6 +9069,88 @@ done35:
 	VZEROUPPER
 	RET
 
+// func squaredLeafAVX512F64(dst []float64, a []float64, panels []float64) float64
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·squaredLeafAVX512F64(SB), NOSPLIT, $0-80
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         panels_base+48(FP), CX
+	VBROADCASTSD c7ff0000000000000AVX512F64<>+0(SB), Z0
+	MOVQ         dst_len+8(FP), DX
+	CMPQ         DX, $0x00000030
+	JLT          done46
+
+loop45:
+	VXORPD Z4, Z4, Z4
+	VXORPD Z5, Z5, Z5
+	VXORPD Z6, Z6, Z6
+	VXORPD Z7, Z7, Z7
+	VXORPD Z8, Z8, Z8
+	VXORPD Z9, Z9, Z9
+	MOVQ   a_base+24(FP), BX
+	MOVQ   a_len+32(FP), SI
+	CMPQ   SI, $0x00000001
+	JLT    done48
+
+loop47:
+	VBROADCASTSD (BX), Z1
+	VMOVUPD      (CX), Z2
+	VSUBPD       Z1, Z2, Z3
+	VFMADD231PD  Z3, Z3, Z4
+	VMOVUPD      64(CX), Z2
+	VSUBPD       Z1, Z2, Z3
+	VFMADD231PD  Z3, Z3, Z5
+	VMOVUPD      128(CX), Z2
+	VSUBPD       Z1, Z2, Z3
+	VFMADD231PD  Z3, Z3, Z6
+	VMOVUPD      192(CX), Z2
+	VSUBPD       Z1, Z2, Z3
+	VFMADD231PD  Z3, Z3, Z7
+	VMOVUPD      256(CX), Z2
+	VSUBPD       Z1, Z2, Z3
+	VFMADD231PD  Z3, Z3, Z8
+	VMOVUPD      320(CX), Z2
+	VSUBPD       Z1, Z2, Z3
+	VFMADD231PD  Z3, Z3, Z9
+	ADDQ         $0x08, BX
+	ADDQ         $0x00000180, CX
+	SUBQ         $0x00000001, SI
+	CMPQ         SI, $0x00000001
+	JGE          loop47
+
+done48:
+	VMOVUPD Z4, (AX)
+	VMINPD  Z4, Z0, Z0
+	VMOVUPD Z5, 64(AX)
+	VMINPD  Z5, Z0, Z0
+	VMOVUPD Z6, 128(AX)
+	VMINPD  Z6, Z0, Z0
+	VMOVUPD Z7, 192(AX)
+	VMINPD  Z7, Z0, Z0
+	VMOVUPD Z8, 256(AX)
+	VMINPD  Z8, Z0, Z0
+	VMOVUPD Z9, 320(AX)
+	VMINPD  Z9, Z0, Z0
+	ADDQ    $0x00000180, AX
+	SUBQ    $0x00000030, DX
+	CMPQ    DX, $0x00000030
+	JGE     loop45
+
+done46:
+	VMOVUPD       Z0, Z1
+	VMINPD        Z1, Z0, Z0
+	VEXTRACTF64X4 $0x01, Z0, Y1
+	VMINPD        Y1, Y0, Y0
+	VEXTRACTF128  $0x01, Y0, X1
+	VMINPD        X1, X0, X0
+	VUNPCKHPD     X0, X0, X1
+	VMINPD        X1, X0, X0
+	VMOVSD        X0, ret+72(FP)
+	VZEROUPPER
+	RET
+
+DATA c7ff0000000000000AVX512F64<>+0(SB)/8, $0x7ff0000000000000
+GLOBL c7ff0000000000000AVX512F64<>(SB), RODATA|NOPTR, $8
+
 // func manhattanTileAVX512F64(c []float64, ldc int, a []float64, lda int, b []float64, step int, depth int, panels int, mode int)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·manhattanTileAVX512F64(SB), NOSPLIT, $0-120
@@ -8792,9 +9165,9 @@ TEXT ·manhattanTileAVX512F64(SB), NOSPLIT, $0-120
 	MOVQ a_base+32(FP), R9
 	LEAQ (R9)(BX*8), R9
 	CMPQ DX, $0x00000001
-	JLT  done46
+	JLT  done50
 
-loop45:
+loop49:
 	VXORPD     Z0, Z0, Z0
 	VXORPD     Z1, Z1, Z1
 	VXORPD     Z2, Z2, Z2
@@ -8820,7 +9193,7 @@ loop45:
 	VXORPD     Z22, Z22, Z22
 	VXORPD     Z23, Z23, Z23
 	CMPQ       mode+112(FP), $0x00
-	JEQ        fresh47
+	JEQ        fresh51
 	MOVQ       AX, R10
 	MOVQ       ldc+24(FP), R11
 	SHLQ       $0x03, R11
@@ -8865,14 +9238,14 @@ loop45:
 	PREFETCHT0 191(R10)
 	ADDQ       R11, R10
 
-fresh47:
+fresh51:
 	MOVQ a_base+32(FP), R10
 	MOVQ CX, R11
 	MOVQ depth+96(FP), R12
 	CMPQ R12, $0x00000004
-	JLT  done49
+	JLT  done53
 
-loop48:
+loop52:
 	PREFETCHT1   (R9)(R12*8)
 	VMOVUPD      (R11), Z24
 	VMOVUPD      64(R11), Z25
@@ -9210,13 +9583,13 @@ loop48:
 	ADDQ         $0x00000300, R11
 	SUBQ         $0x00000004, R12
 	CMPQ         R12, $0x00000004
-	JGE          loop48
+	JGE          loop52
 
-done49:
+done53:
 	CMPQ R12, $0x00000001
-	JLT  done51
+	JLT  done55
 
-loop50:
+loop54:
 	VMOVUPD      (R11), Z24
 	VMOVUPD      64(R11), Z25
 	VMOVUPD      128(R11), Z26
@@ -9304,19 +9677,19 @@ loop50:
 	ADDQ         $0x000000c0, R11
 	SUBQ         $0x00000001, R12
 	CMPQ         R12, $0x00000001
-	JGE          loop50
+	JGE          loop54
 
-done51:
+done55:
 	CMPQ         mode+112(FP), $0x00
-	JEQ          replace52
-	JGT          plus54
+	JEQ          replace56
+	JGT          plus58
 	VBROADCASTSD cbff0000000000000AVX512F64<>+0(SB), Z27
-	JMP          signed55
+	JMP          signed59
 
-plus54:
+plus58:
 	VBROADCASTSD c3ff0000000000000AVX512F64<>+0(SB), Z27
 
-signed55:
+signed59:
 	MOVQ        AX, R10
 	MOVQ        ldc+24(FP), R11
 	SHLQ        $0x03, R11
@@ -9376,9 +9749,9 @@ signed55:
 	VFMADD213PD 128(R10), Z27, Z23
 	VMOVUPD     Z23, 128(R10)
 	ADDQ        R11, R10
-	JMP         stored53
+	JMP         stored57
 
-replace52:
+replace56:
 	MOVQ    AX, R10
 	MOVQ    ldc+24(FP), R11
 	SHLQ    $0x03, R11
@@ -9415,7 +9788,7 @@ replace52:
 	VMOVUPD Z23, 128(R10)
 	ADDQ    R11, R10
 
-stored53:
+stored57:
 	ADDQ $0x000000c0, AX
 	MOVQ step+88(FP), R10
 	SHLQ $0x03, R10
@@ -9423,9 +9796,9 @@ stored53:
 	ADDQ BX, R9
 	SUBQ $0x00000001, DX
 	CMPQ DX, $0x00000001
-	JGE  loop45
+	JGE  loop49
 
-done46:
+done50:
 	VZEROUPPER
 	RET
 
@@ -9440,14 +9813,14 @@ TEXT ·manhattanRowAVX512F64(SB), NOSPLIT, $0-120
 	MOVQ a_base+32(FP), SI
 	LEAQ (SI)(BX*1), SI
 	CMPQ DX, $0x00000001
-	JLT  done57
+	JLT  done61
 
-loop56:
+loop60:
 	VXORPD     Z0, Z0, Z0
 	VXORPD     Z1, Z1, Z1
 	VXORPD     Z2, Z2, Z2
 	CMPQ       mode+112(FP), $0x00
-	JEQ        fresh58
+	JEQ        fresh62
 	MOVQ       AX, DI
 	MOVQ       ldc+24(FP), R8
 	SHLQ       $0x03, R8
@@ -9457,14 +9830,14 @@ loop56:
 	PREFETCHT0 191(DI)
 	ADDQ       R8, DI
 
-fresh58:
+fresh62:
 	MOVQ a_base+32(FP), DI
 	MOVQ CX, R8
 	MOVQ depth+96(FP), R9
 	CMPQ R9, $0x00000004
-	JLT  done60
+	JLT  done64
 
-loop59:
+loop63:
 	VMOVUPD      (R8), Z3
 	VMOVUPD      64(R8), Z4
 	VMOVUPD      128(R8), Z5
@@ -9521,13 +9894,13 @@ loop59:
 	ADDQ         $0x00000300, R8
 	SUBQ         $0x00000004, R9
 	CMPQ         R9, $0x00000004
-	JGE          loop59
+	JGE          loop63
 
-done60:
+done64:
 	CMPQ R9, $0x00000001
-	JLT  done62
+	JLT  done66
 
-loop61:
+loop65:
 	VMOVUPD      (R8), Z3
 	VMOVUPD      64(R8), Z4
 	VMOVUPD      128(R8), Z5
@@ -9545,19 +9918,19 @@ loop61:
 	ADDQ         $0x000000c0, R8
 	SUBQ         $0x00000001, R9
 	CMPQ         R9, $0x00000001
-	JGE          loop61
+	JGE          loop65
 
-done62:
+done66:
 	CMPQ         mode+112(FP), $0x00
-	JEQ          replace63
-	JGT          plus65
+	JEQ          replace67
+	JGT          plus69
 	VBROADCASTSD cbff0000000000000AVX512F64<>+0(SB), Z6
-	JMP          signed66
+	JMP          signed70
 
-plus65:
+plus69:
 	VBROADCASTSD c3ff0000000000000AVX512F64<>+0(SB), Z6
 
-signed66:
+signed70:
 	MOVQ        AX, DI
 	MOVQ        ldc+24(FP), R8
 	SHLQ        $0x03, R8
@@ -9568,9 +9941,9 @@ signed66:
 	VFMADD213PD 128(DI), Z6, Z2
 	VMOVUPD     Z2, 128(DI)
 	ADDQ        R8, DI
-	JMP         stored64
+	JMP         stored68
 
-replace63:
+replace67:
 	MOVQ    AX, DI
 	MOVQ    ldc+24(FP), R8
 	SHLQ    $0x03, R8
@@ -9579,7 +9952,7 @@ replace63:
 	VMOVUPD Z2, 128(DI)
 	ADDQ    R8, DI
 
-stored64:
+stored68:
 	ADDQ $0x000000c0, AX
 	MOVQ step+88(FP), DI
 	SHLQ $0x03, DI
@@ -9587,9 +9960,94 @@ stored64:
 	ADDQ BX, SI
 	SUBQ $0x00000001, DX
 	CMPQ DX, $0x00000001
-	JGE  loop56
+	JGE  loop60
 
-done57:
+done61:
+	VZEROUPPER
+	RET
+
+// func manhattanLeafAVX512F64(dst []float64, a []float64, panels []float64) float64
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·manhattanLeafAVX512F64(SB), NOSPLIT, $0-80
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         panels_base+48(FP), CX
+	VBROADCASTSD c7ff0000000000000AVX512F64<>+0(SB), Z0
+	MOVQ         dst_len+8(FP), DX
+	CMPQ         DX, $0x00000030
+	JLT          done72
+
+loop71:
+	VXORPD Z4, Z4, Z4
+	VXORPD Z5, Z5, Z5
+	VXORPD Z6, Z6, Z6
+	VXORPD Z7, Z7, Z7
+	VXORPD Z8, Z8, Z8
+	VXORPD Z9, Z9, Z9
+	MOVQ   a_base+24(FP), BX
+	MOVQ   a_len+32(FP), SI
+	CMPQ   SI, $0x00000001
+	JLT    done74
+
+loop73:
+	VBROADCASTSD (BX), Z1
+	VMOVUPD      (CX), Z2
+	VSUBPD       Z1, Z2, Z3
+	VANDPD       noSignAVX512F64<>+0(SB), Z3, Z3
+	VADDPD       Z3, Z4, Z4
+	VMOVUPD      64(CX), Z2
+	VSUBPD       Z1, Z2, Z3
+	VANDPD       noSignAVX512F64<>+0(SB), Z3, Z3
+	VADDPD       Z3, Z5, Z5
+	VMOVUPD      128(CX), Z2
+	VSUBPD       Z1, Z2, Z3
+	VANDPD       noSignAVX512F64<>+0(SB), Z3, Z3
+	VADDPD       Z3, Z6, Z6
+	VMOVUPD      192(CX), Z2
+	VSUBPD       Z1, Z2, Z3
+	VANDPD       noSignAVX512F64<>+0(SB), Z3, Z3
+	VADDPD       Z3, Z7, Z7
+	VMOVUPD      256(CX), Z2
+	VSUBPD       Z1, Z2, Z3
+	VANDPD       noSignAVX512F64<>+0(SB), Z3, Z3
+	VADDPD       Z3, Z8, Z8
+	VMOVUPD      320(CX), Z2
+	VSUBPD       Z1, Z2, Z3
+	VANDPD       noSignAVX512F64<>+0(SB), Z3, Z3
+	VADDPD       Z3, Z9, Z9
+	ADDQ         $0x08, BX
+	ADDQ         $0x00000180, CX
+	SUBQ         $0x00000001, SI
+	CMPQ         SI, $0x00000001
+	JGE          loop73
+
+done74:
+	VMOVUPD Z4, (AX)
+	VMINPD  Z4, Z0, Z0
+	VMOVUPD Z5, 64(AX)
+	VMINPD  Z5, Z0, Z0
+	VMOVUPD Z6, 128(AX)
+	VMINPD  Z6, Z0, Z0
+	VMOVUPD Z7, 192(AX)
+	VMINPD  Z7, Z0, Z0
+	VMOVUPD Z8, 256(AX)
+	VMINPD  Z8, Z0, Z0
+	VMOVUPD Z9, 320(AX)
+	VMINPD  Z9, Z0, Z0
+	ADDQ    $0x00000180, AX
+	SUBQ    $0x00000030, DX
+	CMPQ    DX, $0x00000030
+	JGE     loop71
+
+done72:
+	VMOVUPD       Z0, Z1
+	VMINPD        Z1, Z0, Z0
+	VEXTRACTF64X4 $0x01, Z0, Y1
+	VMINPD        Y1, Y0, Y0
+	VEXTRACTF128  $0x01, Y0, X1
+	VMINPD        X1, X0, X0
+	VUNPCKHPD     X0, X0, X1
+	VMINPD        X1, X0, X0
+	VMOVSD        X0, ret+72(FP)
 	VZEROUPPER
 	RET
 
@@ -9602,9 +10060,9 @@ TEXT ·substituteAVX512F64(SB), NOSPLIT, $0-80
 	XORQ DX, DX
 	MOVQ rows+72(FP), BX
 	CMPQ BX, $0x00000001
-	JLT  done68
+	JLT  done76
 
-loop67:
+loop75:
 	VBROADCASTSD c3ff0000000000000AVX512F64<>+0(SB), Z3
 	VBROADCASTSD (AX)(DX*8), Z4
 	VDIVPD       Z4, Z3, Z3
@@ -9612,9 +10070,9 @@ loop67:
 	IMUL3Q       $0x000000c0, DX, DI
 	MOVQ         panels+32(FP), R8
 	CMPQ         R8, $0x00000001
-	JLT          done70
+	JLT          done78
 
-loop69:
+loop77:
 	VMOVUPD (SI)(DI*1), Z0
 	VMOVUPD 64(SI)(DI*1), Z1
 	VMOVUPD 128(SI)(DI*1), Z2
@@ -9622,9 +10080,9 @@ loop69:
 	MOVQ    AX, R10
 	MOVQ    DX, R11
 	CMPQ    R11, $0x00000001
-	JLT     done72
+	JLT     done80
 
-loop71:
+loop79:
 	VBROADCASTSD (R10), Z4
 	VFNMADD231PD (R9), Z4, Z0
 	VFNMADD231PD 64(R9), Z4, Z1
@@ -9633,9 +10091,9 @@ loop71:
 	ADDQ         $0x08, R10
 	SUBQ         $0x00000001, R11
 	CMPQ         R11, $0x00000001
-	JGE          loop71
+	JGE          loop79
 
-done72:
+done80:
 	VMULPD  Z3, Z0, Z0
 	VMOVUPD Z0, (SI)(DI*1)
 	VMULPD  Z3, Z1, Z1
@@ -9645,18 +10103,18 @@ done72:
 	ADDQ    CX, SI
 	SUBQ    $0x00000001, R8
 	CMPQ    R8, $0x00000001
-	JGE     loop69
+	JGE     loop77
 
-done70:
+done78:
 	MOVQ ldl+64(FP), SI
 	SHLQ $0x03, SI
 	ADDQ SI, AX
 	INCQ DX
 	SUBQ $0x00000001, BX
 	CMPQ BX, $0x00000001
-	JGE  loop67
+	JGE  loop75
 
-done68:
+done76:
 	VZEROUPPER
 	RET
 
@@ -9671,9 +10129,9 @@ TEXT ·dotAVX512F64(SB), NOSPLIT, $0-56
 	VXORPD Z3, Z3, Z3
 	MOVQ   x_len+8(FP), DX
 	CMPQ   DX, $0x00000020
-	JLT    done74
+	JLT    done82
 
-loop73:
+loop81:
 	VMOVUPD     (AX), Z4
 	VFMADD231PD (CX), Z4, Z0
 	VMOVUPD     64(AX), Z4
@@ -9686,24 +10144,24 @@ loop73:
 	ADDQ        $0x00000100, CX
 	SUBQ        $0x00000020, DX
 	CMPQ        DX, $0x00000020
-	JGE         loop73
+	JGE         loop81
 
-done74:
+done82:
 	CMPQ DX, $0x00000008
-	JLT  done76
+	JLT  done84
 
-loop75:
+loop83:
 	VMOVUPD     (AX), Z4
 	VFMADD231PD (CX), Z4, Z0
 	ADDQ        $0x00000040, AX
 	ADDQ        $0x00000040, CX
 	SUBQ        $0x00000008, DX
 	CMPQ        DX, $0x00000008
-	JGE         loop75
+	JGE         loop83
 
-done76:
+done84:
 	TESTQ       DX, DX
-	JZ          done77
+	JZ          done85
 	MOVQ        $-1, BX
 	BZHIQ       DX, BX, BX
 	KMOVW       BX, K1
@@ -9711,7 +10169,7 @@ done76:
 	VMOVUPD.Z   (CX), K1, Z5
 	VFMADD231PD Z5, Z4, Z0
 
-done77:
+done85:
 	VADDPD        Z2, Z0, Z0
 	VADDPD        Z3, Z1, Z1
 	VADDPD        Z1, Z0, Z0
@@ -9733,9 +10191,9 @@ TEXT ·axpyAVX512F64(SB), NOSPLIT, $0-56
 	MOVQ         x_base+32(FP), CX
 	MOVQ         y_len+8(FP), DX
 	CMPQ         DX, $0x00000020
-	JLT          done79
+	JLT          done87
 
-loop78:
+loop86:
 	VMOVUPD     (AX), Z0
 	VFMADD231PD (CX), Z5, Z0
 	VMOVUPD     Z0, (AX)
@@ -9752,13 +10210,13 @@ loop78:
 	ADDQ        $0x00000100, CX
 	SUBQ        $0x00000020, DX
 	CMPQ        DX, $0x00000020
-	JGE         loop78
+	JGE         loop86
 
-done79:
+done87:
 	CMPQ DX, $0x00000008
-	JLT  done81
+	JLT  done89
 
-loop80:
+loop88:
 	VMOVUPD     (AX), Z0
 	VFMADD231PD (CX), Z5, Z0
 	VMOVUPD     Z0, (AX)
@@ -9766,11 +10224,11 @@ loop80:
 	ADDQ        $0x00000040, CX
 	SUBQ        $0x00000008, DX
 	CMPQ        DX, $0x00000008
-	JGE         loop80
+	JGE         loop88
 
-done81:
+done89:
 	TESTQ       DX, DX
-	JZ          done82
+	JZ          done90
 	MOVQ        $-1, BX
 	BZHIQ       DX, BX, BX
 	KMOVW       BX, K1
@@ -9779,7 +10237,7 @@ done81:
 	VFMADD231PD Z4, Z5, Z0
 	VMOVUPD     Z0, K1, (AX)
 
-done82:
+done90:
 	VZEROUPPER
 	RET
 
@@ -9795,9 +10253,9 @@ TEXT ·dotsAVX512F64(SB), NOSPLIT, $0-80
 	LEAQ (SI)(BX*2), DI
 	LEAQ (DI)(BX*2), R8
 	CMPQ DX, $0x00000008
-	JLT  done84
+	JLT  done92
 
-loop83:
+loop91:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -9818,9 +10276,9 @@ loop83:
 	MOVQ   x_base+56(FP), R10
 	MOVQ   x_len+64(FP), R11
 	CMPQ   R11, $0x00000010
-	JLT    done86
+	JLT    done94
 
-loop85:
+loop93:
 	VMOVUPD     (R10), Z16
 	VFMADD231PD (R9), Z16, Z0
 	VFMADD231PD (R9)(BX*1), Z16, Z2
@@ -9843,13 +10301,13 @@ loop85:
 	ADDQ        $0x00000080, R10
 	SUBQ        $0x00000010, R11
 	CMPQ        R11, $0x00000010
-	JGE         loop85
+	JGE         loop93
 
-done86:
+done94:
 	CMPQ R11, $0x00000008
-	JLT  done88
+	JLT  done96
 
-loop87:
+loop95:
 	VMOVUPD     (R10), Z16
 	VFMADD231PD (R9), Z16, Z0
 	VFMADD231PD (R9)(BX*1), Z16, Z2
@@ -9863,11 +10321,11 @@ loop87:
 	ADDQ        $0x00000040, R10
 	SUBQ        $0x00000008, R11
 	CMPQ        R11, $0x00000008
-	JGE         loop87
+	JGE         loop95
 
-done88:
+done96:
 	TESTQ       R11, R11
-	JZ          done89
+	JZ          done97
 	MOVQ        $-1, R12
 	BZHIQ       R11, R12, R12
 	KMOVW       R12, K1
@@ -9889,7 +10347,7 @@ done88:
 	VMOVUPD.Z   (R9)(R8*1), K1, Z18
 	VFMADD231PD Z18, Z16, Z14
 
-done89:
+done97:
 	VADDPD        Z1, Z0, Z0
 	VEXTRACTF64X4 $0x01, Z0, Y1
 	VADDPD        Y1, Y0, Y0
@@ -9966,22 +10424,22 @@ done89:
 	ADDQ          $0x00000040, CX
 	SUBQ          $0x00000008, DX
 	CMPQ          DX, $0x00000008
-	JGE           loop83
+	JGE           loop91
 
-done84:
+done92:
 	CMPQ DX, $0x00000001
-	JLT  done91
+	JLT  done99
 
-loop90:
+loop98:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	MOVQ   AX, SI
 	MOVQ   x_base+56(FP), DI
 	MOVQ   x_len+64(FP), R8
 	CMPQ   R8, $0x00000010
-	JLT    done93
+	JLT    done101
 
-loop92:
+loop100:
 	VMOVUPD     (DI), Z16
 	VFMADD231PD (SI), Z16, Z0
 	VMOVUPD     64(DI), Z17
@@ -9990,24 +10448,24 @@ loop92:
 	ADDQ        $0x00000080, DI
 	SUBQ        $0x00000010, R8
 	CMPQ        R8, $0x00000010
-	JGE         loop92
+	JGE         loop100
 
-done93:
+done101:
 	CMPQ R8, $0x00000008
-	JLT  done95
+	JLT  done103
 
-loop94:
+loop102:
 	VMOVUPD     (DI), Z16
 	VFMADD231PD (SI), Z16, Z0
 	ADDQ        $0x00000040, SI
 	ADDQ        $0x00000040, DI
 	SUBQ        $0x00000008, R8
 	CMPQ        R8, $0x00000008
-	JGE         loop94
+	JGE         loop102
 
-done95:
+done103:
 	TESTQ       R8, R8
-	JZ          done96
+	JZ          done104
 	MOVQ        $-1, R9
 	BZHIQ       R8, R9, R9
 	KMOVW       R9, K1
@@ -10015,7 +10473,7 @@ done95:
 	VMOVUPD.Z   (SI), K1, Z18
 	VFMADD231PD Z18, Z16, Z0
 
-done96:
+done104:
 	VADDPD        Z1, Z0, Z0
 	VEXTRACTF64X4 $0x01, Z0, Y1
 	VADDPD        Y1, Y0, Y0
@@ -10029,9 +10487,9 @@ done96:
 	ADDQ          $0x00000008, CX
 	SUBQ          $0x00000001, DX
 	CMPQ          DX, $0x00000001
-	JGE           loop90
+	JGE           loop98
 
-done91:
+done99:
 	VZEROUPPER
 	RET
 
@@ -10047,9 +10505,9 @@ TEXT ·combineAVX512F64(SB), NOSPLIT, $0-80
 	LEAQ (SI)(BX*2), DI
 	LEAQ (DI)(BX*2), R8
 	CMPQ DX, $0x00000008
-	JLT  done98
+	JLT  done106
 
-loop97:
+loop105:
 	VBROADCASTSD (CX), Z7
 	VBROADCASTSD 8(CX), Z8
 	VBROADCASTSD 16(CX), Z9
@@ -10062,9 +10520,9 @@ loop97:
 	MOVQ         y_base+0(FP), R10
 	MOVQ         y_len+8(FP), R11
 	CMPQ         R11, $0x00000030
-	JLT          done100
+	JLT          done108
 
-loop99:
+loop107:
 	VMOVUPD     (R10), Z0
 	VMOVUPD     64(R10), Z1
 	VMOVUPD     128(R10), Z2
@@ -10129,13 +10587,13 @@ loop99:
 	ADDQ        $0x00000180, R10
 	SUBQ        $0x00000030, R11
 	CMPQ        R11, $0x00000030
-	JGE         loop99
+	JGE         loop107
 
-done100:
+done108:
 	CMPQ R11, $0x00000008
-	JLT  done102
+	JLT  done110
 
-loop101:
+loop109:
 	VMOVUPD     (R10), Z0
 	VFMADD231PD (R9), Z7, Z0
 	VFMADD231PD (R9)(BX*1), Z8, Z0
@@ -10150,11 +10608,11 @@ loop101:
 	ADDQ        $0x00000040, R10
 	SUBQ        $0x00000008, R11
 	CMPQ        R11, $0x00000008
-	JGE         loop101
+	JGE         loop109
 
-done102:
+done110:
 	TESTQ       R11, R11
-	JZ          done103
+	JZ          done111
 	MOVQ        $-1, R12
 	BZHIQ       R11, R12, R12
 	KMOVW       R12, K1
@@ -10177,26 +10635,26 @@ done102:
 	VFMADD231PD Z6, Z14, Z0
 	VMOVUPD     Z0, K1, (R10)
 
-done103:
+done111:
 	LEAQ (AX)(BX*8), AX
 	ADDQ $0x00000040, CX
 	SUBQ $0x00000008, DX
 	CMPQ DX, $0x00000008
-	JGE  loop97
+	JGE  loop105
 
-done98:
+done106:
 	CMPQ DX, $0x00000001
-	JLT  done105
+	JLT  done113
 
-loop104:
+loop112:
 	VBROADCASTSD (CX), Z7
 	MOVQ         AX, SI
 	MOVQ         y_base+0(FP), DI
 	MOVQ         y_len+8(FP), R8
 	CMPQ         R8, $0x00000030
-	JLT          done107
+	JLT          done115
 
-loop106:
+loop114:
 	VMOVUPD     (DI), Z0
 	VMOVUPD     64(DI), Z1
 	VMOVUPD     128(DI), Z2
@@ -10219,13 +10677,13 @@ loop106:
 	ADDQ        $0x00000180, DI
 	SUBQ        $0x00000030, R8
 	CMPQ        R8, $0x00000030
-	JGE         loop106
+	JGE         loop114
 
-done107:
+done115:
 	CMPQ R8, $0x00000008
-	JLT  done109
+	JLT  done117
 
-loop108:
+loop116:
 	VMOVUPD     (DI), Z0
 	VFMADD231PD (SI), Z7, Z0
 	VMOVUPD     Z0, (DI)
@@ -10233,11 +10691,11 @@ loop108:
 	ADDQ        $0x00000040, DI
 	SUBQ        $0x00000008, R8
 	CMPQ        R8, $0x00000008
-	JGE         loop108
+	JGE         loop116
 
-done109:
+done117:
 	TESTQ       R8, R8
-	JZ          done110
+	JZ          done118
 	MOVQ        $-1, R9
 	BZHIQ       R8, R9, R9
 	KMOVW       R9, K1
@@ -10246,14 +10704,14 @@ done109:
 	VFMADD231PD Z6, Z7, Z0
 	VMOVUPD     Z0, K1, (DI)
 
-done110:
+done118:
 	LEAQ (AX)(BX*1), AX
 	ADDQ $0x00000008, CX
 	SUBQ $0x00000001, DX
 	CMPQ DX, $0x00000001
-	JGE  loop104
+	JGE  loop112
 
-done105:
+done113:
 	VZEROUPPER
 	RET
 
@@ -10268,12 +10726,12 @@ TEXT ·shiftAVX512F64(SB), NOSPLIT, $0-96
 	SHLQ $0x03, BX
 	MOVQ origin_len+80(FP), SI
 	CMPQ SI, $0x08
-	JLT  short111
+	JLT  short119
 	MOVQ rows+64(FP), SI
 	CMPQ SI, $0x00000001
-	JLT  done114
+	JLT  done122
 
-loop113:
+loop121:
 	MOVQ    AX, DI
 	MOVQ    CX, R8
 	MOVQ    origin_base+72(FP), R9
@@ -10285,9 +10743,9 @@ loop113:
 	LEAQ    -64(DI)(R10*8), R11
 	DECQ    R10
 	CMPQ    R10, $0x00000008
-	JLT     done116
+	JLT     done124
 
-loop115:
+loop123:
 	VMOVUPD (R8), Z0
 	VSUBPD  (R9), Z0, Z0
 	VMOVUPD Z0, (DI)
@@ -10296,29 +10754,29 @@ loop115:
 	ADDQ    $0x40, R9
 	SUBQ    $0x00000008, R10
 	CMPQ    R10, $0x00000008
-	JGE     loop115
+	JGE     loop123
 
-done116:
+done124:
 	VMOVUPD Z1, (R11)
 	ADDQ    DX, AX
 	ADDQ    BX, CX
 	SUBQ    $0x00000001, SI
 	CMPQ    SI, $0x00000001
-	JGE     loop113
+	JGE     loop121
 
-done114:
-	JMP done112
+done122:
+	JMP done120
 
-short111:
+short119:
 	MOVQ  origin_len+80(FP), SI
 	MOVQ  $-1, DI
 	BZHIQ SI, DI, DI
 	KMOVW DI, K1
 	MOVQ  rows+64(FP), SI
 	CMPQ  SI, $0x00000001
-	JLT   done118
+	JLT   done126
 
-loop117:
+loop125:
 	MOVQ      AX, DI
 	MOVQ      CX, R8
 	MOVQ      origin_base+72(FP), R9
@@ -10330,10 +10788,10 @@ loop117:
 	ADDQ      BX, CX
 	SUBQ      $0x00000001, SI
 	CMPQ      SI, $0x00000001
-	JGE       loop117
+	JGE       loop125
 
-done118:
-done112:
+done126:
+done120:
 	VZEROUPPER
 	RET
 
@@ -10344,9 +10802,9 @@ TEXT ·narrowAVX512F64(SB), NOSPLIT, $0-48
 	MOVQ src_base+24(FP), CX
 	MOVQ src_len+32(FP), DX
 	CMPQ DX, $0x00000008
-	JLT  done120
+	JLT  done128
 
-loop119:
+loop127:
 	VCVTPD2PSY (CX), X0
 	VMOVUPS    X0, (AX)
 	VCVTPD2PSY 32(CX), X0
@@ -10355,13 +10813,13 @@ loop119:
 	ADDQ       $0x20, AX
 	SUBQ       $0x00000008, DX
 	CMPQ       DX, $0x00000008
-	JGE        loop119
+	JGE        loop127
 
-done120:
+done128:
 	CMPQ DX, $0x00000001
-	JLT  done122
+	JLT  done130
 
-loop121:
+loop129:
 	VMOVSD    (CX), X0
 	VCVTSD2SS X0, X0, X0
 	VMOVSS    X0, (AX)
@@ -10369,9 +10827,9 @@ loop121:
 	ADDQ      $0x04, AX
 	SUBQ      $0x00000001, DX
 	CMPQ      DX, $0x00000001
-	JGE       loop121
+	JGE       loop129
 
-done122:
+done130:
 	VZEROUPPER
 	RET
 
@@ -10387,16 +10845,16 @@ TEXT ·turnAVX512F64(SB), NOSPLIT, $0-80
 	LEAQ (BX)(BX*2), SI
 	MOVQ rows+64(FP), DI
 	CMPQ DI, $0x00000004
-	JLT  done124
+	JLT  done132
 
-loop123:
+loop131:
 	MOVQ AX, R8
 	MOVQ CX, R9
 	MOVQ cols+72(FP), R10
 	CMPQ R10, $0x00000002
-	JLT  done126
+	JLT  done134
 
-loop125:
+loop133:
 	VMOVUPD     (R9), X0
 	VINSERTF128 $0x01, (R9)(BX*2), Y0, Y0
 	VMOVUPD     (R9)(BX*1), X1
@@ -10409,16 +10867,16 @@ loop125:
 	LEAQ        (R8)(DX*2), R8
 	SUBQ        $0x00000002, R10
 	CMPQ        R10, $0x00000002
-	JGE         loop125
+	JGE         loop133
 
-done126:
+done134:
 	ADDQ $0x20, AX
 	LEAQ (CX)(BX*4), CX
 	SUBQ $0x00000004, DI
 	CMPQ DI, $0x00000004
-	JGE  loop123
+	JGE  loop131
 
-done124:
+done132:
 	VZEROUPPER
 	RET
 
@@ -10433,9 +10891,9 @@ TEXT ·rotateAVX512F64(SB), NOSPLIT, $0-48
 	VMOVUPD 192(AX), Z3
 	MOVQ    turns_len+32(FP), DX
 	CMPQ    DX, $0x00000002
-	JLT     done128
+	JLT     done136
 
-loop127:
+loop135:
 	VBROADCASTSD (CX), Z12
 	VBROADCASTSD 8(CX), Z13
 	VMOVUPD      256(AX), Z4
@@ -10466,9 +10924,9 @@ loop127:
 	ADDQ         $0x10, CX
 	SUBQ         $0x00000002, DX
 	CMPQ         DX, $0x00000002
-	JGE          loop127
+	JGE          loop135
 
-done128:
+done136:
 	VMOVUPD Z0, (AX)
 	VMOVUPD Z1, 64(AX)
 	VMOVUPD Z2, 128(AX)
@@ -10483,22 +10941,22 @@ TEXT ·skipAVX512F64(SB), NOSPLIT, $0-40
 	MOVQ         x_len+8(FP), CX
 	VBROADCASTSD limit+24(FP), Z1
 	CMPQ         CX, $0x00000010
-	JLT          done131
+	JLT          done139
 
-loop130:
+loop138:
 	VMOVUPD (AX), Z0
 	VMINPD  64(AX), Z0, Z0
 	VCMPPD  $0x11, Z1, Z0, K1
 	KMOVW   K1, DX
 	TESTL   DX, DX
-	JNZ     found129
+	JNZ     found137
 	ADDQ    $0x00000080, AX
 	SUBQ    $0x00000010, CX
 	CMPQ    CX, $0x00000010
-	JGE     loop130
+	JGE     loop138
 
-done131:
-found129:
+done139:
+found137:
 	MOVQ x_len+8(FP), AX
 	SUBQ CX, AX
 	MOVQ AX, ret+32(FP)
@@ -10515,9 +10973,9 @@ TEXT ·leastAVX512F64(SB), NOSPLIT, $0-32
 	VMOVUPD (AX), Z2
 	VMOVUPD (AX), Z3
 	CMPQ    CX, $0x00000020
-	JLT     done133
+	JLT     done141
 
-loop132:
+loop140:
 	VMINPD (AX), Z0, Z0
 	VMINPD 64(AX), Z1, Z1
 	VMINPD 128(AX), Z2, Z2
@@ -10525,20 +10983,20 @@ loop132:
 	ADDQ   $0x00000100, AX
 	SUBQ   $0x00000020, CX
 	CMPQ   CX, $0x00000020
-	JGE    loop132
+	JGE    loop140
 
-done133:
+done141:
 	CMPQ CX, $0x00000008
-	JLT  done135
+	JLT  done143
 
-loop134:
+loop142:
 	VMINPD (AX), Z0, Z0
 	ADDQ   $0x00000040, AX
 	SUBQ   $0x00000008, CX
 	CMPQ   CX, $0x00000008
-	JGE    loop134
+	JGE    loop142
 
-done135:
+done143:
 	VMINPD        Z2, Z0, Z0
 	VMINPD        Z3, Z1, Z1
 	VMINPD        Z1, Z0, Z0
@@ -10566,9 +11024,9 @@ TEXT ·gainsAVX512F64(SB), NOSPLIT, $0-112
 	VBROADCASTSD cbd719799812dea11AVX512F64<>+0(SB), Z7
 	MOVQ         dst_len+8(FP), SI
 	CMPQ         SI, $0x00000010
-	JLT          done137
+	JLT          done145
 
-loop136:
+loop144:
 	VSUBPD      (CX), Z3, Z0
 	VMAXPD      Z5, Z0, Z0
 	VMULPD      Z0, Z0, Z0
@@ -10593,13 +11051,13 @@ loop136:
 	ADDQ        $0x00000080, BX
 	SUBQ        $0x00000010, SI
 	CMPQ        SI, $0x00000010
-	JGE         loop136
+	JGE         loop144
 
-done137:
+done145:
 	CMPQ SI, $0x00000008
-	JLT  done139
+	JLT  done147
 
-loop138:
+loop146:
 	VSUBPD      (CX), Z3, Z0
 	VMAXPD      Z5, Z0, Z0
 	VMULPD      Z0, Z0, Z0
@@ -10615,11 +11073,11 @@ loop138:
 	ADDQ        $0x00000040, BX
 	SUBQ        $0x00000008, SI
 	CMPQ        SI, $0x00000008
-	JGE         loop138
+	JGE         loop146
 
-done139:
+done147:
 	TESTQ       SI, SI
-	JZ          done140
+	JZ          done148
 	MOVQ        $-1, DI
 	BZHIQ       SI, DI, DI
 	KMOVW       DI, K1
@@ -10635,7 +11093,7 @@ done139:
 	VDIVPD      Z1, Z0, Z0
 	VMOVUPD     Z0, K1, (AX)
 
-done140:
+done148:
 	VZEROUPPER
 	RET
 
@@ -10651,9 +11109,9 @@ TEXT ·exp2AVX512F64(SB), NOSPLIT, $0-32
 	MOVQ x_base+0(FP), AX
 	MOVQ x_len+8(FP), CX
 	CMPQ CX, $0x00000040
-	JLT  done142
+	JLT  done150
 
-loop141:
+loop149:
 	VMOVUPD      (AX), Z1
 	VMOVUPD      64(AX), Z4
 	VMOVUPD      128(AX), Z7
@@ -10839,13 +11297,13 @@ loop141:
 	ADDQ         $0x00000200, AX
 	SUBQ         $0x00000040, CX
 	CMPQ         CX, $0x00000040
-	JGE          loop141
+	JGE          loop149
 
-done142:
+done150:
 	CMPQ CX, $0x00000008
-	JLT  done144
+	JLT  done152
 
-loop143:
+loop151:
 	VMOVUPD      (AX), Z1
 	VBROADCASTSD c4338000000000000AVX512F64<>+0(SB), Z3
 	VBROADCASTSD rate+24(FP), Z0
@@ -10884,11 +11342,11 @@ loop143:
 	ADDQ         $0x00000040, AX
 	SUBQ         $0x00000008, CX
 	CMPQ         CX, $0x00000008
-	JGE          loop143
+	JGE          loop151
 
-done144:
+done152:
 	TESTQ        CX, CX
-	JZ           done145
+	JZ           done153
 	MOVQ         $-1, DX
 	BZHIQ        CX, DX, DX
 	KMOVW        DX, K1
@@ -10928,7 +11386,7 @@ done144:
 	VANDPD.Z     Z1, Z1, K2, Z1
 	VMOVUPD      Z1, K1, (AX)
 
-done145:
+done153:
 	VZEROUPPER
 	RET
 
@@ -10974,9 +11432,9 @@ TEXT ·exp2RootAVX512F64(SB), NOSPLIT, $0-32
 	MOVQ x_base+0(FP), AX
 	MOVQ x_len+8(FP), CX
 	CMPQ CX, $0x00000040
-	JLT  done147
+	JLT  done155
 
-loop146:
+loop154:
 	VMOVUPD      (AX), Z1
 	VMOVUPD      64(AX), Z4
 	VMOVUPD      128(AX), Z7
@@ -11179,13 +11637,13 @@ loop146:
 	ADDQ         $0x00000200, AX
 	SUBQ         $0x00000040, CX
 	CMPQ         CX, $0x00000040
-	JGE          loop146
+	JGE          loop154
 
-done147:
+done155:
 	CMPQ CX, $0x00000008
-	JLT  done149
+	JLT  done157
 
-loop148:
+loop156:
 	VMOVUPD      (AX), Z1
 	VBROADCASTSD c0AVX512F64<>+0(SB), Z0
 	VMAXPD       Z0, Z1, Z1
@@ -11227,11 +11685,11 @@ loop148:
 	ADDQ         $0x00000040, AX
 	SUBQ         $0x00000008, CX
 	CMPQ         CX, $0x00000008
-	JGE          loop148
+	JGE          loop156
 
-done149:
+done157:
 	TESTQ        CX, CX
-	JZ           done150
+	JZ           done158
 	MOVQ         $-1, DX
 	BZHIQ        CX, DX, DX
 	KMOVW        DX, K1
@@ -11274,7 +11732,7 @@ done149:
 	VANDPD.Z     Z1, Z1, K2, Z1
 	VMOVUPD      Z1, K1, (AX)
 
-done150:
+done158:
 	VZEROUPPER
 	RET
 
@@ -11287,9 +11745,9 @@ TEXT ·maternAVX512F64(SB), NOSPLIT, $0-56
 	MOVQ x_base+0(FP), AX
 	MOVQ x_len+8(FP), CX
 	CMPQ CX, $0x00000040
-	JLT  done152
+	JLT  done160
 
-loop151:
+loop159:
 	VMOVUPD      (AX), Z1
 	VMOVUPD      64(AX), Z4
 	VMOVUPD      128(AX), Z7
@@ -11569,13 +12027,13 @@ loop151:
 	ADDQ         $0x00000200, AX
 	SUBQ         $0x00000040, CX
 	CMPQ         CX, $0x00000040
-	JGE          loop151
+	JGE          loop159
 
-done152:
+done160:
 	CMPQ CX, $0x00000008
-	JLT  done154
+	JLT  done162
 
-loop153:
+loop161:
 	VMOVUPD      (AX), Z1
 	VBROADCASTSD c0AVX512F64<>+0(SB), Z0
 	VMAXPD       Z0, Z1, Z1
@@ -11631,11 +12089,11 @@ loop153:
 	ADDQ         $0x00000040, AX
 	SUBQ         $0x00000008, CX
 	CMPQ         CX, $0x00000008
-	JGE          loop153
+	JGE          loop161
 
-done154:
+done162:
 	TESTQ        CX, CX
-	JZ           done155
+	JZ           done163
 	MOVQ         $-1, DX
 	BZHIQ        CX, DX, DX
 	KMOVW        DX, K1
@@ -11692,7 +12150,7 @@ done154:
 	VMULPD       Z2, Z1, Z1
 	VMOVUPD      Z1, K1, (AX)
 
-done155:
+done163:
 	VZEROUPPER
 	RET
 
@@ -11708,9 +12166,9 @@ TEXT ·powAVX512F64(SB), NOSPLIT, $0-32
 	MOVQ x_base+0(FP), AX
 	MOVQ x_len+8(FP), CX
 	CMPQ CX, $0x00000040
-	JLT  done157
+	JLT  done165
 
-loop156:
+loop164:
 	VMOVUPD      (AX), Z1
 	VMOVUPD      64(AX), Z4
 	VMOVUPD      128(AX), Z7
@@ -12121,13 +12579,13 @@ loop156:
 	ADDQ         $0x00000200, AX
 	SUBQ         $0x00000040, CX
 	CMPQ         CX, $0x00000040
-	JGE          loop156
+	JGE          loop164
 
-done157:
+done165:
 	CMPQ CX, $0x00000008
-	JLT  done159
+	JLT  done167
 
-loop158:
+loop166:
 	VMOVUPD      (AX), Z1
 	VBROADCASTSD c95f619980c433AVX512F64<>+0(SB), Z0
 	VPADDQ       Z0, Z1, Z1
@@ -12209,11 +12667,11 @@ loop158:
 	ADDQ         $0x00000040, AX
 	SUBQ         $0x00000008, CX
 	CMPQ         CX, $0x00000008
-	JGE          loop158
+	JGE          loop166
 
-done159:
+done167:
 	TESTQ        CX, CX
-	JZ           done160
+	JZ           done168
 	MOVQ         $-1, DX
 	BZHIQ        CX, DX, DX
 	KMOVW        DX, K1
@@ -12296,7 +12754,7 @@ done159:
 	VANDPD.Z     Z1, Z1, K2, Z1
 	VMOVUPD      Z1, K1, (AX)
 
-done160:
+done168:
 	VZEROUPPER
 	RET
 
@@ -12351,9 +12809,9 @@ TEXT ·powerAVX512F64(SB), NOSPLIT, $0-40
 	MOVQ x_base+0(FP), AX
 	MOVQ x_len+8(FP), CX
 	CMPQ CX, $0x00000040
-	JLT  done162
+	JLT  done170
 
-loop161:
+loop169:
 	VMOVUPD      (AX), Z1
 	VMOVUPD      64(AX), Z4
 	VMOVUPD      128(AX), Z7
@@ -12382,9 +12840,9 @@ loop161:
 	MOVQ         degree+32(FP), DX
 	DECQ         DX
 	CMPQ         DX, $0x00000001
-	JLT          done164
+	JLT          done172
 
-loop163:
+loop171:
 	VMULPD Z2, Z1, Z1
 	VMULPD Z5, Z4, Z4
 	VMULPD Z8, Z7, Z7
@@ -12395,9 +12853,9 @@ loop163:
 	VMULPD Z23, Z22, Z22
 	SUBQ   $0x00000001, DX
 	CMPQ   DX, $0x00000001
-	JGE    loop163
+	JGE    loop171
 
-done164:
+done172:
 	VMOVUPD Z1, (AX)
 	VMOVUPD Z4, 64(AX)
 	VMOVUPD Z7, 128(AX)
@@ -12409,13 +12867,13 @@ done164:
 	ADDQ    $0x00000200, AX
 	SUBQ    $0x00000040, CX
 	CMPQ    CX, $0x00000040
-	JGE     loop161
+	JGE     loop169
 
-done162:
+done170:
 	CMPQ CX, $0x00000008
-	JLT  done166
+	JLT  done174
 
-loop165:
+loop173:
 	VMOVUPD      (AX), Z1
 	VBROADCASTSD offset+24(FP), Z0
 	VADDPD       Z0, Z1, Z1
@@ -12423,24 +12881,24 @@ loop165:
 	MOVQ         degree+32(FP), DX
 	DECQ         DX
 	CMPQ         DX, $0x00000001
-	JLT          done168
+	JLT          done176
 
-loop167:
+loop175:
 	VMULPD Z2, Z1, Z1
 	SUBQ   $0x00000001, DX
 	CMPQ   DX, $0x00000001
-	JGE    loop167
+	JGE    loop175
 
-done168:
+done176:
 	VMOVUPD Z1, (AX)
 	ADDQ    $0x00000040, AX
 	SUBQ    $0x00000008, CX
 	CMPQ    CX, $0x00000008
-	JGE     loop165
+	JGE     loop173
 
-done166:
+done174:
 	TESTQ        CX, CX
-	JZ           done169
+	JZ           done177
 	MOVQ         $-1, DX
 	BZHIQ        CX, DX, DX
 	KMOVW        DX, K1
@@ -12451,18 +12909,18 @@ done166:
 	MOVQ         degree+32(FP), CX
 	DECQ         CX
 	CMPQ         CX, $0x00000001
-	JLT          done171
+	JLT          done179
 
-loop170:
+loop178:
 	VMULPD Z2, Z1, Z1
 	SUBQ   $0x00000001, CX
 	CMPQ   CX, $0x00000001
-	JGE    loop170
+	JGE    loop178
 
-done171:
+done179:
 	VMOVUPD Z1, K1, (AX)
 
-done169:
+done177:
 	VZEROUPPER
 	RET
 
@@ -12472,9 +12930,9 @@ TEXT ·scaleAVX512F64(SB), NOSPLIT, $0-32
 	MOVQ x_base+0(FP), AX
 	MOVQ x_len+8(FP), CX
 	CMPQ CX, $0x00000040
-	JLT  done173
+	JLT  done181
 
-loop172:
+loop180:
 	VMOVUPD      (AX), Z1
 	VMOVUPD      64(AX), Z4
 	VMOVUPD      128(AX), Z7
@@ -12503,13 +12961,13 @@ loop172:
 	ADDQ         $0x00000200, AX
 	SUBQ         $0x00000040, CX
 	CMPQ         CX, $0x00000040
-	JGE          loop172
+	JGE          loop180
 
-done173:
+done181:
 	CMPQ CX, $0x00000008
-	JLT  done175
+	JLT  done183
 
-loop174:
+loop182:
 	VMOVUPD      (AX), Z1
 	VBROADCASTSD factor+24(FP), Z0
 	VMULPD       Z0, Z1, Z1
@@ -12517,11 +12975,11 @@ loop174:
 	ADDQ         $0x00000040, AX
 	SUBQ         $0x00000008, CX
 	CMPQ         CX, $0x00000008
-	JGE          loop174
+	JGE          loop182
 
-done175:
+done183:
 	TESTQ        CX, CX
-	JZ           done176
+	JZ           done184
 	MOVQ         $-1, DX
 	BZHIQ        CX, DX, DX
 	KMOVW        DX, K1
@@ -12530,7 +12988,7 @@ done175:
 	VMULPD       Z0, Z1, Z1
 	VMOVUPD      Z1, K1, (AX)
 
-done176:
+done184:
 	VZEROUPPER
 	RET
 
@@ -12541,9 +12999,9 @@ TEXT ·multiplyAVX512F64(SB), NOSPLIT, $0-48
 	MOVQ y_base+24(FP), CX
 	MOVQ x_len+8(FP), DX
 	CMPQ DX, $0x00000020
-	JLT  done178
+	JLT  done186
 
-loop177:
+loop185:
 	VMOVUPD (AX), Z0
 	VMULPD  (CX), Z0, Z0
 	VMOVUPD Z0, (AX)
@@ -12560,13 +13018,13 @@ loop177:
 	ADDQ    $0x00000100, CX
 	SUBQ    $0x00000020, DX
 	CMPQ    DX, $0x00000020
-	JGE     loop177
+	JGE     loop185
 
-done178:
+done186:
 	CMPQ DX, $0x00000008
-	JLT  done180
+	JLT  done188
 
-loop179:
+loop187:
 	VMOVUPD (AX), Z0
 	VMULPD  (CX), Z0, Z0
 	VMOVUPD Z0, (AX)
@@ -12574,11 +13032,11 @@ loop179:
 	ADDQ    $0x00000040, CX
 	SUBQ    $0x00000008, DX
 	CMPQ    DX, $0x00000008
-	JGE     loop179
+	JGE     loop187
 
-done180:
+done188:
 	TESTQ     DX, DX
-	JZ        done181
+	JZ        done189
 	MOVQ      $-1, BX
 	BZHIQ     DX, BX, BX
 	KMOVW     BX, K1
@@ -12587,7 +13045,7 @@ done180:
 	VMULPD    Z4, Z0, Z0
 	VMOVUPD   Z0, K1, (AX)
 
-done181:
+done189:
 	VZEROUPPER
 	RET
 
@@ -13832,6 +14290,72 @@ done35:
 	VZEROUPPER
 	RET
 
+// func squaredLeafAVX512F32(dst []float32, a []float32, panels []float32) float32
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·squaredLeafAVX512F32(SB), NOSPLIT, $0-76
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         panels_base+48(FP), CX
+	VBROADCASTSS c7f800000AVX512F32<>+0(SB), Z0
+	MOVQ         dst_len+8(FP), DX
+	CMPQ         DX, $0x00000030
+	JLT          done46
+
+loop45:
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	MOVQ   a_base+24(FP), BX
+	MOVQ   a_len+32(FP), SI
+	CMPQ   SI, $0x00000001
+	JLT    done48
+
+loop47:
+	VBROADCASTSS (BX), Z1
+	VMOVUPS      (CX), Z2
+	VSUBPS       Z1, Z2, Z3
+	VFMADD231PS  Z3, Z3, Z4
+	VMOVUPS      64(CX), Z2
+	VSUBPS       Z1, Z2, Z3
+	VFMADD231PS  Z3, Z3, Z5
+	VMOVUPS      128(CX), Z2
+	VSUBPS       Z1, Z2, Z3
+	VFMADD231PS  Z3, Z3, Z6
+	ADDQ         $0x04, BX
+	ADDQ         $0x000000c0, CX
+	SUBQ         $0x00000001, SI
+	CMPQ         SI, $0x00000001
+	JGE          loop47
+
+done48:
+	VMOVUPS Z4, (AX)
+	VMINPS  Z4, Z0, Z0
+	VMOVUPS Z5, 64(AX)
+	VMINPS  Z5, Z0, Z0
+	VMOVUPS Z6, 128(AX)
+	VMINPS  Z6, Z0, Z0
+	ADDQ    $0x000000c0, AX
+	SUBQ    $0x00000030, DX
+	CMPQ    DX, $0x00000030
+	JGE     loop45
+
+done46:
+	VMOVUPS       Z0, Z1
+	VMINPS        Z1, Z0, Z0
+	VEXTRACTF64X4 $0x01, Z0, Y1
+	VMINPS        Y1, Y0, Y0
+	VEXTRACTF128  $0x01, Y0, X1
+	VMINPS        X1, X0, X0
+	VUNPCKHPD     X0, X0, X1
+	VMINPS        X1, X0, X0
+	VMOVSHDUP     X0, X1
+	VMINPS        X1, X0, X0
+	VMOVSS        X0, ret+72(FP)
+	VZEROUPPER
+	RET
+
+DATA c7f800000AVX512F32<>+0(SB)/4, $0x7f800000
+GLOBL c7f800000AVX512F32<>(SB), RODATA|NOPTR, $4
+
 // func manhattanTileAVX512F32(c []float32, ldc int, a []float32, lda int, b []float32, step int, depth int, panels int, mode int)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·manhattanTileAVX512F32(SB), NOSPLIT, $0-120
@@ -13846,9 +14370,9 @@ TEXT ·manhattanTileAVX512F32(SB), NOSPLIT, $0-120
 	MOVQ a_base+32(FP), R9
 	LEAQ (R9)(BX*8), R9
 	CMPQ DX, $0x00000001
-	JLT  done46
+	JLT  done50
 
-loop45:
+loop49:
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
@@ -13874,7 +14398,7 @@ loop45:
 	VXORPS     Z22, Z22, Z22
 	VXORPS     Z23, Z23, Z23
 	CMPQ       mode+112(FP), $0x00
-	JEQ        fresh47
+	JEQ        fresh51
 	MOVQ       AX, R10
 	MOVQ       ldc+24(FP), R11
 	SHLQ       $0x02, R11
@@ -13919,14 +14443,14 @@ loop45:
 	PREFETCHT0 191(R10)
 	ADDQ       R11, R10
 
-fresh47:
+fresh51:
 	MOVQ a_base+32(FP), R10
 	MOVQ CX, R11
 	MOVQ depth+96(FP), R12
 	CMPQ R12, $0x00000004
-	JLT  done49
+	JLT  done53
 
-loop48:
+loop52:
 	PREFETCHT1   (R9)(R12*4)
 	VMOVUPS      (R11), Z24
 	VMOVUPS      64(R11), Z25
@@ -14264,13 +14788,13 @@ loop48:
 	ADDQ         $0x00000300, R11
 	SUBQ         $0x00000004, R12
 	CMPQ         R12, $0x00000004
-	JGE          loop48
+	JGE          loop52
 
-done49:
+done53:
 	CMPQ R12, $0x00000001
-	JLT  done51
+	JLT  done55
 
-loop50:
+loop54:
 	VMOVUPS      (R11), Z24
 	VMOVUPS      64(R11), Z25
 	VMOVUPS      128(R11), Z26
@@ -14358,19 +14882,19 @@ loop50:
 	ADDQ         $0x000000c0, R11
 	SUBQ         $0x00000001, R12
 	CMPQ         R12, $0x00000001
-	JGE          loop50
+	JGE          loop54
 
-done51:
+done55:
 	CMPQ         mode+112(FP), $0x00
-	JEQ          replace52
-	JGT          plus54
+	JEQ          replace56
+	JGT          plus58
 	VBROADCASTSS cbf800000AVX512F32<>+0(SB), Z27
-	JMP          signed55
+	JMP          signed59
 
-plus54:
+plus58:
 	VBROADCASTSS c3f800000AVX512F32<>+0(SB), Z27
 
-signed55:
+signed59:
 	MOVQ        AX, R10
 	MOVQ        ldc+24(FP), R11
 	SHLQ        $0x02, R11
@@ -14430,9 +14954,9 @@ signed55:
 	VFMADD213PS 128(R10), Z27, Z23
 	VMOVUPS     Z23, 128(R10)
 	ADDQ        R11, R10
-	JMP         stored53
+	JMP         stored57
 
-replace52:
+replace56:
 	MOVQ    AX, R10
 	MOVQ    ldc+24(FP), R11
 	SHLQ    $0x02, R11
@@ -14469,7 +14993,7 @@ replace52:
 	VMOVUPS Z23, 128(R10)
 	ADDQ    R11, R10
 
-stored53:
+stored57:
 	ADDQ $0x000000c0, AX
 	MOVQ step+88(FP), R10
 	SHLQ $0x02, R10
@@ -14477,9 +15001,9 @@ stored53:
 	ADDQ BX, R9
 	SUBQ $0x00000001, DX
 	CMPQ DX, $0x00000001
-	JGE  loop45
+	JGE  loop49
 
-done46:
+done50:
 	VZEROUPPER
 	RET
 
@@ -14494,14 +15018,14 @@ TEXT ·manhattanRowAVX512F32(SB), NOSPLIT, $0-120
 	MOVQ a_base+32(FP), SI
 	LEAQ (SI)(BX*1), SI
 	CMPQ DX, $0x00000001
-	JLT  done57
+	JLT  done61
 
-loop56:
+loop60:
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
 	CMPQ       mode+112(FP), $0x00
-	JEQ        fresh58
+	JEQ        fresh62
 	MOVQ       AX, DI
 	MOVQ       ldc+24(FP), R8
 	SHLQ       $0x02, R8
@@ -14511,14 +15035,14 @@ loop56:
 	PREFETCHT0 191(DI)
 	ADDQ       R8, DI
 
-fresh58:
+fresh62:
 	MOVQ a_base+32(FP), DI
 	MOVQ CX, R8
 	MOVQ depth+96(FP), R9
 	CMPQ R9, $0x00000004
-	JLT  done60
+	JLT  done64
 
-loop59:
+loop63:
 	VMOVUPS      (R8), Z3
 	VMOVUPS      64(R8), Z4
 	VMOVUPS      128(R8), Z5
@@ -14575,13 +15099,13 @@ loop59:
 	ADDQ         $0x00000300, R8
 	SUBQ         $0x00000004, R9
 	CMPQ         R9, $0x00000004
-	JGE          loop59
+	JGE          loop63
 
-done60:
+done64:
 	CMPQ R9, $0x00000001
-	JLT  done62
+	JLT  done66
 
-loop61:
+loop65:
 	VMOVUPS      (R8), Z3
 	VMOVUPS      64(R8), Z4
 	VMOVUPS      128(R8), Z5
@@ -14599,19 +15123,19 @@ loop61:
 	ADDQ         $0x000000c0, R8
 	SUBQ         $0x00000001, R9
 	CMPQ         R9, $0x00000001
-	JGE          loop61
+	JGE          loop65
 
-done62:
+done66:
 	CMPQ         mode+112(FP), $0x00
-	JEQ          replace63
-	JGT          plus65
+	JEQ          replace67
+	JGT          plus69
 	VBROADCASTSS cbf800000AVX512F32<>+0(SB), Z6
-	JMP          signed66
+	JMP          signed70
 
-plus65:
+plus69:
 	VBROADCASTSS c3f800000AVX512F32<>+0(SB), Z6
 
-signed66:
+signed70:
 	MOVQ        AX, DI
 	MOVQ        ldc+24(FP), R8
 	SHLQ        $0x02, R8
@@ -14622,9 +15146,9 @@ signed66:
 	VFMADD213PS 128(DI), Z6, Z2
 	VMOVUPS     Z2, 128(DI)
 	ADDQ        R8, DI
-	JMP         stored64
+	JMP         stored68
 
-replace63:
+replace67:
 	MOVQ    AX, DI
 	MOVQ    ldc+24(FP), R8
 	SHLQ    $0x02, R8
@@ -14633,7 +15157,7 @@ replace63:
 	VMOVUPS Z2, 128(DI)
 	ADDQ    R8, DI
 
-stored64:
+stored68:
 	ADDQ $0x000000c0, AX
 	MOVQ step+88(FP), DI
 	SHLQ $0x02, DI
@@ -14641,9 +15165,75 @@ stored64:
 	ADDQ BX, SI
 	SUBQ $0x00000001, DX
 	CMPQ DX, $0x00000001
-	JGE  loop56
+	JGE  loop60
 
-done57:
+done61:
+	VZEROUPPER
+	RET
+
+// func manhattanLeafAVX512F32(dst []float32, a []float32, panels []float32) float32
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·manhattanLeafAVX512F32(SB), NOSPLIT, $0-76
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         panels_base+48(FP), CX
+	VBROADCASTSS c7f800000AVX512F32<>+0(SB), Z0
+	MOVQ         dst_len+8(FP), DX
+	CMPQ         DX, $0x00000030
+	JLT          done72
+
+loop71:
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	MOVQ   a_base+24(FP), BX
+	MOVQ   a_len+32(FP), SI
+	CMPQ   SI, $0x00000001
+	JLT    done74
+
+loop73:
+	VBROADCASTSS (BX), Z1
+	VMOVUPS      (CX), Z2
+	VSUBPS       Z1, Z2, Z3
+	VANDPS       noSignAVX512F32<>+0(SB), Z3, Z3
+	VADDPS       Z3, Z4, Z4
+	VMOVUPS      64(CX), Z2
+	VSUBPS       Z1, Z2, Z3
+	VANDPS       noSignAVX512F32<>+0(SB), Z3, Z3
+	VADDPS       Z3, Z5, Z5
+	VMOVUPS      128(CX), Z2
+	VSUBPS       Z1, Z2, Z3
+	VANDPS       noSignAVX512F32<>+0(SB), Z3, Z3
+	VADDPS       Z3, Z6, Z6
+	ADDQ         $0x04, BX
+	ADDQ         $0x000000c0, CX
+	SUBQ         $0x00000001, SI
+	CMPQ         SI, $0x00000001
+	JGE          loop73
+
+done74:
+	VMOVUPS Z4, (AX)
+	VMINPS  Z4, Z0, Z0
+	VMOVUPS Z5, 64(AX)
+	VMINPS  Z5, Z0, Z0
+	VMOVUPS Z6, 128(AX)
+	VMINPS  Z6, Z0, Z0
+	ADDQ    $0x000000c0, AX
+	SUBQ    $0x00000030, DX
+	CMPQ    DX, $0x00000030
+	JGE     loop71
+
+done72:
+	VMOVUPS       Z0, Z1
+	VMINPS        Z1, Z0, Z0
+	VEXTRACTF64X4 $0x01, Z0, Y1
+	VMINPS        Y1, Y0, Y0
+	VEXTRACTF128  $0x01, Y0, X1
+	VMINPS        X1, X0, X0
+	VUNPCKHPD     X0, X0, X1
+	VMINPS        X1, X0, X0
+	VMOVSHDUP     X0, X1
+	VMINPS        X1, X0, X0
+	VMOVSS        X0, ret+72(FP)
 	VZEROUPPER
 	RET
 
@@ -14656,9 +15246,9 @@ TEXT ·substituteAVX512F32(SB), NOSPLIT, $0-80
 	XORQ DX, DX
 	MOVQ rows+72(FP), BX
 	CMPQ BX, $0x00000001
-	JLT  done68
+	JLT  done76
 
-loop67:
+loop75:
 	VBROADCASTSS c3f800000AVX512F32<>+0(SB), Z3
 	VBROADCASTSS (AX)(DX*4), Z4
 	VDIVPS       Z4, Z3, Z3
@@ -14666,9 +15256,9 @@ loop67:
 	IMUL3Q       $0x000000c0, DX, DI
 	MOVQ         panels+32(FP), R8
 	CMPQ         R8, $0x00000001
-	JLT          done70
+	JLT          done78
 
-loop69:
+loop77:
 	VMOVUPS (SI)(DI*1), Z0
 	VMOVUPS 64(SI)(DI*1), Z1
 	VMOVUPS 128(SI)(DI*1), Z2
@@ -14676,9 +15266,9 @@ loop69:
 	MOVQ    AX, R10
 	MOVQ    DX, R11
 	CMPQ    R11, $0x00000001
-	JLT     done72
+	JLT     done80
 
-loop71:
+loop79:
 	VBROADCASTSS (R10), Z4
 	VFNMADD231PS (R9), Z4, Z0
 	VFNMADD231PS 64(R9), Z4, Z1
@@ -14687,9 +15277,9 @@ loop71:
 	ADDQ         $0x04, R10
 	SUBQ         $0x00000001, R11
 	CMPQ         R11, $0x00000001
-	JGE          loop71
+	JGE          loop79
 
-done72:
+done80:
 	VMULPS  Z3, Z0, Z0
 	VMOVUPS Z0, (SI)(DI*1)
 	VMULPS  Z3, Z1, Z1
@@ -14699,18 +15289,18 @@ done72:
 	ADDQ    CX, SI
 	SUBQ    $0x00000001, R8
 	CMPQ    R8, $0x00000001
-	JGE     loop69
+	JGE     loop77
 
-done70:
+done78:
 	MOVQ ldl+64(FP), SI
 	SHLQ $0x02, SI
 	ADDQ SI, AX
 	INCQ DX
 	SUBQ $0x00000001, BX
 	CMPQ BX, $0x00000001
-	JGE  loop67
+	JGE  loop75
 
-done68:
+done76:
 	VZEROUPPER
 	RET
 
@@ -14725,9 +15315,9 @@ TEXT ·dotAVX512F32(SB), NOSPLIT, $0-52
 	VXORPS Z3, Z3, Z3
 	MOVQ   x_len+8(FP), DX
 	CMPQ   DX, $0x00000040
-	JLT    done74
+	JLT    done82
 
-loop73:
+loop81:
 	VMOVUPS     (AX), Z4
 	VFMADD231PS (CX), Z4, Z0
 	VMOVUPS     64(AX), Z4
@@ -14740,24 +15330,24 @@ loop73:
 	ADDQ        $0x00000100, CX
 	SUBQ        $0x00000040, DX
 	CMPQ        DX, $0x00000040
-	JGE         loop73
+	JGE         loop81
 
-done74:
+done82:
 	CMPQ DX, $0x00000010
-	JLT  done76
+	JLT  done84
 
-loop75:
+loop83:
 	VMOVUPS     (AX), Z4
 	VFMADD231PS (CX), Z4, Z0
 	ADDQ        $0x00000040, AX
 	ADDQ        $0x00000040, CX
 	SUBQ        $0x00000010, DX
 	CMPQ        DX, $0x00000010
-	JGE         loop75
+	JGE         loop83
 
-done76:
+done84:
 	TESTQ       DX, DX
-	JZ          done77
+	JZ          done85
 	MOVQ        $-1, BX
 	BZHIQ       DX, BX, BX
 	KMOVW       BX, K1
@@ -14765,7 +15355,7 @@ done76:
 	VMOVUPS.Z   (CX), K1, Z5
 	VFMADD231PS Z5, Z4, Z0
 
-done77:
+done85:
 	VADDPS        Z2, Z0, Z0
 	VADDPS        Z3, Z1, Z1
 	VADDPS        Z1, Z0, Z0
@@ -14789,9 +15379,9 @@ TEXT ·axpyAVX512F32(SB), NOSPLIT, $0-56
 	MOVQ         x_base+32(FP), CX
 	MOVQ         y_len+8(FP), DX
 	CMPQ         DX, $0x00000040
-	JLT          done79
+	JLT          done87
 
-loop78:
+loop86:
 	VMOVUPS     (AX), Z0
 	VFMADD231PS (CX), Z5, Z0
 	VMOVUPS     Z0, (AX)
@@ -14808,13 +15398,13 @@ loop78:
 	ADDQ        $0x00000100, CX
 	SUBQ        $0x00000040, DX
 	CMPQ        DX, $0x00000040
-	JGE         loop78
+	JGE         loop86
 
-done79:
+done87:
 	CMPQ DX, $0x00000010
-	JLT  done81
+	JLT  done89
 
-loop80:
+loop88:
 	VMOVUPS     (AX), Z0
 	VFMADD231PS (CX), Z5, Z0
 	VMOVUPS     Z0, (AX)
@@ -14822,11 +15412,11 @@ loop80:
 	ADDQ        $0x00000040, CX
 	SUBQ        $0x00000010, DX
 	CMPQ        DX, $0x00000010
-	JGE         loop80
+	JGE         loop88
 
-done81:
+done89:
 	TESTQ       DX, DX
-	JZ          done82
+	JZ          done90
 	MOVQ        $-1, BX
 	BZHIQ       DX, BX, BX
 	KMOVW       BX, K1
@@ -14835,7 +15425,7 @@ done81:
 	VFMADD231PS Z4, Z5, Z0
 	VMOVUPS     Z0, K1, (AX)
 
-done82:
+done90:
 	VZEROUPPER
 	RET
 
@@ -14851,9 +15441,9 @@ TEXT ·dotsAVX512F32(SB), NOSPLIT, $0-80
 	LEAQ (SI)(BX*2), DI
 	LEAQ (DI)(BX*2), R8
 	CMPQ DX, $0x00000008
-	JLT  done84
+	JLT  done92
 
-loop83:
+loop91:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -14874,9 +15464,9 @@ loop83:
 	MOVQ   x_base+56(FP), R10
 	MOVQ   x_len+64(FP), R11
 	CMPQ   R11, $0x00000020
-	JLT    done86
+	JLT    done94
 
-loop85:
+loop93:
 	VMOVUPS     (R10), Z16
 	VFMADD231PS (R9), Z16, Z0
 	VFMADD231PS (R9)(BX*1), Z16, Z2
@@ -14899,13 +15489,13 @@ loop85:
 	ADDQ        $0x00000080, R10
 	SUBQ        $0x00000020, R11
 	CMPQ        R11, $0x00000020
-	JGE         loop85
+	JGE         loop93
 
-done86:
+done94:
 	CMPQ R11, $0x00000010
-	JLT  done88
+	JLT  done96
 
-loop87:
+loop95:
 	VMOVUPS     (R10), Z16
 	VFMADD231PS (R9), Z16, Z0
 	VFMADD231PS (R9)(BX*1), Z16, Z2
@@ -14919,11 +15509,11 @@ loop87:
 	ADDQ        $0x00000040, R10
 	SUBQ        $0x00000010, R11
 	CMPQ        R11, $0x00000010
-	JGE         loop87
+	JGE         loop95
 
-done88:
+done96:
 	TESTQ       R11, R11
-	JZ          done89
+	JZ          done97
 	MOVQ        $-1, R12
 	BZHIQ       R11, R12, R12
 	KMOVW       R12, K1
@@ -14945,7 +15535,7 @@ done88:
 	VMOVUPS.Z   (R9)(R8*1), K1, Z18
 	VFMADD231PS Z18, Z16, Z14
 
-done89:
+done97:
 	VADDPS        Z1, Z0, Z0
 	VEXTRACTF64X4 $0x01, Z0, Y1
 	VADDPS        Y1, Y0, Y0
@@ -15038,22 +15628,22 @@ done89:
 	ADDQ          $0x00000020, CX
 	SUBQ          $0x00000008, DX
 	CMPQ          DX, $0x00000008
-	JGE           loop83
+	JGE           loop91
 
-done84:
+done92:
 	CMPQ DX, $0x00000001
-	JLT  done91
+	JLT  done99
 
-loop90:
+loop98:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	MOVQ   AX, SI
 	MOVQ   x_base+56(FP), DI
 	MOVQ   x_len+64(FP), R8
 	CMPQ   R8, $0x00000020
-	JLT    done93
+	JLT    done101
 
-loop92:
+loop100:
 	VMOVUPS     (DI), Z16
 	VFMADD231PS (SI), Z16, Z0
 	VMOVUPS     64(DI), Z17
@@ -15062,24 +15652,24 @@ loop92:
 	ADDQ        $0x00000080, DI
 	SUBQ        $0x00000020, R8
 	CMPQ        R8, $0x00000020
-	JGE         loop92
+	JGE         loop100
 
-done93:
+done101:
 	CMPQ R8, $0x00000010
-	JLT  done95
+	JLT  done103
 
-loop94:
+loop102:
 	VMOVUPS     (DI), Z16
 	VFMADD231PS (SI), Z16, Z0
 	ADDQ        $0x00000040, SI
 	ADDQ        $0x00000040, DI
 	SUBQ        $0x00000010, R8
 	CMPQ        R8, $0x00000010
-	JGE         loop94
+	JGE         loop102
 
-done95:
+done103:
 	TESTQ       R8, R8
-	JZ          done96
+	JZ          done104
 	MOVQ        $-1, R9
 	BZHIQ       R8, R9, R9
 	KMOVW       R9, K1
@@ -15087,7 +15677,7 @@ done95:
 	VMOVUPS.Z   (SI), K1, Z18
 	VFMADD231PS Z18, Z16, Z0
 
-done96:
+done104:
 	VADDPS        Z1, Z0, Z0
 	VEXTRACTF64X4 $0x01, Z0, Y1
 	VADDPS        Y1, Y0, Y0
@@ -15103,9 +15693,9 @@ done96:
 	ADDQ          $0x00000004, CX
 	SUBQ          $0x00000001, DX
 	CMPQ          DX, $0x00000001
-	JGE           loop90
+	JGE           loop98
 
-done91:
+done99:
 	VZEROUPPER
 	RET
 
@@ -15121,9 +15711,9 @@ TEXT ·combineAVX512F32(SB), NOSPLIT, $0-80
 	LEAQ (SI)(BX*2), DI
 	LEAQ (DI)(BX*2), R8
 	CMPQ DX, $0x00000008
-	JLT  done98
+	JLT  done106
 
-loop97:
+loop105:
 	VBROADCASTSS (CX), Z7
 	VBROADCASTSS 4(CX), Z8
 	VBROADCASTSS 8(CX), Z9
@@ -15136,9 +15726,9 @@ loop97:
 	MOVQ         y_base+0(FP), R10
 	MOVQ         y_len+8(FP), R11
 	CMPQ         R11, $0x00000060
-	JLT          done100
+	JLT          done108
 
-loop99:
+loop107:
 	VMOVUPS     (R10), Z0
 	VMOVUPS     64(R10), Z1
 	VMOVUPS     128(R10), Z2
@@ -15203,13 +15793,13 @@ loop99:
 	ADDQ        $0x00000180, R10
 	SUBQ        $0x00000060, R11
 	CMPQ        R11, $0x00000060
-	JGE         loop99
+	JGE         loop107
 
-done100:
+done108:
 	CMPQ R11, $0x00000010
-	JLT  done102
+	JLT  done110
 
-loop101:
+loop109:
 	VMOVUPS     (R10), Z0
 	VFMADD231PS (R9), Z7, Z0
 	VFMADD231PS (R9)(BX*1), Z8, Z0
@@ -15224,11 +15814,11 @@ loop101:
 	ADDQ        $0x00000040, R10
 	SUBQ        $0x00000010, R11
 	CMPQ        R11, $0x00000010
-	JGE         loop101
+	JGE         loop109
 
-done102:
+done110:
 	TESTQ       R11, R11
-	JZ          done103
+	JZ          done111
 	MOVQ        $-1, R12
 	BZHIQ       R11, R12, R12
 	KMOVW       R12, K1
@@ -15251,26 +15841,26 @@ done102:
 	VFMADD231PS Z6, Z14, Z0
 	VMOVUPS     Z0, K1, (R10)
 
-done103:
+done111:
 	LEAQ (AX)(BX*8), AX
 	ADDQ $0x00000020, CX
 	SUBQ $0x00000008, DX
 	CMPQ DX, $0x00000008
-	JGE  loop97
+	JGE  loop105
 
-done98:
+done106:
 	CMPQ DX, $0x00000001
-	JLT  done105
+	JLT  done113
 
-loop104:
+loop112:
 	VBROADCASTSS (CX), Z7
 	MOVQ         AX, SI
 	MOVQ         y_base+0(FP), DI
 	MOVQ         y_len+8(FP), R8
 	CMPQ         R8, $0x00000060
-	JLT          done107
+	JLT          done115
 
-loop106:
+loop114:
 	VMOVUPS     (DI), Z0
 	VMOVUPS     64(DI), Z1
 	VMOVUPS     128(DI), Z2
@@ -15293,13 +15883,13 @@ loop106:
 	ADDQ        $0x00000180, DI
 	SUBQ        $0x00000060, R8
 	CMPQ        R8, $0x00000060
-	JGE         loop106
+	JGE         loop114
 
-done107:
+done115:
 	CMPQ R8, $0x00000010
-	JLT  done109
+	JLT  done117
 
-loop108:
+loop116:
 	VMOVUPS     (DI), Z0
 	VFMADD231PS (SI), Z7, Z0
 	VMOVUPS     Z0, (DI)
@@ -15307,11 +15897,11 @@ loop108:
 	ADDQ        $0x00000040, DI
 	SUBQ        $0x00000010, R8
 	CMPQ        R8, $0x00000010
-	JGE         loop108
+	JGE         loop116
 
-done109:
+done117:
 	TESTQ       R8, R8
-	JZ          done110
+	JZ          done118
 	MOVQ        $-1, R9
 	BZHIQ       R8, R9, R9
 	KMOVW       R9, K1
@@ -15320,14 +15910,14 @@ done109:
 	VFMADD231PS Z6, Z7, Z0
 	VMOVUPS     Z0, K1, (DI)
 
-done110:
+done118:
 	LEAQ (AX)(BX*1), AX
 	ADDQ $0x00000004, CX
 	SUBQ $0x00000001, DX
 	CMPQ DX, $0x00000001
-	JGE  loop104
+	JGE  loop112
 
-done105:
+done113:
 	VZEROUPPER
 	RET
 
@@ -15342,12 +15932,12 @@ TEXT ·shiftAVX512F32(SB), NOSPLIT, $0-96
 	SHLQ $0x02, BX
 	MOVQ origin_len+80(FP), SI
 	CMPQ SI, $0x10
-	JLT  short111
+	JLT  short119
 	MOVQ rows+64(FP), SI
 	CMPQ SI, $0x00000001
-	JLT  done114
+	JLT  done122
 
-loop113:
+loop121:
 	MOVQ    AX, DI
 	MOVQ    CX, R8
 	MOVQ    origin_base+72(FP), R9
@@ -15359,9 +15949,9 @@ loop113:
 	LEAQ    -64(DI)(R10*4), R11
 	DECQ    R10
 	CMPQ    R10, $0x00000010
-	JLT     done116
+	JLT     done124
 
-loop115:
+loop123:
 	VMOVUPS (R8), Z0
 	VSUBPS  (R9), Z0, Z0
 	VMOVUPS Z0, (DI)
@@ -15370,29 +15960,29 @@ loop115:
 	ADDQ    $0x40, R9
 	SUBQ    $0x00000010, R10
 	CMPQ    R10, $0x00000010
-	JGE     loop115
+	JGE     loop123
 
-done116:
+done124:
 	VMOVUPS Z1, (R11)
 	ADDQ    DX, AX
 	ADDQ    BX, CX
 	SUBQ    $0x00000001, SI
 	CMPQ    SI, $0x00000001
-	JGE     loop113
+	JGE     loop121
 
-done114:
-	JMP done112
+done122:
+	JMP done120
 
-short111:
+short119:
 	MOVQ  origin_len+80(FP), SI
 	MOVQ  $-1, DI
 	BZHIQ SI, DI, DI
 	KMOVW DI, K1
 	MOVQ  rows+64(FP), SI
 	CMPQ  SI, $0x00000001
-	JLT   done118
+	JLT   done126
 
-loop117:
+loop125:
 	MOVQ      AX, DI
 	MOVQ      CX, R8
 	MOVQ      origin_base+72(FP), R9
@@ -15404,10 +15994,10 @@ loop117:
 	ADDQ      BX, CX
 	SUBQ      $0x00000001, SI
 	CMPQ      SI, $0x00000001
-	JGE       loop117
+	JGE       loop125
 
-done118:
-done112:
+done126:
+done120:
 	VZEROUPPER
 	RET
 
@@ -15418,18 +16008,18 @@ TEXT ·narrowAVX512F32(SB), NOSPLIT, $0-48
 	MOVQ src_base+24(FP), CX
 	MOVQ src_len+32(FP), DX
 	CMPQ DX, $0x00000001
-	JLT  done120
+	JLT  done128
 
-loop119:
+loop127:
 	VMOVSS (CX), X0
 	VMOVSS X0, (AX)
 	ADDQ   $0x04, CX
 	ADDQ   $0x04, AX
 	SUBQ   $0x00000001, DX
 	CMPQ   DX, $0x00000001
-	JGE    loop119
+	JGE    loop127
 
-done120:
+done128:
 	VZEROUPPER
 	RET
 
@@ -15448,16 +16038,16 @@ TEXT ·turnAVX512F32(SB), NOSPLIT, $0-80
 	LEAQ (R8)(SI*2), R9
 	MOVQ rows+64(FP), R10
 	CMPQ R10, $0x00000008
-	JLT  done122
+	JLT  done130
 
-loop121:
+loop129:
 	MOVQ AX, R11
 	MOVQ CX, R12
 	MOVQ cols+72(FP), R13
 	CMPQ R13, $0x00000004
-	JLT  done124
+	JLT  done132
 
-loop123:
+loop131:
 	VMOVUPS     (R12), X0
 	VINSERTF128 $0x01, (R12)(SI*4), Y0, Y0
 	VMOVUPS     (R12)(SI*1), X1
@@ -15482,16 +16072,16 @@ loop123:
 	LEAQ        (R11)(DX*4), R11
 	SUBQ        $0x00000004, R13
 	CMPQ        R13, $0x00000004
-	JGE         loop123
+	JGE         loop131
 
-done124:
+done132:
 	ADDQ $0x20, AX
 	LEAQ (CX)(SI*8), CX
 	SUBQ $0x00000008, R10
 	CMPQ R10, $0x00000008
-	JGE  loop121
+	JGE  loop129
 
-done122:
+done130:
 	VZEROUPPER
 	RET
 
@@ -15506,9 +16096,9 @@ TEXT ·rotateAVX512F32(SB), NOSPLIT, $0-48
 	VMOVUPS 192(AX), Z3
 	MOVQ    turns_len+32(FP), DX
 	CMPQ    DX, $0x00000002
-	JLT     done126
+	JLT     done134
 
-loop125:
+loop133:
 	VBROADCASTSS (CX), Z12
 	VBROADCASTSS 4(CX), Z13
 	VMOVUPS      256(AX), Z4
@@ -15539,9 +16129,9 @@ loop125:
 	ADDQ         $0x08, CX
 	SUBQ         $0x00000002, DX
 	CMPQ         DX, $0x00000002
-	JGE          loop125
+	JGE          loop133
 
-done126:
+done134:
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, 128(AX)
@@ -15556,22 +16146,22 @@ TEXT ·skipAVX512F32(SB), NOSPLIT, $0-40
 	MOVQ         x_len+8(FP), CX
 	VBROADCASTSS limit+24(FP), Z1
 	CMPQ         CX, $0x00000020
-	JLT          done129
+	JLT          done137
 
-loop128:
+loop136:
 	VMOVUPS (AX), Z0
 	VMINPS  64(AX), Z0, Z0
 	VCMPPS  $0x11, Z1, Z0, K1
 	KMOVW   K1, DX
 	TESTL   DX, DX
-	JNZ     found127
+	JNZ     found135
 	ADDQ    $0x00000080, AX
 	SUBQ    $0x00000020, CX
 	CMPQ    CX, $0x00000020
-	JGE     loop128
+	JGE     loop136
 
-done129:
-found127:
+done137:
+found135:
 	MOVQ x_len+8(FP), AX
 	SUBQ CX, AX
 	MOVQ AX, ret+32(FP)
@@ -15588,9 +16178,9 @@ TEXT ·leastAVX512F32(SB), NOSPLIT, $0-28
 	VMOVUPS (AX), Z2
 	VMOVUPS (AX), Z3
 	CMPQ    CX, $0x00000040
-	JLT     done131
+	JLT     done139
 
-loop130:
+loop138:
 	VMINPS (AX), Z0, Z0
 	VMINPS 64(AX), Z1, Z1
 	VMINPS 128(AX), Z2, Z2
@@ -15598,20 +16188,20 @@ loop130:
 	ADDQ   $0x00000100, AX
 	SUBQ   $0x00000040, CX
 	CMPQ   CX, $0x00000040
-	JGE    loop130
+	JGE    loop138
 
-done131:
+done139:
 	CMPQ CX, $0x00000010
-	JLT  done133
+	JLT  done141
 
-loop132:
+loop140:
 	VMINPS (AX), Z0, Z0
 	ADDQ   $0x00000040, AX
 	SUBQ   $0x00000010, CX
 	CMPQ   CX, $0x00000010
-	JGE    loop132
+	JGE    loop140
 
-done133:
+done141:
 	VMINPS        Z2, Z0, Z0
 	VMINPS        Z3, Z1, Z1
 	VMINPS        Z1, Z0, Z0
@@ -15641,9 +16231,9 @@ TEXT ·gainsAVX512F32(SB), NOSPLIT, $0-104
 	VBROADCASTSS cab8cbcccAVX512F32<>+0(SB), Z7
 	MOVQ         dst_len+8(FP), SI
 	CMPQ         SI, $0x00000020
-	JLT          done135
+	JLT          done143
 
-loop134:
+loop142:
 	VSUBPS      (CX), Z3, Z0
 	VMAXPS      Z5, Z0, Z0
 	VMULPS      Z0, Z0, Z0
@@ -15668,13 +16258,13 @@ loop134:
 	ADDQ        $0x00000080, BX
 	SUBQ        $0x00000020, SI
 	CMPQ        SI, $0x00000020
-	JGE         loop134
+	JGE         loop142
 
-done135:
+done143:
 	CMPQ SI, $0x00000010
-	JLT  done137
+	JLT  done145
 
-loop136:
+loop144:
 	VSUBPS      (CX), Z3, Z0
 	VMAXPS      Z5, Z0, Z0
 	VMULPS      Z0, Z0, Z0
@@ -15690,11 +16280,11 @@ loop136:
 	ADDQ        $0x00000040, BX
 	SUBQ        $0x00000010, SI
 	CMPQ        SI, $0x00000010
-	JGE         loop136
+	JGE         loop144
 
-done137:
+done145:
 	TESTQ       SI, SI
-	JZ          done138
+	JZ          done146
 	MOVQ        $-1, DI
 	BZHIQ       SI, DI, DI
 	KMOVW       DI, K1
@@ -15710,7 +16300,7 @@ done137:
 	VDIVPS      Z1, Z0, Z0
 	VMOVUPS     Z0, K1, (AX)
 
-done138:
+done146:
 	VZEROUPPER
 	RET
 
@@ -15726,9 +16316,9 @@ TEXT ·exp2AVX512F32(SB), NOSPLIT, $0-28
 	MOVQ x_base+0(FP), AX
 	MOVQ x_len+8(FP), CX
 	CMPQ CX, $0x00000080
-	JLT  done140
+	JLT  done148
 
-loop139:
+loop147:
 	VMOVUPS      (AX), Z1
 	VMOVUPS      64(AX), Z4
 	VMOVUPS      128(AX), Z7
@@ -15869,13 +16459,13 @@ loop139:
 	ADDQ         $0x00000200, AX
 	SUBQ         $0x00000080, CX
 	CMPQ         CX, $0x00000080
-	JGE          loop139
+	JGE          loop147
 
-done140:
+done148:
 	CMPQ CX, $0x00000010
-	JLT  done142
+	JLT  done150
 
-loop141:
+loop149:
 	VMOVUPS      (AX), Z1
 	VBROADCASTSS c4b400000AVX512F32<>+0(SB), Z3
 	VBROADCASTSS rate+24(FP), Z0
@@ -15904,11 +16494,11 @@ loop141:
 	ADDQ         $0x00000040, AX
 	SUBQ         $0x00000010, CX
 	CMPQ         CX, $0x00000010
-	JGE          loop141
+	JGE          loop149
 
-done142:
+done150:
 	TESTQ        CX, CX
-	JZ           done143
+	JZ           done151
 	MOVQ         $-1, DX
 	BZHIQ        CX, DX, DX
 	KMOVW        DX, K1
@@ -15938,7 +16528,7 @@ done142:
 	VANDPS.Z     Z1, Z1, K2, Z1
 	VMOVUPS      Z1, K1, (AX)
 
-done143:
+done151:
 	VZEROUPPER
 	RET
 
@@ -15969,9 +16559,9 @@ TEXT ·exp2RootAVX512F32(SB), NOSPLIT, $0-28
 	MOVQ x_base+0(FP), AX
 	MOVQ x_len+8(FP), CX
 	CMPQ CX, $0x00000080
-	JLT  done145
+	JLT  done153
 
-loop144:
+loop152:
 	VMOVUPS      (AX), Z1
 	VMOVUPS      64(AX), Z4
 	VMOVUPS      128(AX), Z7
@@ -16129,13 +16719,13 @@ loop144:
 	ADDQ         $0x00000200, AX
 	SUBQ         $0x00000080, CX
 	CMPQ         CX, $0x00000080
-	JGE          loop144
+	JGE          loop152
 
-done145:
+done153:
 	CMPQ CX, $0x00000010
-	JLT  done147
+	JLT  done155
 
-loop146:
+loop154:
 	VMOVUPS      (AX), Z1
 	VBROADCASTSS c0AVX512F32<>+0(SB), Z0
 	VMAXPS       Z0, Z1, Z1
@@ -16167,11 +16757,11 @@ loop146:
 	ADDQ         $0x00000040, AX
 	SUBQ         $0x00000010, CX
 	CMPQ         CX, $0x00000010
-	JGE          loop146
+	JGE          loop154
 
-done147:
+done155:
 	TESTQ        CX, CX
-	JZ           done148
+	JZ           done156
 	MOVQ         $-1, DX
 	BZHIQ        CX, DX, DX
 	KMOVW        DX, K1
@@ -16204,7 +16794,7 @@ done147:
 	VANDPS.Z     Z1, Z1, K2, Z1
 	VMOVUPS      Z1, K1, (AX)
 
-done148:
+done156:
 	VZEROUPPER
 	RET
 
@@ -16217,9 +16807,9 @@ TEXT ·maternAVX512F32(SB), NOSPLIT, $0-40
 	MOVQ x_base+0(FP), AX
 	MOVQ x_len+8(FP), CX
 	CMPQ CX, $0x00000080
-	JLT  done150
+	JLT  done158
 
-loop149:
+loop157:
 	VMOVUPS      (AX), Z1
 	VMOVUPS      64(AX), Z4
 	VMOVUPS      128(AX), Z7
@@ -16454,13 +17044,13 @@ loop149:
 	ADDQ         $0x00000200, AX
 	SUBQ         $0x00000080, CX
 	CMPQ         CX, $0x00000080
-	JGE          loop149
+	JGE          loop157
 
-done150:
+done158:
 	CMPQ CX, $0x00000010
-	JLT  done152
+	JLT  done160
 
-loop151:
+loop159:
 	VMOVUPS      (AX), Z1
 	VBROADCASTSS c0AVX512F32<>+0(SB), Z0
 	VMAXPS       Z0, Z1, Z1
@@ -16506,11 +17096,11 @@ loop151:
 	ADDQ         $0x00000040, AX
 	SUBQ         $0x00000010, CX
 	CMPQ         CX, $0x00000010
-	JGE          loop151
+	JGE          loop159
 
-done152:
+done160:
 	TESTQ        CX, CX
-	JZ           done153
+	JZ           done161
 	MOVQ         $-1, DX
 	BZHIQ        CX, DX, DX
 	KMOVW        DX, K1
@@ -16557,7 +17147,7 @@ done152:
 	VMULPS       Z2, Z1, Z1
 	VMOVUPS      Z1, K1, (AX)
 
-done153:
+done161:
 	VZEROUPPER
 	RET
 
@@ -16573,9 +17163,9 @@ TEXT ·powAVX512F32(SB), NOSPLIT, $0-28
 	MOVQ x_base+0(FP), AX
 	MOVQ x_len+8(FP), CX
 	CMPQ CX, $0x00000080
-	JLT  done155
+	JLT  done163
 
-loop154:
+loop162:
 	VMOVUPS      (AX), Z1
 	VMOVUPS      64(AX), Z4
 	VMOVUPS      128(AX), Z7
@@ -16896,13 +17486,13 @@ loop154:
 	ADDQ         $0x00000200, AX
 	SUBQ         $0x00000080, CX
 	CMPQ         CX, $0x00000080
-	JGE          loop154
+	JGE          loop162
 
-done155:
+done163:
 	CMPQ CX, $0x00000010
-	JLT  done157
+	JLT  done165
 
-loop156:
+loop164:
 	VMOVUPS      (AX), Z1
 	VBROADCASTSS c4afb0dAVX512F32<>+0(SB), Z0
 	VPADDD       Z0, Z1, Z1
@@ -16964,11 +17554,11 @@ loop156:
 	ADDQ         $0x00000040, AX
 	SUBQ         $0x00000010, CX
 	CMPQ         CX, $0x00000010
-	JGE          loop156
+	JGE          loop164
 
-done157:
+done165:
 	TESTQ        CX, CX
-	JZ           done158
+	JZ           done166
 	MOVQ         $-1, DX
 	BZHIQ        CX, DX, DX
 	KMOVW        DX, K1
@@ -17031,7 +17621,7 @@ done157:
 	VANDPS.Z     Z1, Z1, K2, Z1
 	VMOVUPS      Z1, K1, (AX)
 
-done158:
+done166:
 	VZEROUPPER
 	RET
 
@@ -17071,9 +17661,9 @@ TEXT ·powerAVX512F32(SB), NOSPLIT, $0-40
 	MOVQ x_base+0(FP), AX
 	MOVQ x_len+8(FP), CX
 	CMPQ CX, $0x00000080
-	JLT  done160
+	JLT  done168
 
-loop159:
+loop167:
 	VMOVUPS      (AX), Z1
 	VMOVUPS      64(AX), Z4
 	VMOVUPS      128(AX), Z7
@@ -17102,9 +17692,9 @@ loop159:
 	MOVQ         degree+32(FP), DX
 	DECQ         DX
 	CMPQ         DX, $0x00000001
-	JLT          done162
+	JLT          done170
 
-loop161:
+loop169:
 	VMULPS Z2, Z1, Z1
 	VMULPS Z5, Z4, Z4
 	VMULPS Z8, Z7, Z7
@@ -17115,9 +17705,9 @@ loop161:
 	VMULPS Z23, Z22, Z22
 	SUBQ   $0x00000001, DX
 	CMPQ   DX, $0x00000001
-	JGE    loop161
+	JGE    loop169
 
-done162:
+done170:
 	VMOVUPS Z1, (AX)
 	VMOVUPS Z4, 64(AX)
 	VMOVUPS Z7, 128(AX)
@@ -17129,13 +17719,13 @@ done162:
 	ADDQ    $0x00000200, AX
 	SUBQ    $0x00000080, CX
 	CMPQ    CX, $0x00000080
-	JGE     loop159
+	JGE     loop167
 
-done160:
+done168:
 	CMPQ CX, $0x00000010
-	JLT  done164
+	JLT  done172
 
-loop163:
+loop171:
 	VMOVUPS      (AX), Z1
 	VBROADCASTSS offset+24(FP), Z0
 	VADDPS       Z0, Z1, Z1
@@ -17143,24 +17733,24 @@ loop163:
 	MOVQ         degree+32(FP), DX
 	DECQ         DX
 	CMPQ         DX, $0x00000001
-	JLT          done166
+	JLT          done174
 
-loop165:
+loop173:
 	VMULPS Z2, Z1, Z1
 	SUBQ   $0x00000001, DX
 	CMPQ   DX, $0x00000001
-	JGE    loop165
+	JGE    loop173
 
-done166:
+done174:
 	VMOVUPS Z1, (AX)
 	ADDQ    $0x00000040, AX
 	SUBQ    $0x00000010, CX
 	CMPQ    CX, $0x00000010
-	JGE     loop163
+	JGE     loop171
 
-done164:
+done172:
 	TESTQ        CX, CX
-	JZ           done167
+	JZ           done175
 	MOVQ         $-1, DX
 	BZHIQ        CX, DX, DX
 	KMOVW        DX, K1
@@ -17171,18 +17761,18 @@ done164:
 	MOVQ         degree+32(FP), CX
 	DECQ         CX
 	CMPQ         CX, $0x00000001
-	JLT          done169
+	JLT          done177
 
-loop168:
+loop176:
 	VMULPS Z2, Z1, Z1
 	SUBQ   $0x00000001, CX
 	CMPQ   CX, $0x00000001
-	JGE    loop168
+	JGE    loop176
 
-done169:
+done177:
 	VMOVUPS Z1, K1, (AX)
 
-done167:
+done175:
 	VZEROUPPER
 	RET
 
@@ -17192,9 +17782,9 @@ TEXT ·scaleAVX512F32(SB), NOSPLIT, $0-28
 	MOVQ x_base+0(FP), AX
 	MOVQ x_len+8(FP), CX
 	CMPQ CX, $0x00000080
-	JLT  done171
+	JLT  done179
 
-loop170:
+loop178:
 	VMOVUPS      (AX), Z1
 	VMOVUPS      64(AX), Z4
 	VMOVUPS      128(AX), Z7
@@ -17223,13 +17813,13 @@ loop170:
 	ADDQ         $0x00000200, AX
 	SUBQ         $0x00000080, CX
 	CMPQ         CX, $0x00000080
-	JGE          loop170
+	JGE          loop178
 
-done171:
+done179:
 	CMPQ CX, $0x00000010
-	JLT  done173
+	JLT  done181
 
-loop172:
+loop180:
 	VMOVUPS      (AX), Z1
 	VBROADCASTSS factor+24(FP), Z0
 	VMULPS       Z0, Z1, Z1
@@ -17237,11 +17827,11 @@ loop172:
 	ADDQ         $0x00000040, AX
 	SUBQ         $0x00000010, CX
 	CMPQ         CX, $0x00000010
-	JGE          loop172
+	JGE          loop180
 
-done173:
+done181:
 	TESTQ        CX, CX
-	JZ           done174
+	JZ           done182
 	MOVQ         $-1, DX
 	BZHIQ        CX, DX, DX
 	KMOVW        DX, K1
@@ -17250,7 +17840,7 @@ done173:
 	VMULPS       Z0, Z1, Z1
 	VMOVUPS      Z1, K1, (AX)
 
-done174:
+done182:
 	VZEROUPPER
 	RET
 
@@ -17261,9 +17851,9 @@ TEXT ·multiplyAVX512F32(SB), NOSPLIT, $0-48
 	MOVQ y_base+24(FP), CX
 	MOVQ x_len+8(FP), DX
 	CMPQ DX, $0x00000040
-	JLT  done176
+	JLT  done184
 
-loop175:
+loop183:
 	VMOVUPS (AX), Z0
 	VMULPS  (CX), Z0, Z0
 	VMOVUPS Z0, (AX)
@@ -17280,13 +17870,13 @@ loop175:
 	ADDQ    $0x00000100, CX
 	SUBQ    $0x00000040, DX
 	CMPQ    DX, $0x00000040
-	JGE     loop175
+	JGE     loop183
 
-done176:
+done184:
 	CMPQ DX, $0x00000010
-	JLT  done178
+	JLT  done186
 
-loop177:
+loop185:
 	VMOVUPS (AX), Z0
 	VMULPS  (CX), Z0, Z0
 	VMOVUPS Z0, (AX)
@@ -17294,11 +17884,11 @@ loop177:
 	ADDQ    $0x00000040, CX
 	SUBQ    $0x00000010, DX
 	CMPQ    DX, $0x00000010
-	JGE     loop177
+	JGE     loop185
 
-done178:
+done186:
 	TESTQ     DX, DX
-	JZ        done179
+	JZ        done187
 	MOVQ      $-1, BX
 	BZHIQ     DX, BX, BX
 	KMOVW     BX, K1
@@ -17307,6 +17897,6 @@ done178:
 	VMULPS    Z4, Z0, Z0
 	VMOVUPS   Z0, K1, (AX)
 
-done179:
+done187:
 	VZEROUPPER
 	RET

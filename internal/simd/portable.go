@@ -13,8 +13,9 @@ const (
 // portable returns the Go twin of every kernel.
 func portable[T Float]() *Kernels[T] {
 	return &Kernels[T]{
-		Rows: 1, Cols: portableCols, Chain: portableChain, turnRows: 1, turnCols: 1,
+		Rows: 1, Cols: portableCols, Chain: portableChain, Leaf: portableCols, turnRows: 1, turnCols: 1,
 		dotTile: rowOf(dotPanel[T]), squaredTile: rowOf(squaredPanel[T]), manhattanTile: rowOf(manhattanPanel[T]),
+		squaredLeaf: leafOf(squaredPanel[T]), manhattanLeaf: leafOf(manhattanPanel[T]),
 		dot: dot[T], axpy: axpy[T], substitute: substitute[T],
 		dots: dots[T], combine: combine[T], shift: shift[T], turn: turn[T], rotate: rotate[T],
 		narrow: func(dst []float32, src []T) {
@@ -96,6 +97,15 @@ func rowOf[T Float](panel func(a, b []T) [portableCols]T) tileKernel[T] {
 				out[j] = sum
 			}
 		}
+	}
+}
+
+func leafOf[T Float](panel func(a, b []T) [portableCols]T) func(dst, a, panels []T) T {
+	return func(dst, a, panels []T) T {
+		for at := 0; at < len(dst); at += portableCols {
+			*(*[portableCols]T)(dst[at:]) = panel(a, panels[at*len(a):])
+		}
+		return slices.Min(dst)
 	}
 }
 

@@ -84,6 +84,17 @@ func (c *checker[T]) tiles(rows, depth, panels int) {
 	lda, ldc, step := depth+2, cols+3, depth*c.Cols+5
 	a, b := c.matrix(rows, depth, lda), c.matrix(panels, depth*c.Cols, step)
 	for pair, term := range terms {
+		if leaves, out := c.vector(panels*c.Leaf*depth), c.vector(panels*c.Leaf); pair != Dot {
+			least := c.Distances(pair, out, a[:depth], leaves)
+			c.near("the least distance", least, float64(slices.Min(out)), 0)
+			for j, got := range out {
+				want := 0.0
+				for k := range depth {
+					want += term(float64(a[k]), float64(leaves[(j/c.Leaf*depth+k)*c.Leaf+j%c.Leaf]))
+				}
+				c.near("Distances", got, want, 100)
+			}
+		}
 		for _, mode := range []Mode{Set, Add, Subtract} {
 			out := c.matrix(rows, cols, ldc)
 			before := slices.Clone(out)

@@ -1,6 +1,8 @@
 package tile
 
 import (
+	"math"
+
 	"github.com/mercer-go/mercer/internal/dense"
 	"github.com/mercer-go/mercer/internal/parallel"
 	"github.com/mercer-go/mercer/internal/simd"
@@ -26,7 +28,12 @@ type Cursor[T simd.Float] struct {
 }
 
 // Cursor returns a cursor for blocks of up to that many rows.
-func (p *Points[T]) Cursor(rows int) *Cursor[T] { return p.cursor(rows, min(rows, p.height)*p.width) }
+func (p *Points[T]) Cursor(rows int) *Cursor[T] {
+	if rows > 1 {
+		rows = parallel.Pieces(rows, p.kernels.Rows) * p.kernels.Rows
+	}
+	return p.cursor(rows, min(rows, p.height)*p.width)
+}
 
 func (p *Points[T]) cursor(rows, tileSize int) *Cursor[T] {
 	c := &Cursor[T]{points: p, buffer: make([]T, tileSize), mapped: dense.New[float64](rows, p.formula.Width)}
@@ -67,6 +74,19 @@ func (c *Cursor[T]) Load(x dense.Mat) {
 	}
 }
 
+// Error bounds the error of any entry of row i of the block, or returns +Inf if no bound is known. It knows one
+// for an expanded Gaussian: each of a stage's w steps rounds a sum no larger than |x|² + |y|², a few more round one of
+// twice that, and the curve's slope is at most its rate.
+func (c *Cursor[T]) Error(i int) float64 {
+	p := c.points
+	if p.form != expanded || p.formula.Curve != Exp {
+		return math.Inf(1)
+	}
+	stages := parallel.Pieces(p.depth, dense.Depth)
+	steps, unit := float64(parallel.Pieces(p.depth, stages)+2*stages+16), math.Ldexp(1, 5-29*dense.Size[T]()/4)
+	return steps*unit*p.formula.Rate*(float64(c.left.At(i, p.features))+p.radius) + 32*unit
+}
+
 // Walk visits the tiles between the block and points [from, to), where from is a multiple of [simd.Block].
 // With a nil store a tile lasts only for its visit. Otherwise tiles are laid in the store, which needs
 // [Points.Room], and what remains of it is returned.
@@ -81,7 +101,13 @@ func (c *Cursor[T]) Walk(from, to int, store []T, visit func(Tile[T])) []T {
 				data, store = store, store[rows*stride:]
 			}
 			tile := Tile[T]{dense.Matrix[T]{Rows: rows, Cols: cols, Stride: stride, Data: data[:rows*stride]}, row, col}
-			c.fill(tile)
+			// A whole register tile is quicker than a few single rows, so spare rows of the buffer join in.
+			whole := tile
+			if ragged := rows % p.kernels.Rows; store == nil && ragged > 1 {
+				whole.Rows += p.kernels.Rows - ragged
+				whole.Data = data[:whole.Rows*stride]
+			}
+			c.fill(whole)
 			visit(tile)
 		}
 	}
@@ -98,7 +124,7 @@ func (c *Cursor[T]) fill(t Tile[T]) {
 		return
 	}
 	if f := p.formula.Func; f != nil {
-		for i := range t.Rows {
+		for i := range min(t.Rows, c.x.Rows-t.Top) {
 			for j := range t.Cols {
 				t.Set(i, j, T(f(c.x.Row(t.Top+i), p.raw.Row(t.Left+j))))
 			}
@@ -146,7 +172,7 @@ func (c *Cursor[T]) repair(t Tile[T], panels []T) {
 	if dense.Size[T]() == 4 {
 		share = 0x1p-6
 	}
-	for i := range t.Rows {
+	for i := range min(t.Rows, c.x.Rows-t.Top) {
 		row, limit := t.Row(i), share*c.left.At(t.Top+i, p.features)
 		for j := k.Below(row, limit); j < len(row); j += k.Below(row[j:], limit) {
 			j -= j % k.Cols

@@ -22,9 +22,9 @@ type Expansion struct {
 
 // NewExpansion takes the arrays for its own.
 func NewExpansion(f *Formula, centers, coefficients dense.Mat, intercepts []float64) *Expansion {
-	return &Expansion{centers, coefficients, intercepts, RowMap(f, centers, len(intercepts), len(intercepts), func(rows int) Reduction {
+	return &Expansion{centers, coefficients, intercepts, RowMap(f, centers, len(intercepts), len(intercepts), func(rows int) Reduction[float64] {
 		k, sums := simd.For[float64](), dense.New[float64](len(intercepts), rows)
-		return Reduction{
+		return Reduction[float64]{
 			Add: func(t Tile[float64]) { t.AddProduct(k, sums, 0, coefficients) },
 			Finish: func(out dense.Mat) {
 				for r, b := range intercepts {
@@ -39,14 +39,14 @@ func NewExpansion(f *Formula, centers, coefficients dense.Mat, intercepts []floa
 }
 
 // A Reduction takes the tiles of a block of rows, and then writes the block's outputs and resets itself.
-type Reduction struct {
-	Add    func(t Tile[float64])
+type Reduction[T simd.Float] struct {
+	Add    func(t Tile[T])
 	Finish func(out dense.Mat)
 }
 
 // RowMap returns the map that reduces each row's kernel with the centres, by about that many products an entry.
 // It packs the centres on first use.
-func RowMap(f *Formula, centers dense.Mat, outputs, products int, create func(rows int) Reduction) *rowwise.Map {
+func RowMap(f *Formula, centers dense.Mat, outputs, products int, create func(rows int) Reduction[float64]) *rowwise.Map {
 	points := sync.OnceValue(func() *Points[float64] {
 		return Pack[float64](parallel.New(context.Background(), run.Budget{Threads: 1}), f, centers)
 	})

@@ -16,7 +16,8 @@ type Points[T simd.Float] struct {
 	form            distanceForm
 	origin          []float64 // taken from every point on both sides
 	originLength    float64
-	depth           int // of the panels
+	radius          float64 // the largest squared distance from the origin
+	depth           int     // of the panels
 	panels          dense.Panels[T]
 	height, width   int // of a tile
 	terms           []*Points[T]
@@ -93,6 +94,7 @@ func (p *Points[T]) chooseForm(y dense.Mat) {
 			k.Shift(centred, 0, y.Row(i), 0, 1, mean)
 			radius = max(radius, k.Dot(centred, centred))
 		}
+		p.radius = radius
 		reach, smooth := p.formula.reach()
 		switch spread := radius / reach; {
 		case smooth && spread <= 300, p.formula.Rough:

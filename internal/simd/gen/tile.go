@@ -33,6 +33,9 @@ func (m *machine) tiles() {
 	} {
 		m.tile(kind.name+"Tile", m.tileRows, kind.pair)
 		m.tile(kind.name+"Row", 1, kind.pair)
+		if kind.name != "dot" {
+			m.leaf(kind.name+"Leaf", kind.pair)
+		}
 	}
 }
 
@@ -165,5 +168,41 @@ func (m *machine) substitute() {
 			ADDQ(m.stride("ldl"), l)
 			INCQ(done)
 		})
+	})
+}
+
+// leafVectors is how many vectors wide a panel for a leaf kernel is: enough sums to keep the units busy with one row.
+func (m *machine) leafVectors() int { return pick(m, 6, 3) }
+
+// leaf pairs one short point with wide panels, and returns the least result.
+func (m *machine) leaf(field string, pair pairing) {
+	m.function(field, "func(dst, a, panels []%[1]s) %[1]s", func() {
+		vectors := m.leafVectors()
+		dst, b := base("dst"), base("panels")
+		least, fromA, fromB, spare := m.v(0), m.v(1), m.v(2), m.v(3)
+		m.broadcast(m.constant(math.Inf(1)), least)
+		m.repeat(length("dst"), vectors*m.lanes, func() {
+			for j := range vectors {
+				m.zero(m.v(4 + j))
+			}
+			a := base("a")
+			m.repeat(length("a"), 1, func() {
+				m.broadcast(Mem{Base: a}, fromA)
+				for j := range vectors {
+					m.mov(Mem{Base: b, Disp: j * m.bytes()}, fromB)
+					pair(fromA, fromB, m.v(4+j), spare)
+				}
+				ADDQ(U8(m.size), a)
+				ADDQ(U32(vectors*m.bytes()), b)
+			})
+			for j := range vectors {
+				m.mov(m.v(4+j), Mem{Base: dst, Disp: j * m.bytes()})
+				m.least(m.v(4+j), least, least)
+			}
+			ADDQ(U32(vectors*m.bytes()), dst)
+		})
+		m.mov(least, fromA)
+		result, _ := ReturnIndex(0).Resolve()
+		m.movScalar(m.foldLanes(m.least, 0, 1), result.Addr)
 	})
 }

@@ -1,0 +1,155 @@
+package neighbor_test
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"math"
+	"slices"
+	"testing"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/mercer-go/mercer/internal/conformance"
+	"github.com/mercer-go/mercer/internal/testkit"
+	"github.com/mercer-go/mercer/neighbor"
+	"github.com/mercer-go/mercer/run"
+)
+
+func TestConformance(t *testing.T) {
+	for _, classes := range []int{0, 3} {
+		conformance.Run(t, conformance.Learner[*neighbor.Model]{
+			Fit: func(ctx context.Context, x, y mat.Matrix, b run.Budget) (*neighbor.Model, error) {
+				return neighbor.Tuner{KNN: neighbor.KNN{Classify: classes > 0, Budget: b}}.Fit(ctx, x, y)
+			},
+			Load: neighbor.Load, Classes: classes,
+		})
+	}
+}
+
+func chebyshev(x, y []float64) float64 { return floats.Distance(x, y, math.Inf(1)) }
+
+func TestSearchIsExact(t *testing.T) {
+	const rows, queries, k = 2300, 230, 7
+	metrics := []struct {
+		neighbor.Metric
+		distance func(x, y []float64) float64
+	}{
+		{neighbor.Euclidean, func(x, y []float64) (sum float64) {
+			for j, v := range x {
+				sum += (v - y[j]) * (v - y[j])
+			}
+			return math.Sqrt(sum)
+		}},
+		{neighbor.Manhattan, func(x, y []float64) float64 { return floats.Distance(x, y, 1) }},
+		{neighbor.Cosine, func(x, y []float64) float64 { return 1 - floats.Dot(x, y)/floats.Norm(x, 2)/floats.Norm(y, 2) }},
+		{neighbor.Func(chebyshev), chebyshev},
+	}
+	for name, shape := range map[string]func(i, j int, v float64) float64{
+		"smooth":       func(_, j int, v float64) float64 { return v * math.Pow(0.8, float64(j)) },
+		"ties":         func(_, j int, v float64) float64 { return math.Round(v/float64(1+j)/2) + 5 },
+		"far clusters": func(i, j int, v float64) float64 { return v/float64(1+j) + float64(i%3)*3e5 },
+		"tiny":         func(_, _ int, v float64) float64 { return v * 1e-60 },
+	} {
+		for _, cols := range []int{3, 20, 90} {
+			if testing.Short() && name != "ties" {
+				continue
+			}
+			all := testkit.Normal(1, rows+queries, cols)
+			all.Apply(shape, all)
+			for m, metric := range metrics {
+				if m >= 2 && name != "smooth" {
+					continue
+				}
+				var want [queries][]neighbor.Neighbor
+				for q := range want {
+					for row := range rows {
+						n := neighbor.Neighbor{Row: row, Distance: metric.distance(all.RawRowView(rows+q), all.RawRowView(row))}
+						if row < k || n.Distance < want[q][k-1].Distance {
+							want[q] = append(want[q], n)
+							slices.SortStableFunc(want[q], func(a, b neighbor.Neighbor) int { return cmp.Compare(a.Distance, b.Distance) })
+							want[q] = want[q][:min(k, len(want[q]))]
+						}
+					}
+				}
+				t.Run(fmt.Sprint(name, " ", cols, " ", m), func(t *testing.T) {
+					testkit.EachPath(t, func(t *testing.T) {
+						index, err := neighbor.NewIndex(t.Context(), all.Slice(0, rows, 0, cols), metric.Metric, run.Budget{})
+						testkit.Must(t, err)
+						got, err := index.Search(t.Context(), all.Slice(rows, rows+queries, 0, cols), k)
+						testkit.Must(t, err)
+						for q := range want {
+							if !slices.EqualFunc(got[q], want[q], func(a, b neighbor.Neighbor) bool {
+								return a.Row == b.Row && math.Abs(a.Distance-b.Distance) <= 1e-13*max(1, b.Distance)
+							}) {
+								t.Fatalf("query %d: got %v, want %v", q, got[q], want[q])
+							}
+						}
+					})
+				})
+			}
+		}
+	}
+}
+
+func TestDistancesDoNotCancel(t *testing.T) {
+	index, err := neighbor.NewIndex(t.Context(), testkit.Column(3e9, 3e9+3, 3e9+7), nil, run.Budget{})
+	testkit.Must(t, err)
+	if got, err := index.Search(t.Context(), testkit.Column(3e9+2), 3); fmt.Sprint(got) != "[[{1 1} {0 2} {2 5}]]" {
+		t.Error(got, err)
+	}
+}
+
+func TestATiedVoteGoesToTheNearer(t *testing.T) {
+	for _, labels := range [][]float64{{0, 1}, {1, 0}} {
+		m, err := neighbor.KNN{K: 2, Classify: true}.Fit(t.Context(), testkit.Column(1, 4), testkit.Column(labels...))
+		testkit.Must(t, err)
+		got, err := m.Votes().Predict(t.Context(), testkit.Column(2))
+		testkit.Must(t, err)
+		testkit.Close(t, "label and shares", got, mat.NewDense(1, 3, []float64{labels[0], 0.5, 0.5}), 0)
+	}
+}
+
+func TestWideRowsOneAtATime(t *testing.T) {
+	x, y := testkit.Regression(1, 2100, 80, 2)
+	x.Apply(func(_, j int, v float64) float64 { return v * math.Pow(0.7, float64(j)) }, x)
+	m, err := neighbor.KNN{K: 4}.Fit(t.Context(), x, y)
+	testkit.Must(t, err)
+	few, err := m.Predict(t.Context(), x.Slice(0, 3, 0, 80)) // too few to build the filter
+	testkit.Must(t, err)
+	got := mat.NewDense(3, 2, nil)
+	for i := range 3 {
+		testkit.NoAllocations(t, func() { _ = m.PredictRow(got.RawRowView(i), x.RawRowView(i)) })
+		testkit.Must(t, m.PredictRow(got.RawRowView(i), x.RawRowView(i)))
+	}
+	testkit.Close(t, "predictions", got, few, 0)
+}
+
+func TestTunerReportsTrueLeaveOneOutError(t *testing.T) {
+	const n = 60
+	x, y := testkit.Regression(1, n, 2, 1)
+	m, err := neighbor.Tuner{}.Fit(t.Context(), x, y)
+	testkit.Must(t, err)
+	sum := 0.0
+	for i := range n {
+		others := mat.DenseCopyOf(x)
+		others.Set(i, 0, 1e9)
+		without, err := neighbor.KNN{K: m.K()}.Fit(t.Context(), others, y)
+		testkit.Must(t, err)
+		var got [1]float64
+		testkit.Must(t, without.PredictRow(got[:], x.RawRowView(i)))
+		sum += (got[0] - y.At(i, 0)) * (got[0] - y.At(i, 0)) / n
+	}
+	testkit.Near(t, "the least error", slices.Min(m.Errors()), sum, 1e-13)
+}
+
+func ExampleIndex() {
+	ctx := context.Background()
+	index, err := neighbor.NewIndex(ctx, mat.NewDense(3, 2, []float64{0, 0, 3, 4, 9, 9}), neighbor.Euclidean, run.Budget{})
+	if err != nil {
+		panic(err)
+	}
+	fmt.Println(index.Search(ctx, mat.NewDense(1, 2, []float64{0, 4}), 2))
+	// Output: [[{1 3} {0 4}]] <nil>
+}
