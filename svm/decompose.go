@@ -39,7 +39,7 @@ func solveKernel(team parallel.Team, m *machine, p *pair, worker int) error {
 	defer subproblems.Put(s.sub)
 	if n <= workingSet { // more digits cost little
 		s.goal = min(s.goal, 1e-7)
-	} else if n < 24*workingSet {
+	} else if n < 12*workingSet {
 		s.size /= 2
 	}
 	if m.cache != nil {
