@@ -5,14 +5,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math"
-	"math/rand/v2"
 	"slices"
 
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/mercer-go/mercer/feature"
-	"github.com/mercer-go/mercer/internal/check"
 	"github.com/mercer-go/mercer/internal/parallel"
 	"github.com/mercer-go/mercer/run"
 	"github.com/mercer-go/mercer/table"
@@ -21,9 +18,14 @@ import (
 // A job is a fit in progress: what a method reads, and the summary that it fills in.
 type job struct {
 	Settings
-	ctx      context.Context
-	team     parallel.Team
-	summary  *Summary
+	ctx     context.Context
+	team    parallel.Team
+	summary *Summary
+	roles
+
+	held  *table.Table // nil unless rows are held out
+	folds [][]int      // nil unless the method cross-validates
+
 	encoding *feature.Encoding
 	x, y     *mat.Dense // y holds the values, or the indexes of the classes
 	weights  []float64
@@ -34,64 +36,95 @@ func (j *job) warn(format string, args ...any) {
 	j.summary.Warnings = append(j.summary.Warnings, fmt.Sprintf(format, args...))
 }
 
+// start checks the settings against t, and returns its rows that have a target.
+func (s Settings) start(ctx context.Context, t *table.Table) (j *job, usable *table.Table, err error) {
+	if err := s.Validate(); err != nil {
+		return nil, nil, err
+	}
+	j = &job{Settings: s.withDefaults(), ctx: ctx, team: parallel.New(ctx, s.Budget)}
+	j.summary = &Summary{Method: j.Method, Confidence: j.Confidence, Warnings: append([]string{}, t.Notes()...)}
+	if j.roles, err = j.findRoles(t); err != nil {
+		return nil, nil, err
+	}
+	usable, err = withTargets(j.team, t, j.target, &j.summary.Warnings)
+	if err != nil || j.weighting < 0 {
+		return j, usable, err
+	}
+	// A row of no weight must not shape the encodings or the classes either.
+	weights, err := weightsOf(j.team, usable, j.weighting)
+	var counted []int
+	for row, weight := range weights {
+		if weight > 0 {
+			counted = append(counted, row)
+		}
+	}
+	if len(counted) > 0 && len(counted) < len(weights) {
+		usable = usable.Select(counted)
+	}
+	return j, usable, err
+}
+
 // Fit fits a model to the rows of t that have a target.
 func (s Settings) Fit(ctx context.Context, t *table.Table) (*Model, error) {
-	if err := s.Validate(); err != nil {
-		return nil, err
-	}
-	j := &job{Settings: s.withDefaults(), ctx: ctx, team: parallel.New(ctx, s.Budget)}
-	j.summary = &Summary{Method: j.Method, Confidence: j.Confidence, Warnings: append([]string{}, t.Notes()...)}
-	roles, err := j.roles(t)
+	j, t, err := s.start(ctx, t)
 	if err != nil {
 		return nil, err
 	}
-	if t, err = withTargets(j.team, t, roles.target, &j.summary.Warnings); err != nil {
-		return nil, err
-	}
-	train, held, err := j.split(t, roles.target)
+	train, err := j.split(t)
 	if err != nil {
 		return nil, err
 	}
-	m, err := j.fit(train, roles)
+	m, err := j.fit(train)
 	if err != nil {
 		return nil, err
 	}
-	if held != nil {
-		evaluation, err := m.Evaluate(ctx, held)
+	if j.held != nil {
+		evaluation, err := m.Evaluate(ctx, j.held)
 		if err != nil {
 			return nil, err
 		}
-		m.summary.Holdout = &evaluation.Score
+		m.summary.Holdout, m.summary.Sample = &evaluation.Score, evaluation.Sample
 	}
 	return m, nil
 }
 
 // roles says what each column is for.
 type roles struct {
-	target, weights int // weights is negative if there are none
-	inputs          []int
+	target, weighting int // the second is negative if there are no weights
+	inputs            []int
 }
 
-func (j *job) roles(t *table.Table) (r roles, err error) {
+func (j *job) findRoles(t *table.Table) (r roles, err error) {
 	if r.target, err = t.Find(j.Target); err != nil {
 		return r, err
 	}
 	target := t.Column(r.target)
 	drop := append(slices.Clone(j.Drop), target.Name)
-	if r.weights = -1; j.Weights != "" {
-		if r.weights, err = t.Find(j.Weights); err != nil {
+	if r.weighting = -1; j.Weights != "" {
+		if r.weighting, err = t.Find(j.Weights); err != nil {
 			return r, err
 		}
 		drop = append(drop, j.Weights)
 	}
-	guess := Regress
-	if target.Kind == table.Category {
-		guess = Classify
+	if j.Group != "" {
+		drop = append(drop, j.Group)
 	}
-	j.Task = cmp.Or(j.task(), guess)
+	switch j.Task = j.task(); {
+	case j.Task != "":
+	case target.Kind == table.Category:
+		j.Task = Classify
+	case j.Method == Auto && target.Kind == table.Number && j.looksLikeClasses(t, r.target):
+		j.Task = Classify
+		j.warn("the target %q has few values, so they are taken as classes; set the task to regress if they are amounts", target.Name)
+	default:
+		j.Task = Regress
+	}
 	j.summary.Target, j.summary.Task = target.Name, j.Task
 	if r.inputs, err = t.Choose(j.Columns, drop); err != nil {
 		return r, err
+	}
+	if j.Method == Auto {
+		r.inputs = j.setAside(t, r.inputs)
 	}
 	j.Force = slices.Clone(j.Force)
 	for i, name := range j.Force {
@@ -118,50 +151,16 @@ func notesOn(t *table.Table, columns []int) (notes []string) {
 	return notes
 }
 
-// split sets the held-out rows apart, if there are to be any. Every class keeps a row for training.
-func (j *job) split(t *table.Table, target int) (train, held *table.Table, err error) {
-	n, _ := t.Dims()
-	count := 0
-	switch {
-	case j.Holdout != nil:
-		count = int(math.Round(*j.Holdout * float64(n)))
-		if *j.Holdout > 0 && (count == 0 || count == n) {
-			return nil, nil, check.Data("a holdout of %v of %d rows leaves none to test or none to fit", *j.Holdout, n)
-		}
-	case j.Method == Auto:
-		count = min(n/10, 5000)
-	}
-	if count == 0 {
-		return t, nil, nil
-	}
-	order, values := rand.New(rand.NewPCG(j.Seed, 0)).Perm(n), t.Values()
-	kept, out, seen := order[:0:0], order[:0:0], map[float64]bool{}
-	for _, row := range order {
-		if class := values.At(row, target); j.Task == Classify && !seen[class] {
-			kept, seen[class] = append(kept, row), true
-		} else if len(out) < count {
-			out = append(out, row)
-		} else {
-			kept = append(kept, row)
-		}
-	}
-	if len(out) == 0 {
-		return t, nil, nil
-	}
-	slices.Sort(kept)
-	slices.Sort(out)
-	return t.Select(kept), t.Select(out), nil
-}
-
-func (j *job) fit(t *table.Table, r roles) (m *Model, err error) {
+func (j *job) fit(t *table.Table) (m *Model, err error) {
+	r := j.roles
 	method, _ := j.method()
 	var y []float64
 	if j.summary.Classes, y, err = j.summary.targetOf(j.team, t, r.target); err != nil {
 		return nil, err
 	}
 	j.y, j.summary.Rows = mat.NewDense(len(y), 1, y), len(y)
-	if r.weights >= 0 {
-		if j.weights, err = weightsOf(j.team, t, r.weights); err != nil {
+	if r.weighting >= 0 {
+		if j.weights, err = weightsOf(j.team, t, r.weighting); err != nil {
 			return nil, err
 		}
 	}
@@ -170,6 +169,9 @@ func (j *job) fit(t *table.Table, r roles) (m *Model, err error) {
 	encoder := feature.Encoder{
 		Standardize: j.Scale == Standard && !unpenalised, DropFirst: unpenalised && !j.NoIntercept,
 		NaNIsMissing: j.Method == Auto, Budget: j.Budget,
+	}
+	if j.Method == Auto {
+		encoder.MaxLevels, encoder.Calendar = maxLevels, true
 	}
 	if j.encoding, err = encoder.Fit(j.ctx, t, r.inputs); err != nil {
 		return nil, err
@@ -189,6 +191,7 @@ func (j *job) fit(t *table.Table, r roles) (m *Model, err error) {
 		return nil, err
 	}
 	j.summary.Warnings = append(j.summary.Warnings, warnings...)
+	j.summary.SparseBase = t.SparseBase()
 	return newModel(*j.summary, j.encoding, fitted, j.Budget), nil
 }
 

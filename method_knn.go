@@ -22,6 +22,9 @@ func fitKNN(j *job) (learner, error) {
 	if s.Neighbors, s.Metric, s.HasProbabilities = m.K(), string(metric), settings.Classify; m.Errors() != nil {
 		s.TuningError = new(Number(m.Errors()[m.K()-1]))
 	}
+	for k, loss := range m.Errors() {
+		s.Tuning, s.TunedOver = append(s.Tuning, Trial{"", Number(k + 1), Number(loss)}), "neighbors"
+	}
 	return knnLearner(m), nil
 }
 

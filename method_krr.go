@@ -2,6 +2,7 @@ package mercer
 
 import (
 	"cmp"
+	"fmt"
 
 	"gonum.org/v1/gonum/mat"
 
@@ -71,6 +72,9 @@ func fitKernelLogistic(j *job) (learner, error) {
 func (j *job) describeExpansion(m *krr.Model) {
 	j.describeKernel(m.Kernel())
 	s := j.summary
+	for _, t := range m.Trials() {
+		s.Tuning, s.TunedOver = append(s.Tuning, Trial{fmt.Sprintf("%d rows, rank %d", t.Rows, t.Rank), Number(t.Gamma), Number(t.Error)}), "gamma"
+	}
 	s.Lambda, s.Norm, s.Centers, s.Solver = new(m.Lambda()), new(m.Norm()), m.Size(), new(m.Report())
 }
 

@@ -90,6 +90,9 @@ func (j *job) describeRegression(m *linear.Model) (learner, error) {
 
 func (j *job) describePenalty(lambda float64, trials []linear.Trial) {
 	j.summary.Lambda = &lambda
+	for _, t := range trials {
+		j.summary.Tuning, j.summary.TunedOver = append(j.summary.Tuning, Trial{"", Number(t.Lambda), Number(t.Error)}), "lambda"
+	}
 	if at := slices.IndexFunc(trials, func(t linear.Trial) bool { return t.Lambda == lambda }); at >= 0 {
 		j.summary.TuningError = new(Number(trials[at].Error))
 	}

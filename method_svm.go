@@ -2,6 +2,7 @@ package mercer
 
 import (
 	"cmp"
+	"fmt"
 	"math"
 
 	"github.com/mercer-go/mercer/run"
@@ -31,6 +32,9 @@ func fitSVM(j *job) (learner, error) {
 	}
 	s.Cost, s.SupportVectors, s.Solver, s.HasProbabilities = new(Number(m.Cost())), len(m.Support()), new(m.Report()), j.Probabilities
 	s.Margin, s.DualObjective, s.DualityGap = new(Number(margin)), new(Number(dual)), new(Number(gap))
+	for _, t := range m.Trials() {
+		s.Tuning, s.TunedOver = append(s.Tuning, Trial{fmt.Sprintf("gamma %.3g, %d rows", t.Gamma, t.Rows), Number(t.Cost), Number(t.Error)}), "cost"
+	}
 	if w, intercepts := m.Weights(); w != nil && len(intercepts) == 1 {
 		j.describePlane(w.RawRowView(0), intercepts[0])
 	}

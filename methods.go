@@ -3,6 +3,7 @@ package mercer
 import (
 	"io"
 
+	"github.com/mercer-go/mercer/internal/auto"
 	"github.com/mercer-go/mercer/krr"
 	"github.com/mercer-go/mercer/linear"
 	"github.com/mercer-go/mercer/neighbor"
@@ -37,10 +38,18 @@ var methods = map[Method]method{
 
 var kernelLogistic = method{Classify, "weights no-intercept class-weights kernel gamma lambda centers", false, fitKernelLogistic}
 
+// searches reports whether the automatic fit is free to search. Given a parameter of kernel ridge, it fits that.
+func (s Settings) searches() bool {
+	return s.Method == Auto && s.Kernel == nil && s.Gamma == nil && s.Lambda == nil && s.Radius == nil && s.Centers == nil && !s.NoIntercept
+}
+
 // method returns the method that the settings name, if there is one.
 func (s Settings) method() (m method, known bool) {
 	if s.Method == Logistic && (s.Kernel != nil || s.Gamma != nil) {
 		return kernelLogistic, true
+	}
+	if s.searches() {
+		return method{"", "weights", false, fitAuto}, true
 	}
 	m, known = methods[s.Method]
 	return m, known
@@ -50,7 +59,7 @@ func (s Settings) method() (m method, known bool) {
 //
 // A regression's outputs are the value, and then the interval if the summary has one. A classifier's are the index
 // of the class, or a score for each class of which the largest wins, or the one and then the other. If the summary
-// has probabilities, they are those scores.
+// has probabilities, they are those scores. The automatic fit follows its scores with a 1 for each class in the set.
 type learner struct {
 	kind      string // its key in loaders
 	save      func(w io.Writer) error
@@ -58,6 +67,7 @@ type learner struct {
 }
 
 var loaders = map[string]func(r io.Reader) (learner, error){
+	"auto":            loader(auto.Load, autoLearner),
 	"krr":             loader(krr.Load, krrLearner),
 	"kernel logistic": loader(krr.LoadLogistic, kernelLogisticLearner),
 	"knn":             loader(neighbor.Load, knnLearner),

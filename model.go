@@ -2,6 +2,7 @@ package mercer
 
 import (
 	"context"
+	"math"
 	"sync"
 
 	"gonum.org/v1/gonum/floats"
@@ -56,6 +57,7 @@ func (m *Model) WithConfidence(confidence float64) (*Model, error) {
 
 // Reader returns r set to read each column as the kind that it had in training.
 func (m *Model) Reader(r table.Reader) table.Reader {
+	r.SparseBase = m.summary.SparseBase
 	return readingTarget(m.encoding.Reader(r), m.summary.Target, m.summary.Task)
 }
 
@@ -66,12 +68,21 @@ type Prediction struct {
 
 	Lower, Upper  float64   // if the summary has HasIntervals
 	Probabilities []float64 // by class, if the summary has HasProbabilities
+	Set           []string  // the classes that cannot be ruled out, if the summary has HasSets
 }
 
-// set reads a learner's outputs. It keeps the storage of Probabilities.
+// set reads a learner's outputs. It keeps the storage of the slices.
 func (p *Prediction) set(s *Summary, outputs []float64) {
-	*p = Prediction{Value: outputs[0], Probabilities: p.Probabilities[:0]}
+	*p = Prediction{Value: outputs[0], Probabilities: p.Probabilities[:0], Set: p.Set[:0]}
 	if classes := len(s.Classes); classes > 0 {
+		if len(outputs) == 2*classes {
+			for class, in := range outputs[classes:] {
+				if in > 0 && s.HasSets {
+					p.Set = append(p.Set, s.Classes[class])
+				}
+			}
+			outputs = outputs[:classes]
+		}
 		if len(outputs) == classes {
 			p.Value = float64(floats.MaxIdx(outputs))
 		}
@@ -80,6 +91,9 @@ func (p *Prediction) set(s *Summary, outputs []float64) {
 		}
 	} else if s.HasIntervals {
 		p.Lower, p.Upper = outputs[1], outputs[2]
+		if p.Upper == math.MaxFloat64 { // too few rows were held out for the confidence
+			p.Lower, p.Upper = math.Inf(-1), math.Inf(1)
+		}
 	}
 }
 

@@ -68,8 +68,11 @@ type Settings struct {
 	Task   Task   // by default, the method's own or the one that the target suggests
 	Scale  Scale  // Standard by default
 	// Holdout is the share of rows kept from the fit to measure its error. By default Auto keeps a tenth, at most
-	// 5,000, and a named method keeps none.
+	// 5,000, or cross-validates a small table, and a named method keeps none.
 	Holdout *float64
+	// Held-out rows and folds keep the classes' shares. Group names a column whose rows must stay together instead,
+	// and that is not learned from. Time names one whose latest rows are held out.
+	Group, Time string
 
 	Kernel      kernel.Kernel // Gaussian by default; a bandwidth of zero in it is tuned
 	Gamma       *float64
@@ -127,12 +130,17 @@ func (s Settings) Validate() error {
 		return &run.SettingError{Name: "target", Problem: "must name the column to predict"}
 	case !known:
 		return check.Refuse("method", fmt.Sprint("one of ", slices.Sorted(maps.Keys(methods))), s.Method)
+	case s.TuneLambda && s.searches():
+		s.TuneLambda = false
+		return s.Validate()
 	case s.Task != "" && s.Task != Regress && s.Task != Classify:
 		return check.Refuse("task", "regress or classify", s.Task)
 	case s.Task != "" && m.task != "" && s.Task != m.task:
 		return check.Refuse("task", fmt.Sprint(m.task, " for method ", s.Method), s.Task)
 	case s.Holdout != nil && !(*s.Holdout >= 0 && *s.Holdout < 1):
 		return check.Refuse("holdout", "at least 0 and below 1", *s.Holdout)
+	case s.Group != "" && s.Time != "":
+		return &run.SettingError{Name: "group", Problem: "and time are different ways to split: give one of them"}
 	case s.Lambda != nil && s.Radius != nil:
 		return &run.SettingError{Name: "radius", Problem: "takes the place of lambda: give one of them"}
 	}
@@ -197,7 +205,7 @@ func (s Settings) Reader(r table.Reader) table.Reader { return readingTarget(r, 
 func readingTarget(r table.Reader, target string, task Task) table.Reader {
 	switch task {
 	case Classify:
-		r.Categories = append(slices.Clone(r.Categories), target)
+		r.Categories, r.Labels = append(slices.Clone(r.Categories), target), target
 	case Regress:
 		r.Numbers = append(slices.Clone(r.Numbers), target)
 	}

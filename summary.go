@@ -22,6 +22,19 @@ type Summary struct {
 
 	HasIntervals     bool `json:"has_intervals"`
 	HasProbabilities bool `json:"has_probabilities"`
+	HasSets          bool `json:"has_sets"`
+	// Guarantee says what the automatic fit's intervals or sets promise.
+	Guarantee string `json:"guarantee,omitempty"`
+
+	SetAside   []SetAside `json:"set_aside,omitempty"`
+	Importance []Share    `json:"importance,omitempty"` // each column's share of the fit's squared gradient, largest first
+	Members    []Share    `json:"members,omitempty"`    // the kinds of model in the average
+	Tuning     []Trial    `json:"tuning,omitempty"`
+	TunedOver  string     `json:"tuned_over,omitempty"` // what the trials' settings are
+	// SparseBase is the first index in the svmlight file that the model was fitted to.
+	SparseBase *int `json:"sparse_base,omitempty"`
+	// Sample holds the actual and the predicted value of up to 1,000 held-out rows. It is not saved.
+	Sample [][2]float64 `json:"-"`
 
 	Kernel  string      `json:"kernel,omitempty"`
 	Gamma   float64     `json:"gamma,omitempty"`
@@ -59,6 +72,25 @@ type Summary struct {
 	Gap      *Number  `json:"gap,omitempty"` // no subset of this size has an RSS under 1 − Gap times this one's
 
 	Warnings []string `json:"warnings"`
+}
+
+// SetAside is a column that the automatic fit did not use, because it is "constant" or an "identifier".
+type SetAside struct {
+	Name   string `json:"name"`
+	Reason string `json:"reason"`
+}
+
+// A Share is a named part of a whole.
+type Share struct {
+	Name  string `json:"name"`
+	Share Number `json:"share"`
+}
+
+// A Trial is a setting that was tried, with its error on rows that it was not fitted to.
+type Trial struct {
+	Series  string `json:"series,omitempty"`
+	Setting Number `json:"setting"`
+	Error   Number `json:"error"`
 }
 
 // A Coefficient is one row of a coefficient table. All but the estimate are NaN with a penalty, after selection,

@@ -114,6 +114,9 @@ func classesOf(team parallel.Team, t *table.Table, col int, known []string) (sor
 		if len(labels) < 2 {
 			return nil, nil, &run.DataError{Column: t.Column(col).Name, Problem: fmt.Sprintf("every row is of class %q, so there is nothing to tell apart", labels[0])}
 		}
+		if len(labels) > 20 && 4*len(labels) > len(indexes) {
+			return nil, nil, &run.DataError{Column: t.Column(col).Name, Problem: fmt.Sprintf("its %d rows have %d different values, too many to be classes: regress on it, or predict another column", len(indexes), len(labels))}
+		}
 		sorted = slices.Clone(labels)
 		feature.SortLabels(sorted)
 	}

@@ -4,7 +4,10 @@
 package feature
 
 import (
+	"cmp"
 	"context"
+	"math"
+	"slices"
 
 	"github.com/mercer-go/mercer/internal/dense"
 	"github.com/mercer-go/mercer/internal/parallel"
@@ -12,13 +15,17 @@ import (
 	"github.com/mercer-go/mercer/table"
 )
 
-// Encoder is the settings of an encoding. A number gives one feature. If some training rows lack it, they get its
+// Encoder is the settings of an encoding. A number or a date gives one feature. If some training rows lack it, they get its
 // mean, and a second feature flags them. A category gives a feature of 0 or 1 for each level, and missing is a level.
 type Encoder struct {
 	// Standardize centres each number and divides it by its standard deviation, taken over n.
 	Standardize bool
 	// DropFirst leaves out each category's first level, whose effect an intercept then carries.
 	DropFirst bool
+	// MaxLevels, if set, keeps only that many of a category's commonest levels. The rest count as never seen.
+	MaxLevels int
+	// Calendar gives a date three more features: its place in the day, in the week and in the year.
+	Calendar bool
 	// NaNIsMissing takes NaN for a missing cell. Otherwise it is an error.
 	NaNIsMissing bool
 	Budget       run.Budget
@@ -33,8 +40,10 @@ type Input struct {
 	Center float64 `json:"center,omitempty"`
 	Scale  float64 `json:"scale,omitempty"`
 	// Fill stands in for a missing number: the mean, or that of a sample of rows when nothing else needs a pass.
-	Fill    float64 `json:"fill,omitempty"`
-	Flagged bool    `json:"flagged,omitempty"`
+	Fill     float64 `json:"fill,omitempty"`
+	Calendar bool    `json:"calendar,omitempty"`
+	DayFirst *bool   `json:"day_first,omitempty"`
+	Flagged  bool    `json:"flagged,omitempty"`
 
 	Levels []string `json:"levels,omitempty"` // sorted; the empty one is missing
 	// Shares holds each level's share of the training rows. A level never seen in training is encoded as these.
@@ -44,13 +53,35 @@ type Input struct {
 
 // Width returns how many features the input gives.
 func (in *Input) Width() int {
-	switch {
-	case in.Kind == table.Category:
+	if in.Kind == table.Category {
 		return len(in.Levels) - in.Dropped
-	case in.Flagged:
-		return 2
 	}
-	return 1
+	return 1 + len(in.extras())
+}
+
+// extras names the features that follow a number's own.
+func (in *Input) extras() []string {
+	all := []string{" missing", " hour", " weekday", " season"}
+	if !in.Calendar {
+		all = all[:1]
+	}
+	if !in.Flagged {
+		all = all[1:]
+	}
+	return all
+}
+
+// set encodes a finite number.
+func (in *Input) set(dst []float64, v float64) {
+	if dst[0] = (v - in.Center) / in.Scale; in.Calendar {
+		for i, period := range [...]float64{1, 7, 365.2425} {
+			turns := v / period
+			if period == 7 { // 1970 began on a Thursday
+				turns = (math.Floor(v) + 3.5) / period
+			}
+			dst[in.Width()-3+i] = math.Sqrt(12) * (turns - math.Floor(turns) - 0.5)
+		}
+	}
 }
 
 // Fit learns the encoding of the given columns of t.
@@ -64,7 +95,7 @@ func (e Encoder) Fit(ctx context.Context, t *table.Table, columns []int) (*Encod
 		if c.Fault != nil {
 			return nil, c.Fault
 		}
-		inputs[i] = Input{Name: c.Name, Kind: c.Kind}
+		inputs[i] = Input{Name: c.Name, Kind: c.Kind, DayFirst: c.DayFirst, Calendar: e.Calendar && c.Kind == table.Date}
 		if c.Kind == table.Category {
 			e.countLevels(&inputs[i], c, values.ColRange(j, j+1))
 		} else {
@@ -105,6 +136,10 @@ func (e Encoder) countLevels(in *Input, c table.Column, codes dense.Mat) {
 			}
 			in.Levels, shares[level] = append(in.Levels, level), count/float64(codes.Rows)
 		}
+	}
+	if e.MaxLevels > 0 && len(in.Levels) > e.MaxLevels {
+		slices.SortFunc(in.Levels, func(a, b string) int { return cmp.Or(cmp.Compare(shares[b], shares[a]), cmp.Compare(a, b)) })
+		in.Levels = in.Levels[:e.MaxLevels]
 	}
 	SortLabels(in.Levels)
 	for _, level := range in.Levels {

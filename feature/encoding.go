@@ -79,7 +79,9 @@ func (e *Encoding) Width() int { return e.starts[len(e.starts)-1] }
 func (e *Encoding) Names() (names []string) {
 	for _, in := range e.stored.Inputs {
 		if in.Kind != table.Category {
-			names = append(names, in.Name, in.Name+" missing")[:len(names)+in.Width()]
+			for _, suffix := range append([]string{""}, in.extras()...) {
+				names = append(names, in.Name+suffix)
+			}
 			continue
 		}
 		for _, level := range in.Levels[in.Dropped:] {
@@ -107,6 +109,7 @@ func (e *Encoding) Unscaled() (raw *Encoding, units []float64) {
 
 // Reader returns r set to read each input as the kind that it had in training.
 func (e *Encoding) Reader(r table.Reader) table.Reader {
+	r.KeepEmptyRows = true
 	r.Categories, r.Numbers = slices.Clone(r.Categories), slices.Clone(r.Numbers)
 	for _, in := range e.stored.Inputs {
 		switch in.Kind {
@@ -114,6 +117,8 @@ func (e *Encoding) Reader(r table.Reader) table.Reader {
 			r.Categories = append(r.Categories, in.Name)
 		case table.Number:
 			r.Numbers = append(r.Numbers, in.Name)
+		case table.Date:
+			r.DayFirst = cmp.Or(r.DayFirst, in.DayFirst)
 		}
 	}
 	return r
@@ -151,7 +156,7 @@ func (e *Encoding) View(t *table.Table) (x *mat.Dense, ok bool) {
 		return nil, false
 	}
 	for i, in := range e.stored.Inputs {
-		if in.Kind == table.Category || in.Flagged || in.Center != 0 || in.Scale != 1 || columns[i] != columns[0]+i || t.Column(columns[i]).Missing > 0 {
+		if in.Kind == table.Category || in.Width() > 1 || in.Center != 0 || in.Scale != 1 || columns[i] != columns[0]+i || t.Column(columns[i]).Missing > 0 {
 			return nil, false
 		}
 	}
@@ -185,7 +190,7 @@ func (e *Encoding) Apply(ctx context.Context, t *table.Table, budget run.Budget)
 			for i, j := range columns {
 				in, v, dst := &e.stored.Inputs[i], cells[j], features[e.starts[i]:]
 				if in.Levels == nil && check.IsFinite(v) {
-					dst[0] = (v - in.Center) / in.Scale
+					in.set(dst, v)
 					continue
 				}
 				known := false
@@ -211,7 +216,7 @@ func (e *Encoding) Apply(ctx context.Context, t *table.Table, budget run.Budget)
 	}
 	for i, in := range e.stored.Inputs {
 		if count := guessed[i].Load(); count > 0 && in.Kind == table.Category {
-			warnings = append(warnings, fmt.Sprintf("column %q: %d row(s) hold a category not seen in training, and count as the average one", in.Name, count))
+			warnings = append(warnings, fmt.Sprintf("column %q: %d row(s) hold a category not seen in training, or too rare there, and count as the average one", in.Name, count))
 		} else if count > 0 {
 			warnings = append(warnings, fmt.Sprintf("column %q: %d missing value(s) were filled with the training mean", in.Name, count))
 		}
@@ -234,7 +239,7 @@ func (e *Encoding) fill(dst []float64, in *Input, v float64) (problem string) {
 	case !table.IsMissing(v) && !e.stored.NaNIsMissing:
 		return "NaN is not a finite number; leave the cell empty if the value is missing"
 	}
-	if dst[0] = (in.Fill - in.Center) / in.Scale; in.Flagged {
+	if in.set(dst, in.Fill); in.Flagged {
 		dst[1] = 1
 	}
 	return ""

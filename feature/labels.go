@@ -19,11 +19,21 @@ func NewLabels(labels []string) Labels {
 	for i, label := range labels {
 		l.exact[label] = i
 		enter(l.folded, table.Fold(label), i)
-		if v, ok := table.ParseNumber(label, '.'); ok {
+		if v, ok := numberOf(label); ok {
 			enter(l.numeric, v, i)
 		}
 	}
 	return l
+}
+
+var truths = map[string]float64{"true": 1, "false": 0, "yes": 1, "no": 0}
+
+// numberOf reads a number, or a boolean as 0 or 1.
+func numberOf(label string) (float64, bool) {
+	if v, ok := truths[table.Fold(label)]; ok {
+		return v, true
+	}
+	return table.ParseNumber(label, '.')
 }
 
 // enter records an index, or -1 if the key would stand for two.
@@ -46,7 +56,7 @@ func (l Labels) Index(text string) int {
 	if i, ok := l.folded[table.Fold(text)]; ok {
 		return i
 	}
-	if v, ok := table.ParseNumber(text, '.'); ok {
+	if v, ok := numberOf(text); ok {
 		return l.IndexOfNumber(v)
 	}
 	return -1

@@ -6,13 +6,14 @@ import (
 	"reflect"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/mercer-go/mercer/internal/check"
 	"github.com/mercer-go/mercer/run"
 	"github.com/mercer-go/mercer/table"
 )
 
-// ApplyRow writes the features of one row to dst, which is Width long. Values are Go numbers, strings, booleans,
+// ApplyRow writes the features of one row to dst, which is Width long. Values are Go numbers, strings, booleans, times,
 // or nil for missing, as encoding/json gives them. It allocates nothing for the values that training saw.
 func (e *Encoding) ApplyRow(dst []float64, row map[string]any) error {
 	clear(dst)
@@ -44,19 +45,27 @@ func (e *Encoding) ApplyRow(dst []float64, row map[string]any) error {
 func (e *Encoding) setNumber(dst []float64, in *Input, v float64, text string) (problem string) {
 	if !table.MeansMissing(text, in.Kind) {
 		var ok bool
-		if v, ok = table.ParseNumber(text, '.'); !ok {
-			return fmt.Sprintf("%.60q is not a number", text)
+		if in.Kind == table.Date {
+			v, ok = table.ParseDate(text)
+		} else if v, ok = truths[text]; !ok {
+			v, ok = table.ParseNumber(text, '.')
+		}
+		if !ok {
+			return fmt.Sprintf("%.60q is not a %s", text, in.Kind)
 		}
 	}
 	if !check.IsFinite(v) {
 		return e.fill(dst, in, v)
 	}
-	dst[0] = (v - in.Center) / in.Scale
+	in.set(dst, v)
 	return ""
 }
 
 // cellValue returns a cell as a number, or as text beside a missing number.
 func cellValue(cell any) (v float64, text string, ok bool) {
+	if t, ok := cell.(time.Time); ok {
+		return table.Days(t), "", true
+	}
 	switch value := reflect.ValueOf(cell); {
 	case cell == nil:
 		return table.MissingValue(), "", true

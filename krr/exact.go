@@ -30,7 +30,9 @@ type exact struct {
 
 func (p *problem) exactSolver() (solver, error) {
 	n, d, sides := float64(p.X.Rows), float64(p.X.Cols), float64(p.Y.Cols)
-	need := 8 * n * (3*(d+2) + sides*(12+2*float64(p.team.Threads)) + 8)
+	team, scratch := p.team.Sharing(16 * n * sides)
+	p.team = team
+	need := 8*n*(3*(d+2)+12*sides+8) + scratch
 	if err := p.team.Reserve(need, "exact kernel ridge", p.centersThatFit()); err != nil {
 		return nil, err
 	}

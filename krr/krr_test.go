@@ -298,3 +298,10 @@ func ExampleRidge() {
 	fmt.Printf("%.1f %v\n", prediction[0], err)
 	// Output: 4.8 <nil>
 }
+
+func TestAPolynomialKernelBeyondFloat64IsRefused(t *testing.T) {
+	x, y := testkit.Regression(1, 300, 3, 1)
+	x.Apply(func(_, j int, v float64) float64 { return v * []float64{1e5, 1, 1}[j] }, x)
+	_, err := krr.Ridge{Kernel: kernel.Polynomial{Degree: 2, Offset: 1}, Lambda: 1}.Fit(t.Context(), x, y)
+	testkit.Fails[*run.DataError](t, err, "standardise")
+}

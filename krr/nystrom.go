@@ -7,6 +7,7 @@ import (
 	"sort"
 
 	"github.com/mercer-go/mercer/internal/dense"
+	"github.com/mercer-go/mercer/internal/parallel"
 	"github.com/mercer-go/mercer/internal/simd"
 	"github.com/mercer-go/mercer/internal/tile"
 	"github.com/mercer-go/mercer/run"
@@ -28,17 +29,20 @@ type nystrom struct {
 	narrow, whole     bool      // the sketch is in float32; it is no sketch, but every row in float64
 }
 
-// nystromMemory returns the bytes that a fit with m centres needs.
-func (p *problem) nystromMemory(centers int) float64 {
+// nystromMemory returns the bytes that a fit with m centres needs, and the team that they allow.
+func (p *problem) nystromMemory(centers int) (float64, parallel.Team) {
 	n, m, d, sides := float64(p.X.Rows), float64(centers), float64(p.X.Cols), float64(p.Y.Cols)
-	pool, threads := min(n, poolFactor*m), float64(p.team.Threads)
-	strips := threads * (tile.BlockRows*(m+2*d) + 2*sides*m)
-	return 8 * (m*(pool+2*m+sketchBuckets) + d*(pool+3*m) + strips + n*(2*sides+1) + 10*sides*m)
+	pool := min(n, poolFactor*m)
+	team, scratch := p.team.Sharing(8 * (tile.BlockRows*(m+2*d) + 2*sides*m))
+	return 8*(m*(pool+2*m+sketchBuckets)+d*(pool+3*m)+n*(2*sides+1)+10*sides*m) + min(scratch, 4e7), team
 }
 
 // mostCenters returns how many centres the budget allows.
 func (p *problem) mostCenters() int {
-	return sort.Search(p.X.Rows, func(m int) bool { return !p.team.Fits(p.nystromMemory(m + 1)) })
+	return sort.Search(p.X.Rows, func(m int) bool {
+		need, _ := p.nystromMemory(m + 1)
+		return !p.team.Fits(need)
+	})
 }
 
 func (p *problem) centersThatFit() string {
@@ -62,7 +66,8 @@ func (p *problem) chooseCenters(m int) (centers, whitener dense.Mat) {
 
 func (p *problem) nystromSolver() (solver, error) {
 	m := p.settings.Centers
-	need := p.nystromMemory(m)
+	need, team := p.nystromMemory(m)
+	p.team = team
 	if err := p.team.Reserve(need, fmt.Sprintf("kernel ridge with %d centers", m), p.centersThatFit()); err != nil {
 		return nil, err
 	}

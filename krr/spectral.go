@@ -3,9 +3,11 @@ package krr
 import (
 	"math"
 
+	"github.com/mercer-go/mercer/internal/check"
 	"github.com/mercer-go/mercer/internal/dense"
 	"github.com/mercer-go/mercer/internal/simd"
 	"github.com/mercer-go/mercer/internal/spectral"
+	"github.com/mercer-go/mercer/kernel"
 	"github.com/mercer-go/mercer/run"
 )
 
@@ -49,6 +51,9 @@ func (p *problem) pivotedSolver(free float64) (solver, error) {
 	if len(factor.pivots) == 0 {
 		return p.constantSolver(), nil
 	}
+	if p.losesDirections(len(factor.pivots)) {
+		return nil, check.Data("the columns' scales or offsets are too large for float64 to hold this polynomial kernel: standardise them")
+	}
 	path, err := p.pathOn(factor.f, math.Inf(1)) // F has only the digits of K
 	whitener, centers := factor.whitener(), p.X.Gather(factor.pivots)
 	return func(lambda float64) (*solution, error) {
@@ -57,6 +62,29 @@ func (p *problem) pivotedSolver(free float64) (solver, error) {
 		dense.Backward(p.team, whitener, s.coefficients)
 		return s, nil
 	}, err
+}
+
+// losesDirections reports whether a polynomial kernel of that numerical rank has more, which would outweigh λ.
+// Its true rank is the same on standardised columns, where rounding does not hide any.
+func (p *problem) losesDirections(rank int) bool {
+	k, ok := p.settings.Kernel.(kernel.Polynomial)
+	if !ok || rank == p.X.Rows || 1e-9*p.peak < p.settings.Lambda {
+		return false
+	}
+	tame := *p
+	means, _ := spectral.Problem{Intercept: k.Offset > 0}.Means(p.X)
+	tame.X = dense.New[float64](p.X.Rows, p.X.Cols)
+	spectral.Problem{}.Centred(tame.X, p.X, 0, means)
+	columns := tame.X.Transposed()
+	for j := range columns.Rows {
+		dense.Scale(columns.Row(j), math.Sqrt(float64(p.X.Rows)/float64(p.X.Cols))/max(dense.SafeNorm(columns.Row(j)), 1e-290))
+	}
+	if tame.X = columns.Transposed(); tame.setKernel(kernel.Polynomial{Degree: k.Degree, Offset: min(1, math.Ceil(k.Offset))}) != nil {
+		return true
+	}
+	factor := tame.lowRank()
+	factor.grow(rank + 1)
+	return len(factor.pivots) > rank
 }
 
 // constantSolver is for a kernel that is zero on every row.

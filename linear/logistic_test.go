@@ -140,3 +140,14 @@ func TestLogisticIntervalsCover(t *testing.T) {
 	}
 	testkit.Near(t, "coverage", covered, 0.9, 0.03)
 }
+
+// A wide column that means nothing must not end the search before the narrow ones enter, nor a class of one row derail it.
+func TestLogisticTunerPassesLevelStretches(t *testing.T) {
+	x, y := testkit.Classification(1, 500, 2, 2)
+	x.Apply(func(_, j int, v float64) float64 { return v * []float64{1, 1e4}[j] }, x)
+	y.Set(9, 0, 2)
+	m, err := linear.LogisticTuner{}.Fit(t.Context(), x, y)
+	if testkit.Must(t, err); m.Lambda() > 100 {
+		t.Errorf("λ is %v", m.Lambda())
+	}
+}

@@ -6,6 +6,7 @@ package metric
 import (
 	"cmp"
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mathext"
@@ -66,6 +67,28 @@ func MAE(predicted, actual []float64, confidence float64) (Estimate, error) {
 	}
 	e := meanLoss(losses, confidence)
 	return Estimate{Value: unit * e.Value, Lower: unit * e.Lower, Upper: unit * e.Upper}, nil
+}
+
+// R2 returns one less the ratio of the squared error to the true values' own scatter. The interval is by the delta
+// method, on the logarithm of that ratio.
+func R2(predicted, actual []float64, confidence float64) (Estimate, error) {
+	errors, unit, err := residuals(predicted, actual, confidence)
+	if err != nil {
+		return Estimate{}, err
+	}
+	gaps, spread, err := residuals(slices.Repeat([]float64{stat.Mean(actual, nil)}, len(actual)), actual, confidence)
+	if err != nil || floats.Min(actual) == floats.Max(actual) {
+		return Estimate{}, cmp.Or(err, check.Data("R² needs true values that vary"))
+	}
+	floats.Mul(errors, errors)
+	floats.Mul(gaps, gaps)
+	missed, total, n := stat.Mean(errors, nil), stat.Mean(gaps, nil), float64(len(actual))
+	for i := range errors {
+		errors[i] = errors[i]/max(missed, 1e-300) - gaps[i]/total
+	}
+	ratio := missed / total * (unit / spread) * (unit / spread)
+	reach := math.Exp(distuv.StudentsT{Sigma: 1, Nu: n - 1}.Quantile((1+confidence)/2) * stat.StdDev(errors, nil) / math.Sqrt(n))
+	return Estimate{Value: 1 - ratio, Lower: 1 - ratio*reach, Upper: 1 - ratio/reach}, nil
 }
 
 // meanLoss bounds the mean of losses that are not negative. Losses are skewed, which makes Student's interval

@@ -26,7 +26,7 @@ func (c Classifier) calibrate(d *data) (dense.Mat, error) {
 		}
 		var held []int
 		for row := range folds {
-			if folds[row] == fold {
+			if folds[row] == fold || folds[row] == count && fold == 0 { // a class's only row is scored by a machine that saw it
 				held = append(held, row)
 			}
 		}

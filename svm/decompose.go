@@ -6,6 +6,7 @@ import (
 
 	"github.com/mercer-go/mercer/internal/dense"
 	"github.com/mercer-go/mercer/internal/parallel"
+	"github.com/mercer-go/mercer/internal/simd"
 	"github.com/mercer-go/mercer/internal/tile"
 	"github.com/mercer-go/mercer/run"
 )
@@ -23,7 +24,8 @@ type solver struct {
 	cached    *pairCache // or nil
 	sub       *subproblem
 	places    []int
-	size      int // of a working set
+	size      int  // of a working set
+	narrow    bool // slopes are updated in float32
 	goal      float64
 	limit     int
 	radius    float64
@@ -39,7 +41,7 @@ func solveKernel(team parallel.Team, m *machine, p *pair, worker int) error {
 	defer subproblems.Put(s.sub)
 	if n <= workingSet { // more digits cost little
 		s.goal = min(s.goal, 1e-7)
-	} else if n < 12*workingSet {
+	} else if n < 8*workingSet {
 		s.size /= 2
 	}
 	if m.cache != nil {
@@ -53,6 +55,15 @@ func solveKernel(team parallel.Team, m *machine, p *pair, worker int) error {
 	all := make([]int, n)
 	for i := range all {
 		all[i] = i
+	}
+	// Where rows are recomputed many times, float32 does the bulk, and float64 starts again from its answer.
+	if s.cached == nil && n > 4*workingSet && m.formula.Curve != tile.Polynomial && slices.Max(m.formula.Diagonal(s.points))*slices.Max(p.high) < 2e5*s.goal {
+		s.narrow = true
+		if err := s.optimize(all, 0.8*s.goal); err != nil {
+			return err
+		}
+		s.narrow = false
+		s.refresh(all)
 	}
 	if err := s.optimize(all, s.goal); err != nil {
 		return err
@@ -117,7 +128,7 @@ func (s *solver) optimize(active []int, goal float64) error {
 			if total, squaredNorm := s.sums(); total > 1.5*squaredNorm {
 				s.rescale(min(total/squaredNorm, 100))
 			}
-			if err := s.overlap(s.labels, s.radius); err != nil {
+			if err := s.overlap(s.radius); err != nil {
 				return err
 			}
 		}
@@ -241,11 +252,42 @@ func (s *solver) updater(rows []int) func(moved []int, changes []float64) {
 	if s.cached != nil {
 		return s.cached.update
 	}
-	points, effects := tile.Pack[float64](s.team, s.formula, s.points.Gather(rows)), make([]float64, len(rows))
+	if s.narrow {
+		return recomputing[float32](s, rows)
+	}
+	return recomputing[float64](s, rows)
+}
+
+func recomputing[T simd.Float](s *solver, rows []int) func(moved []int, changes []float64) {
+	points, effects := tile.Pack[T](s.team, s.formula, s.points.Gather(rows)), make([]T, len(rows))
 	return func(moved []int, changes []float64) {
-		tile.Cross(s.team, s.points.Gather(moved), points).MulTransposed(effects, changes)
+		tile.Cross(s.team, s.points.Gather(moved), points).MulTransposed(effects, dense.As[T](dense.Shape(changes, 1, len(changes))).Row(0))
 		for at, i := range rows {
-			s.slope[i] -= effects[at]
+			s.slope[i] -= float64(effects[at])
 		}
+	}
+}
+
+// refresh computes every slope afresh. Among the support vectors the kernel is symmetric, which saves half.
+func (s *solver) refresh(all []int) {
+	var support, others []int
+	var beta []float64
+	for _, i := range all {
+		if s.slope[i] = s.sign(i); s.beta[i] != 0 {
+			support, beta = append(support, i), append(beta, s.beta[i])
+		} else {
+			others = append(others, i)
+		}
+	}
+	if len(support) == 0 {
+		return
+	}
+	values := dense.New[float64](1, len(support))
+	tile.Gram[float64](s.team, s.formula, s.points.Gather(support)).Mul(values, dense.Shape(beta, 1, len(beta)))
+	for at, i := range support {
+		s.slope[i] -= values.Data[at]
+	}
+	if len(others) > 0 {
+		s.updater(others)(support, beta)
 	}
 }

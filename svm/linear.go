@@ -86,7 +86,7 @@ func solveLinear(team parallel.Team, m *machine, p *pair) error {
 		}
 		team.Advance("solving", math.Log(violation)/math.Log(goal))
 		if p.weights = s.w[:size-1]; round > 5 {
-			if err := p.overlap(m.labels, radius); err != nil {
+			if err := p.overlap(radius); err != nil {
 				return err
 			}
 		}

@@ -43,7 +43,7 @@ func (d *data) machine(k kernel.Kernel, tolerance float64, use func(row int) boo
 	}
 	need := 8 * n * (6*(count-1) + 8)
 	if !m.linear() {
-		need += 8*n*3*float64(d.x.Cols+2) + 8*workingSet*workingSet*float64(d.team.Threads)
+		need += 8*n*3*float64(d.x.Cols+2) + 32*workingSet*workingSet
 	}
 	if err := d.team.Reserve(need, "a support vector machine", "use fewer rows"); err != nil {
 		return nil, err
@@ -55,7 +55,7 @@ func (d *data) machine(k kernel.Kernel, tolerance float64, use func(row int) boo
 		}
 	}
 	// Cheap values are worth keeping only where they stay in the processor's cache.
-	if dear := m.formula.Cost(d.x.Cols) > 150; !m.linear() && (dear || longest <= 1500) {
+	if dear := m.formula.Cost(d.x.Cols) > 300; !m.linear() && (dear || longest <= 700) {
 		m.cache = newSharedCache(m, float64(d.team.Bytes())-need, longest, dear)
 	}
 	return m, nil
@@ -86,7 +86,7 @@ func (m *machine) isLinearKernel() bool {
 // linear reports whether the solver for the linear kernel applies: its steps cost the square of the columns.
 func (m *machine) linear() bool {
 	cols := float64(m.x.Cols)
-	return m.isLinearKernel() && (cols <= 300 || cols <= 3000 && 4*cols < float64(m.x.Rows)) && m.team.Fits(64*cols*cols*float64(m.team.Threads))
+	return m.isLinearKernel() && (cols <= 300 || cols <= 3000 && 4*cols < float64(m.x.Rows)) && m.team.Fits(256*cols*cols)
 }
 
 // solve solves every pair at that cost. Many pairs take a thread each, and a few share them all.

@@ -86,7 +86,7 @@ func (p *pair) sums() (total, squaredNorm float64) {
 	return total, max(squaredNorm, 0)
 }
 
-// summary describes the solution. Under a hard margin the primal is that of f scaled until no row is inside.
+// summary describes the solution. The primal is the better of f and of f scaled until no row is inside the margin.
 func (p *pair) summary(labels []float64) Pair {
 	b, loss, least := p.intercept(), 0.0, math.Inf(1)
 	s := Pair{First: labels[p.first], Second: labels[p.second], Intercept: b, Iterations: p.iterations}
@@ -101,8 +101,8 @@ func (p *pair) summary(labels []float64) Pair {
 	}
 	total, squaredNorm := p.sums()
 	primal := squaredNorm/2 + loss
-	if math.IsInf(loss, 1) {
-		primal = squaredNorm / 2 / (least * least)
+	if least > 0 {
+		primal = min(primal, squaredNorm/2/(least*least))
 	}
 	s.Norm, s.Dual = math.Sqrt(squaredNorm), total-squaredNorm/2
 	s.Gap = max(0, primal-s.Dual)
@@ -113,9 +113,9 @@ func (p *pair) hard() bool { return math.IsInf(p.high[len(p.high)-1], 1) }
 
 // overlap returns an error once a hard margin is seen to be negligible. For any feasible β the classes' convex
 // hulls come within 2‖f‖/Σ|β| of each other.
-func (p *pair) overlap(labels []float64, radius float64) error {
+func (p *pair) overlap(radius float64) error {
 	if total, squaredNorm := p.sums(); p.hard() && total > 0 && 2*math.Sqrt(squaredNorm)/total <= 1e-6*radius && total*radius*radius > 1e9 {
-		return check.Data("the hard margin is infeasible: classes number %d and %d of %d overlap; give a finite cost", p.first+1, p.second+1, len(labels))
+		return check.Data("the hard margin is infeasible: two classes overlap, or come within a millionth of the data's radius; give a finite cost, or standardise the columns")
 	}
 	return nil
 }

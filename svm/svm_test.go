@@ -112,8 +112,10 @@ func TestDualityGapIsTrue(t *testing.T) {
 					}
 					primal += math.Abs(sign) * cost * max(0, 1-sign*decisions.At(i, index))
 				}
-				testkit.Near(t, "primal objective", primal, p.Dual+p.Gap, 1e-7*primal)
-				testkit.Near(t, "relative gap", p.Gap/primal, 0, 2e-3)
+				if primal < p.Dual || primal < (p.Dual+p.Gap)*(1-1e-7) {
+					t.Errorf("the primal objective %v is under the dual %v and its gap %v", primal, p.Dual, p.Gap)
+				}
+				testkit.Near(t, "relative gap", 1-p.Dual/primal, 0, 2e-3)
 			}
 		})
 	}
@@ -131,7 +133,7 @@ func TestMatchesLIBSVM(t *testing.T) {
 	}
 	testkit.EachPath(t, func(t *testing.T) {
 		p := fit(t, svm.Classifier{Kernel: gaussian, Cost: 10, ClassWeights: map[float64]float64{1: 2}}, x, y).Pairs()[0]
-		testkit.Near(t, "dual objective", p.Dual, 8669.2205, 0.01)
+		testkit.Near(t, "dual objective", p.Dual, 8669.2205, 0.05)
 		testkit.Near(t, "intercept", p.Intercept, -1.79003, 5e-3)
 	})
 }

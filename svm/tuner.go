@@ -9,6 +9,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
+	"gonum.org/v1/gonum/stat"
 
 	"github.com/mercer-go/mercer/internal/check"
 	"github.com/mercer-go/mercer/internal/classes"
@@ -71,10 +72,11 @@ func (t Tuner) Fit(ctx context.Context, x, y mat.Matrix) (*Model, error) {
 type search struct {
 	Tuner
 	*data
-	rows   []int // of the stage in hand
-	folds  []int // by row; -1 outside the stage
-	used   int   // how many of the five folds are held out in turn
-	trials []Trial
+	rows    []int // of the stage in hand
+	folds   []int // by row; -1 outside the stage
+	used    int   // how many of the five folds are held out in turn
+	stretch int   // further steps in the cost that may pass without gain
+	trials  []Trial
 }
 
 func (s *search) run(gamma float64) (best Trial, err error) {
@@ -90,7 +92,22 @@ func (s *search) run(gamma float64) (best Trial, err error) {
 	}
 	unit := floats.Sum(formula.Diagonal(s.x)) / float64(s.x.Rows)
 	if _, linear := s.Classifier.Kernel.(kernel.Linear); linear { // which does not depend on the origin, and wants less
-		unit = 64 * math.Pow(kernel.MedianGamma(kernel.Gaussian{}, dense.Gonum(s.x)), -1)
+		unit = 64 / kernel.MedianGamma(kernel.Gaussian{}, dense.Gonum(s.x))
+	}
+	if s.weights != nil {
+		unit *= stat.Mean(s.weights, nil)
+	}
+	// Columns of very different scales enter at very different costs, with level stretches between.
+	if _, banded := kernel.Gamma(s.Classifier.Kernel); !banded {
+		var variances []float64
+		for sample, j := s.x.Every(0, 1+s.x.Rows/2000), 0; j < s.x.Cols; j++ {
+			if v := stat.Variance(sample.ColRange(j, j+1).Clone().Data, nil); v > 0 {
+				variances = append(variances, v)
+			}
+		}
+		if len(variances) > 0 {
+			s.stretch = int(min(20, max(0, math.Log2(slices.Max(variances)/slices.Min(variances))/2-3)))
+		}
 	}
 	best = Trial{Gamma: gamma, Cost: math.Exp2(2*math.Round(-math.Log2(cmp.Or(unit, 1))/2) + 2)}
 	order := s.shuffled(s.Classifier.Seed)
@@ -172,7 +189,7 @@ func (s *search) path(gamma, cost float64) (best Trial, err error) {
 		cost = s.Classifier.Cost
 	}
 	best.loss = math.Inf(1)
-	for step, stale := 0, 0; step < 8 && stale < 2; step, cost = step+1, 4*cost {
+	for step, stale := 0, 0; step < 8+s.stretch && stale < 2+s.stretch; step, cost = step+1, 4*cost {
 		trial, err := s.score(machines, gamma, cost)
 		if _, slow := errors.AsType[*run.ConvergenceError](err); slow && step > 0 {
 			break

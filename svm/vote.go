@@ -1,19 +1,15 @@
 package svm
 
 import (
-	"context"
 	"math"
 	"slices"
-	"sync"
 
 	"github.com/mercer-go/mercer/internal/classes"
 	"github.com/mercer-go/mercer/internal/dense"
-	"github.com/mercer-go/mercer/internal/parallel"
 	"github.com/mercer-go/mercer/internal/rowwise"
 	"github.com/mercer-go/mercer/internal/simd"
 	"github.com/mercer-go/mercer/internal/tile"
 	"github.com/mercer-go/mercer/kernel"
-	"github.com/mercer-go/mercer/run"
 )
 
 func (m *Model) prepare(formula *tile.Formula) *Model {
@@ -90,13 +86,11 @@ func vote(scores, decisions dense.Mat) {
 // quickLabels gives the same labels as exact. It decides in float32 the rows where one class wins all its pairs by
 // more than the rounding could change, and passes on the rest.
 func (m *Model) quickLabels(formula *tile.Formula, exact *rowwise.Map) *rowwise.Map {
-	points := sync.OnceValue(func() *tile.Points[float32] {
-		return tile.Pack[float32](parallel.New(context.Background(), run.Budget{Threads: 1}), formula, m.vectors)
-	})
+	points := tile.Lazily[float32](formula, m.vectors)
 	cost, coefficients := float64(m.vectors.Rows)*formula.Cost(m.vectors.Cols), dense.As[float32](m.coefficients)
 	summing := 0x1p-24 * float64(100+m.vectors.Rows/100) // the relative error of adding up a pair's terms
-	return rowwise.New(m.vectors.Cols, 1, tile.BlockRows, cost, func(rows int) rowwise.Block {
-		cursor, sums, slowly := points().Cursor(rows), reduction(m, coefficients, rows), exact.Block(rows)
+	quick := rowwise.New(m.vectors.Cols, 1, tile.BlockRows, cost, func(rows int) rowwise.Block {
+		cursor, sums, slowly := points(1).Cursor(rows), reduction(m, coefficients, rows), exact.Block(rows)
 		decisions, sure := dense.New[float64](rows, len(m.facts.Pairs)), make([]int, len(m.facts.Classes))
 		doubtful, again, labels := make([]int, 0, rows), dense.New[float64](rows, m.vectors.Cols), dense.New[float64](rows, 1)
 		return func(out, x dense.Mat) {
@@ -130,4 +124,9 @@ func (m *Model) quickLabels(formula *tile.Formula, exact *rowwise.Map) *rowwise.
 			}
 		}
 	})
+	quick.Prepare = func(threads int) {
+		points(threads)
+		exact.Prepare(threads)
+	}
+	return quick
 }

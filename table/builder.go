@@ -17,6 +17,7 @@ type builder struct {
 	values  []float64
 	origins []origin
 	tallies []tally
+	solid   int // as for a part
 }
 
 func newBuilder(s *source, l layout) *builder {
@@ -48,6 +49,9 @@ func (b *builder) add(p *part) error {
 			}
 		}
 	}
+	if p.solid > 0 {
+		b.solid = len(b.values) + p.solid
+	}
 	b.values = extend(b.values, len(p.values), 1<<62)
 	copy(b.values[first*b.width:], p.values)
 	return nil
@@ -65,6 +69,12 @@ func (b *builder) expect(share float64) {
 }
 
 func (b *builder) finish() (*Table, error) {
+	if empty := (len(b.values) - b.solid) / b.width; !b.exact {
+		b.values = b.values[:b.solid]
+		for j := range b.tallies {
+			b.tallies[j].missing -= empty
+		}
+	}
 	t := &Table{columns: b.columns, values: dense.Shape(b.values, len(b.values)/b.width, b.width), origins: b.origins}
 	if t.values.Rows == 0 {
 		return nil, check.Data("the file has no rows")
@@ -103,7 +113,7 @@ func (b *builder) settle(t *Table, col int) {
 	// A column that was empty throughout the sample can still turn out to be text.
 	if c.Kind == Category || words+c.Missing == t.values.Rows && !listed(b.Numbers, c.Name, t.columns) {
 		c.Kind, c.Levels = Category, tally.words
-		t.joinSpellings(col)
+		b.settleText(t, col)
 		return
 	}
 	remedy := "correct it, or list the column under categories"

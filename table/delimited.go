@@ -2,7 +2,6 @@ package table
 
 import (
 	"bytes"
-	"io"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -28,7 +27,7 @@ func (s *source) text() (*chunker, error) {
 		return nil, check.Data("this is not UTF-8 text, nor another format that Mercer reads")
 	}
 	if bytes.Count(c.rest, []byte{'\r'}) > 4*bytes.Count(c.rest, newline) {
-		c.in, c.rest = returnsAsNewlines{io.MultiReader(bytes.NewReader(c.rest), c.in)}, make([]byte, 0, len(c.rest))
+		c.in, c.rest = returnsAsNewlines{c.all()}, make([]byte, 0, len(c.rest))
 		c.ended = false
 		return c, c.fill(cap(c.rest) + 1)
 	}
@@ -36,11 +35,7 @@ func (s *source) text() (*chunker, error) {
 }
 
 // readDelimited reads CSV and its relatives. It parses chunks on all threads and joins them in order.
-func (s *source) readDelimited() (*Table, error) {
-	c, err := s.text()
-	if err != nil {
-		return nil, err
-	}
+func (s *source) readDelimited(c *chunker) (*Table, error) {
 	sample := c.rest
 	if !c.ended {
 		sample = sample[:bytes.LastIndexByte(sample, '\n')+1]

@@ -35,7 +35,9 @@ func (r record) filled() (count, width int) {
 func sampleRecords(text []byte, separator byte, most int) (records []record) {
 	total := 0
 	eachRecord(text, separator, func(line int, cells []string) bool {
-		records = append(records, record{line, slices.Clone(cells)})
+		if count, _ := (record{cells: cells}).filled(); count > 0 {
+			records = append(records, record{line, slices.Clone(cells)})
+		}
 		total += len(cells)
 		return len(records) < most && (total < 15*most || len(records) < 30)
 	})
@@ -83,23 +85,25 @@ func allNumbers(cells []string) bool {
 
 // A layout is what the first records of a file say about the rest.
 type layout struct {
-	titles  []record // above the header
-	names   []string // nil without a header
-	body    []record
-	width   int
-	decimal byte
-	columns []Column
-	textual []bool // by column, whether its kind is Category
+	titles    []record // above the header
+	names     []string // nil without a header
+	body      []record
+	width     int
+	decimal   byte
+	keepEmpty bool
+	columns   []Column
+	textual   []bool // by column, whether its kind is Category
 }
 
-func (r Reader) layoutOf(records []record, separator byte) (l layout, err error) {
+func (s *source) layoutOf(records []record, separator byte) (l layout, err error) {
 	if len(records) == 0 {
 		return l, check.Data("the file is empty")
 	}
-	l.body = records
-	l.skipTitles()
+	if l.body, l.keepEmpty = records, s.KeepEmptyRows; !s.exact {
+		l.skipTitles()
+	}
 	first := l.body[0]
-	if r.Header == nil && l.startsWithHeader() || r.Header != nil && *r.Header {
+	if s.Header == nil && l.startsWithHeader() || s.Header != nil && *s.Header {
 		l.names, l.body = slices.Clone(first.cells), l.body[1:]
 		l.names[0] = strings.TrimPrefix(l.names[0], "# ") // as NumPy writes a header
 		if width, _ := usualWidth(l.body); width == len(l.names)+1 && l.body[0].cell(width-1) != "" && l.distinct(0) == len(l.body) && len(l.body) > 2 {
@@ -115,15 +119,16 @@ func (r Reader) layoutOf(records []record, separator byte) (l layout, err error)
 	if l.columns, err = namedColumns(l.names, l.width); err != nil {
 		return l, err
 	}
-	if l.decimal = byte(r.Decimal); r.Decimal == 0 {
-		l.decimal, err = l.chooseDecimal(separator, r.Categories)
-	} else if r.Decimal != '.' && r.Decimal != ',' {
-		return l, check.Refuse("decimal", `"." or ","`, strconv.QuoteRune(r.Decimal))
+	if l.decimal = byte(s.Decimal); s.Decimal == 0 {
+		l.decimal, err = l.chooseDecimal(separator, s.Categories)
+	} else if s.Decimal != '.' && s.Decimal != ',' {
+		return l, check.Refuse("decimal", `"." or ","`, strconv.QuoteRune(s.Decimal))
 	}
 	for j := range l.columns {
-		if c := &l.columns[j]; listed(r.Categories, c.Name, l.columns) || !listed(r.Numbers, c.Name, l.columns) && l.holdsText(j) {
+		if c := &l.columns[j]; listed(s.Categories, c.Name, l.columns) || !listed(s.Numbers, c.Name, l.columns) && l.holdsText(j) {
 			c.Kind = Category
 		}
+		l.columns[j].spellings = l.spellingsOf(j)
 		l.textual = append(l.textual, l.columns[j].Kind == Category)
 	}
 	return l, err
@@ -184,6 +189,22 @@ func (l *layout) distinct(col int) int {
 		seen[r.cell(col)] = true
 	}
 	return len(seen)
+}
+
+const maxSpellings = 20
+
+// spellingsOf returns how the sample spells a column's numbers, if they are few enough to be labels.
+func (l *layout) spellingsOf(col int) map[float64]string {
+	spellings := map[float64]string{}
+	for _, r := range l.body {
+		if v, ok := ParseNumber(r.cell(col), l.decimal); ok && spellings[v] == "" {
+			spellings[v] = r.cell(col)
+		}
+		if len(spellings) > maxSpellings || l.columns[col].Kind != Number {
+			return nil
+		}
+	}
+	return spellings
 }
 
 // holdsText reports whether a column is text, and not numbers with stray words among them.

@@ -103,6 +103,7 @@ func (s *source) readNumPy() (*Table, error) {
 		t.values = dense.Shape(values, shape[1], shape[0]).Transposed()
 	}
 	t.columns, err = namedColumns(nil, shape[1])
+	s.applyCategories(t)
 	return t, err
 }
 

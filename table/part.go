@@ -19,6 +19,7 @@ type part struct {
 	values  []float64
 	runs    []origin // rows count from the part's first
 	tallies []tally
+	solid   int // how many values there are up to the end of the last row that is not empty
 	err     error
 	done    sync.WaitGroup
 }
@@ -58,7 +59,7 @@ func cellFault(line int, column, format string, args ...any) error {
 }
 
 func (p *part) reset() {
-	p.values, p.runs, p.err = p.values[:0], p.runs[:0], nil
+	p.values, p.runs, p.solid, p.err = p.values[:0], p.runs[:0], 0, nil
 	p.tallies = slices.Grow(p.tallies[:0], p.width)[:p.width]
 	clear(p.tallies)
 }
@@ -96,7 +97,7 @@ func (p *part) newRow(line int) []float64 {
 
 func (p *part) addRecord(line int, cells []string) {
 	count, width := record{cells: cells}.filled()
-	if count == 0 {
+	if count == 0 && (!p.keepEmpty || len(cells) < p.width || len(cells) == 1 && p.width > 1) {
 		return
 	}
 	if width > p.width || len(cells) < p.width && (p.names == nil || slices.ContainsFunc(p.names[len(cells):], func(name string) bool { return name != "" })) {
@@ -104,6 +105,9 @@ func (p *part) addRecord(line int, cells []string) {
 		return
 	}
 	row := p.newRow(line)
+	if count > 0 {
+		p.solid = len(p.values)
+	}
 	for j := range row {
 		row[j] = p.parse(line, j, record{cells: cells}.cell(j))
 	}
@@ -137,7 +141,10 @@ func (p *part) split(line int, separator byte) {
 		end := at + skipLines(text[at:], 1)
 		row := bytes.TrimRight(text[at:end], "\r\n")
 		at = end
-		if len(row) == 0 || row[0] <= ' ' || row[0] == separator || bytes.Count(row, []byte{separator}) != last {
+		if len(row) == 0 {
+			continue
+		}
+		if row[0] <= ' ' || row[0] == separator || bytes.Count(row, []byte{separator}) != last {
 			cells := strings.Split(string(row), string(separator))
 			for j := range cells {
 				cells[j] = strings.TrimSpace(cells[j])
@@ -146,6 +153,7 @@ func (p *part) split(line int, separator byte) {
 			continue
 		}
 		values, from := p.newRow(line), 0
+		p.solid = len(p.values)
 		for j := range values {
 			v, stop, ok := plainDecimal(row, from, mark)
 			if !ok || stop < len(row) && row[stop] != separator || p.textual[j] {

@@ -3,6 +3,7 @@ package table
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -22,6 +23,16 @@ type Reader struct {
 	Numbers []string
 	Decimal rune  // the decimal mark, '.' or ',', for a file that leaves it in doubt
 	Header  *bool // whether a text file names its columns, for one that leaves it in doubt
+	// DayFirst says how to read 01/02/2027, in a column where no other date shows it.
+	DayFirst *bool
+	// Labels names one of Categories that may stay numbers, in a format that gives them no spelling of their own.
+	Labels string
+	// KeepEmptyRows takes a row of empty cells for one of missing values, unless only such rows follow it.
+	KeepEmptyRows bool
+	// Formats adds those of packages parquet and xlsx to delimited text, JSON Lines, svmlight and npy.
+	Formats []Format
+	// SparseBase is the first index of an svmlight file. By default it is 0 if the file has an index 0, and else 1.
+	SparseBase *int
 	// Budget sets the threads. A table is the data itself, so it does not count against the memory.
 	Budget run.Budget
 }
@@ -44,35 +55,34 @@ func (r Reader) Read(ctx context.Context, in io.Reader, name string) (*Table, er
 			s.size = info.Size()
 		}
 	}
-	t, err := s.read()
-	if fault := (*run.DataError)(nil); errors.As(err, &fault) && fault.File == "" {
-		fault.File = name
+	return s.named(s.read())
+}
+
+// named puts the file's name in an error that lacks it.
+func (s *source) named(t *Table, err error) (*Table, error) {
+	if fault, ok := errors.AsType[*run.DataError](err); ok && fault.File == "" {
+		fault.File = s.name
 	}
-	if ctx.Err() != nil {
-		return nil, ctx.Err()
+	if err := cmp.Or(s.team.Err(), err); err != nil {
+		return nil, err
 	}
-	return t, err
+	return t, nil
 }
 
 // A source is one file being read.
 type source struct {
 	Reader
-	team parallel.Team
-	in   *bufio.Reader
-	name string
-	size int64 // in bytes, or zero if it is not known
+	team     parallel.Team
+	in       *bufio.Reader
+	name     string
+	unpacked bool  // it is inside a compressed stream
+	exact    bool  // the format leaves no doubt about its header and its rows
+	size     int64 // in bytes, or zero if it is not known
 }
 
 func (s *source) startsWith(magic string) bool {
 	start, _ := s.in.Peek(len(magic)) // a failed read fails again when the format's reader makes it
 	return bytes.Equal(start, []byte(magic))
-}
-
-func (s *source) read() (*Table, error) {
-	if s.startsWith("\x93NUMPY") {
-		return s.readNumPy()
-	}
-	return s.readDelimited()
 }
 
 func faultAt(line int, format string, args ...any) error {

@@ -40,7 +40,10 @@ func (c *chunker) fill(size int) error {
 	return err
 }
 
-// failsAgain tells a reader's own "unexpected EOF", as from a cut-off archive, from the end of a short read.
+// all returns the rest of the text.
+func (c *chunker) all() io.Reader { return io.MultiReader(bytes.NewReader(c.rest), c.in) }
+
+// failsAgain tells a reader's own "unexpected EOF" from the end of a short read.
 func failsAgain(in io.Reader) bool {
 	_, err := in.Read(make([]byte, 1))
 	return !errors.Is(err, io.EOF)
@@ -108,19 +111,17 @@ func recordsEnd(text []byte, separator byte) (end, open int) {
 // trimsSpace reports whether space before a field can be skipped without swallowing an empty field.
 func trimsSpace(separator byte) bool { return separator != '\t' }
 
-// eachRecord visits the records of text that are not blank, trimmed, until visit returns false. Lines count from 0.
+// eachRecord visits the records of text, trimmed, until visit returns false. Lines count from 0.
 func eachRecord(text []byte, separator byte, visit func(line int, cells []string) bool) {
 	r := csv.NewReader(bytes.NewReader(text))
 	r.Comma, r.FieldsPerRecord, r.LazyQuotes, r.ReuseRecord = rune(separator), -1, true, true
 	r.TrimLeadingSpace = trimsSpace(separator)
 	// With lazy quotes and any number of fields, the only error left is the end of the text.
 	for cells, err := r.Read(); err == nil; cells, err = r.Read() {
-		blank := true
 		for j, cell := range cells {
 			cells[j] = strings.TrimSpace(cell)
-			blank = blank && cells[j] == ""
 		}
-		if line, _ := r.FieldPos(0); !blank && !visit(line-1, cells) {
+		if line, _ := r.FieldPos(0); !visit(line-1, cells) {
 			return
 		}
 	}

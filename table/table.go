@@ -19,10 +19,11 @@ import (
 
 // A Table is rows of named columns. It is immutable and safe for concurrent use.
 type Table struct {
-	columns []Column
-	values  dense.Mat
-	origins []origin
-	notes   []string
+	columns    []Column
+	values     dense.Mat
+	origins    []origin
+	notes      []string
+	sparseBase *int
 }
 
 // Kind is what a column holds.
@@ -31,7 +32,8 @@ type Kind string
 // The kinds of column.
 const (
 	Number   Kind = "number"
-	Category Kind = "category"
+	Category Kind = "category" // text or booleans
+	Date     Kind = "date"     // held as days since 1970
 )
 
 // Column describes one column.
@@ -44,6 +46,10 @@ type Column struct {
 	Note string
 	// Fault is a cell that does not belong, such as a word among numbers. It matters only if the column is used.
 	Fault error
+	// DayFirst says how dates such as 01/02/2027 were read, if the column had any.
+	DayFirst *bool
+
+	spellings map[float64]string // of numbers that may be labels
 }
 
 // An origin says where a run of consecutive rows came from.
@@ -120,6 +126,10 @@ func (t *Table) Text(row, col int) string {
 		return ""
 	case c.Kind == Category:
 		return c.Levels[int(v)]
+	case c.Kind == Date:
+		return formatDate(v)
+	case c.spellings[v] != "":
+		return c.spellings[v]
 	}
 	return FormatNumber(v)
 }
@@ -127,9 +137,12 @@ func (t *Table) Text(row, col int) string {
 // Notes says what the reader left out of the file, such as a title.
 func (t *Table) Notes() []string { return slices.Clone(t.notes) }
 
+// SparseBase returns the first index, 0 or 1, if the table came from an svmlight file.
+func (t *Table) SparseBase() *int { return t.sparseBase }
+
 // Select returns a table of the given rows, which still name their own places in errors.
 func (t *Table) Select(rows []int) *Table {
-	out := &Table{columns: slices.Clone(t.columns), values: t.values.Gather(rows)}
+	out := &Table{notes: t.notes, columns: slices.Clone(t.columns), values: t.values.Gather(rows), sparseBase: t.sparseBase}
 	for i, row := range rows {
 		if i == 0 || row != rows[i-1]+1 || t.originOf(row).row == row {
 			o := t.originOf(row).advanced(row)

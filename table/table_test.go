@@ -33,8 +33,10 @@ func spelled(t *Table) string {
 		for j, c := range t.columns {
 			if text := t.Text(i, j); c.Kind == Category {
 				out += " " + strconv.Quote(text)
+			} else if text == "" {
+				out += " "
 			} else {
-				out += " " + text
+				out += " " + FormatNumber(t.values.At(i, j))
 			}
 		}
 	}

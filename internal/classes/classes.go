@@ -83,13 +83,17 @@ func Weigh(weights, labels []float64, indexes []int32, byLabel map[float64]float
 	return out, nil
 }
 
-// Folds deals the rows of each class in turn, in the given order, into that many folds.
+// Folds deals the rows of each class in turn, in the given order, into that many folds. A class's only row
+// gets the number count, so that no fold's training rows lack it.
 func Folds(indexes []int32, order []int, count int) []int {
 	order = slices.Clone(order)
 	slices.SortStableFunc(order, func(i, j int) int { return int(indexes[i] - indexes[j]) })
 	folds := make([]int, len(indexes))
 	for place, row := range order {
-		folds[row] = place % count
+		alone := (place == 0 || indexes[order[place-1]] != indexes[row]) && (place == len(order)-1 || indexes[order[place+1]] != indexes[row])
+		if folds[row] = place % count; alone {
+			folds[row] = count
+		}
 	}
 	return folds
 }

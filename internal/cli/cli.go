@@ -40,6 +40,7 @@ type app struct {
 	columns, drop []string
 	budget        run.Budget
 	reader        table.Reader
+	sheet         string
 
 	started  bool // past the parsing of arguments
 	clock    clock
@@ -119,7 +120,9 @@ func (a *app) command() *cobra.Command {
 	f.StringSliceVar(&a.drop, "drop", nil, "leave out these columns")
 	f.StringSliceVar(&a.reader.Categories, "categories", nil, "read these columns as categories, even if they hold numbers")
 	f.Var(parsed(&a.reader.Decimal, "mark", parseMark), "decimal", `decimal mark, "." or "," (default: found from the file)`)
-	f.Var(optional(&a.reader.Header, "yes|no", parseYesNo), "header", "whether the first row names the columns (default: found from the file)")
+	f.Var(optional(&a.reader.Header, "yes|no", either("yes", "no")), "header", "whether the first row names the columns (default: found from the file)")
+	f.Var(optional(&a.reader.DayFirst, "dmy|mdy", either("dmy", "mdy")), "dates", "order of a date such as 01/02/2027 (default: found from the file)")
+	f.StringVar(&a.sheet, "sheet", "", "sheet of an xlsx workbook (default: the first with any cells)")
 	root.AddCommand(a.fitCommand(), a.predictCommand(), a.evalCommand(), a.inspectCommand(), a.reduceCommand())
 	return root
 }
@@ -151,11 +154,14 @@ func version() string {
 	return fmt.Sprintf("%s, %s/%s, %s kernels", release, runtime.GOOS, runtime.GOARCH, simd.Path())
 }
 
-// takes checks that a command has exactly the named arguments.
+// takes checks that a command has the named arguments. There may be several of DATA.
 func takes(names ...string) cobra.PositionalArgs {
 	return func(c *cobra.Command, args []string) error {
 		if len(args) < len(names) {
 			return fmt.Errorf("%s needs %s: mercer %s", c.Name(), names[len(args)], c.Use)
+		}
+		if names[len(names)-1] == "DATA" {
+			return nil
 		}
 		return cobra.MaximumNArgs(len(names))(c, args)
 	}

@@ -17,7 +17,21 @@ func (a *app) evalCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return a.show(e, e.Warnings, func(p *page) { p.score("Score", e.Score, e.Confidence) })
+			return a.show(e, e.Warnings, func(p *page) {
+				p.evaluation("Score", e)
+				if len(e.Confusion) == 0 || len(e.Confusion) > 12 {
+					return
+				}
+				p.row()
+				p.row(append([]string{"Actual, by predicted"}, e.Classes...)...)
+				for class, counts := range e.Confusion {
+					cells := []string{e.Classes[class]}
+					for _, count := range counts {
+						cells = append(cells, whole(count))
+					}
+					p.row(cells...)
+				}
+			})
 		},
 	}
 }

@@ -13,17 +13,31 @@ import (
 	"github.com/mercer-go/mercer/internal/archive"
 	"github.com/mercer-go/mercer/run"
 	"github.com/mercer-go/mercer/table"
+	"github.com/mercer-go/mercer/table/parquet"
+	"github.com/mercer-go/mercer/table/xlsx"
 )
 
 const standardStream = "-"
 
-func (a *app) readTable(reader table.Reader, path string) (t *table.Table, err error) {
+// readTable reads one file or several as one table.
+func (a *app) readTable(reader table.Reader, paths ...string) (t *table.Table, err error) {
 	defer count(&a.clock.read)()
-	if path == standardStream {
-		t, err = reader.Read(a.ctx, os.Stdin, "stdin")
-	} else {
-		t, err = reader.Open(a.ctx, path)
+	reader.Formats = []table.Format{parquet.Format(), xlsx.Format(a.sheet)}
+	parts := make([]*table.Table, len(paths))
+	for i, path := range paths {
+		if path == standardStream {
+			parts[i], err = reader.Read(a.ctx, os.Stdin, "stdin")
+		} else {
+			parts[i], err = reader.Open(a.ctx, path)
+		}
+		if err != nil {
+			return nil, err
+		}
+		if base := parts[i].SparseBase(); base != nil && i == 0 { // the later files are at least as wide
+			reader.SparseBase, reader.Numbers = base, append(parts[0].Names()[1:], reader.Numbers...)
+		}
 	}
+	t, err = table.Concat(parts[0], parts[1:]...)
 	if err == nil && a.budget.Memory > 0 {
 		// Garbage must not carry the process past the budget either. The data are the table and its features.
 		rows, cols := t.Dims()
@@ -54,7 +68,7 @@ func (a *app) readModelAndTable(args []string) (*mercer.Model, *table.Table, err
 	if err != nil {
 		return nil, nil, err
 	}
-	t, err := a.readTable(m.Reader(a.reader), args[1])
+	t, err := a.readTable(m.Reader(a.reader), args[1:]...)
 	return m, t, err
 }
 
@@ -74,6 +88,14 @@ func checkOutput(path string, inputs []string) error {
 		if info, err := os.Stat(input); err == nil && existing != nil && info.Mode().IsRegular() && os.SameFile(existing, info) {
 			return &run.SettingError{Name: "output", Problem: "would overwrite the input " + input}
 		}
+	}
+	return nil
+}
+
+// distinct refuses an output that would replace the main one.
+func distinct(flag, path, output string) error {
+	if path != "" && filepath.Clean(path) == filepath.Clean(output) {
+		return &run.SettingError{Name: flag, Problem: "names the same file as another output"}
 	}
 	return nil
 }

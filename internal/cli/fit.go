@@ -2,35 +2,43 @@ package cli
 
 import (
 	"cmp"
+	"os"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/mercer-go/mercer"
+	"github.com/mercer-go/mercer/internal/report"
 	"github.com/mercer-go/mercer/kernel"
+	"github.com/mercer-go/mercer/table"
 )
 
 func (a *app) fitCommand() *cobra.Command {
 	var s mercer.Settings
-	var output string
+	var files fitFiles
 	c := &cobra.Command{
-		Use:   "fit DATA --target COLUMN [-o MODEL]",
+		Use:   "fit DATA... --target COLUMN [-o MODEL]",
 		Short: "Fit a model that predicts one column from the others",
 		Long:  "Fit a model that predicts one column from the others. A parameter that is not given is tuned.",
 		Example: `  mercer fit diamonds.csv --target price -o price.mercer
   mercer fit diamonds.csv --target price --method krr --kernel 'matern(nu=2.5)' --holdout 0.2
   mercer fit diamonds.csv --target price --method ols --columns carat,cut --degree 2`,
 		Args: takes("DATA"),
-		RunE: func(_ *cobra.Command, args []string) error { return a.fit(s, args, output) },
+		RunE: func(_ *cobra.Command, args []string) error { return a.fit(s, args, files) },
 	}
 	f := c.Flags()
 	f.SortFlags = false
 	f.StringVar(&s.Target, "target", "", "column to predict")
-	f.StringVarP(&output, "output", "o", "", "file to save the model in")
+	f.StringVarP(&files.output, "output", "o", "", "file to save the model in")
 	f.Var(word(&s.Method), "method", "auto, ols, ridge, subset, logistic, knn, svm or krr (default auto)")
 	f.Var(word(&s.Task), "task", "regress or classify (default: from the method and the target)")
 	f.Var(word(&s.Scale), "scale", "standard or none (default standard)")
 	f.Var(optional(&s.Holdout, "fraction", parseFloat), "holdout", "share of rows kept from the fit to measure its error")
+	f.StringVar(&s.Group, "group", "", "column whose rows stay together when some are held out")
+	f.StringVar(&s.Time, "time", "", "column by which the latest rows are held out")
+	f.StringVar(&files.test, "test", "", "file to score the model on")
+	f.StringVar(&files.report, "report", "", "HTML file to draw the fit in")
 	f.StringVar(&s.Weights, "weights", "", "column of row weights")
 	f.Var(parsed(&s.Kernel, "text", kernel.Parse), "kernel", "gaussian, laplacian, laplacian_l1, exponential(alpha=1.5), matern(nu=2.5), linear, polynomial(degree=3), sobolev(order=2) or ntk(depth=2), and sums and products of them")
 	f.Var(tunable(&s.Gamma, "number", parseFloat), "gamma", "bandwidth of the kernel; larger is narrower")
@@ -60,27 +68,68 @@ func (a *app) fitCommand() *cobra.Command {
 	return c
 }
 
-func (a *app) fit(s mercer.Settings, args []string, output string) error {
+// fitFiles are the files of a fit, beside its data.
+type fitFiles struct{ output, test, report string }
+
+func (a *app) fit(s mercer.Settings, data []string, files fitFiles) error {
 	s.Columns, s.Drop, s.Confidence, s.Seed, s.Budget = a.columns, a.drop, a.level(), a.seed, a.budget
-	if err := cmp.Or(s.Validate(), checkOutput(output, args)); err != nil {
+	inputs := append([]string{files.test}, data...)
+	if err := cmp.Or(s.Validate(), checkOutput(files.output, inputs), checkOutput(files.report, inputs), distinct("report", files.report, files.output)); err != nil {
 		return err
 	}
-	t, err := a.readTable(s.Reader(a.reader), args[0])
+	if _, err := os.Stat(files.test); err != nil && files.test != "" && files.test != standardStream {
+		return err
+	}
+	t, err := a.readTable(s.Reader(a.reader), data...)
 	if err != nil {
 		return err
 	}
 	m, err := s.Fit(a.ctx, t)
+	if err == nil && files.output != "" {
+		err = a.write(files.output, m.Save)
+	}
 	if err != nil {
 		return err
 	}
-	if output == standardStream { // stdout then carries the model alone
-		a.warn(m.Summary().Warnings)
-		return a.write(output, m.Save)
+	result := fitResult{Summary: m.Summary()}
+	if files.test != "" {
+		if t, err = a.readTable(m.Reader(a.reader), files.test); err == nil {
+			result.Test, err = m.Evaluate(a.ctx, t)
+		}
+		if err != nil {
+			return err
+		}
+		result.Warnings = slices.Concat([]string{}, result.Warnings, result.Test.Warnings)
 	}
-	if output != "" {
-		if err := a.write(output, m.Save); err != nil {
+	if files.report != "" {
+		if err := a.reportFit(files.report, m, result, t); err != nil {
 			return err
 		}
 	}
-	return a.showModel(m)
+	if files.output == standardStream || files.report == standardStream { // stdout then carries that alone
+		a.warn(result.Warnings)
+		return nil
+	}
+	return a.show(result, result.Warnings, result.describe)
+}
+
+// reportFit plots the test rows, or the held-out ones, or failing both some of the rows that were fitted.
+func (a *app) reportFit(path string, m *mercer.Model, result fitResult, t *table.Table) error {
+	page := report.Fit{Summary: result.Summary, Sample: result.Sample, Rows: "held-out rows"}
+	switch rows, _ := t.Dims(); {
+	case result.Test != nil:
+		page.Sample, page.Rows = result.Test.Sample, "test rows"
+	case page.Sample == nil:
+		var some []int
+		for row := 0; row < rows; row += 1 + rows/1000 {
+			some = append(some, row)
+		}
+		e, err := m.Evaluate(a.ctx, t.Select(some))
+		if err != nil {
+			return err
+		}
+		page.Sample, page.Rows = e.Sample, "training rows, which flatter the model"
+	}
+	page.Tables = tablesOf(result.describe)
+	return a.write(path, page.Write)
 }

@@ -119,9 +119,12 @@ func parseMark(text string) (rune, error) {
 	return rune(text[0]), nil
 }
 
-func parseYesNo(text string) (bool, error) {
-	if text != "yes" && text != "no" {
-		return false, errors.New("expected yes or no")
+// either parses one of two words, as true and false.
+func either(yes, no string) func(string) (bool, error) {
+	return func(text string) (bool, error) {
+		if !strings.EqualFold(text, yes) && !strings.EqualFold(text, no) {
+			return false, errors.New("expected " + yes + " or " + no)
+		}
+		return strings.EqualFold(text, yes), nil
 	}
-	return text == "yes", nil
 }

@@ -3,6 +3,7 @@ package cli
 import (
 	"fmt"
 	"math"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -19,36 +20,76 @@ func (a *app) inspectCommand() *cobra.Command {
 		RunE: func(_ *cobra.Command, args []string) error {
 			m, err := a.readModel(args[0])
 			if r, other := mercer.LoadReducerFile(args[0]); err != nil && other == nil {
-				return a.showReduction(r.Summary())
+				return a.show(r.Summary(), r.Summary().Warnings, describeReduction(r.Summary()))
 			} else if err != nil {
 				return err
 			}
-			return a.showModel(m)
+			result := fitResult{Summary: m.Summary()}
+			return a.show(result, result.Warnings, result.describe)
 		},
 	}
 }
 
-func (a *app) showModel(m *mercer.Model) error {
-	s := m.Summary()
-	return a.show(s, s.Warnings, func(p *page) {
-		p.field("Target", "%s (%s)", s.Target, s.Task)
-		if s.Classes != nil {
-			p.field("Classes", "%s", some(s.Classes))
+// fitResult is what fit and inspect print.
+type fitResult struct {
+	mercer.Summary
+	Test *mercer.Evaluation `json:"test,omitempty"`
+}
+
+func (r fitResult) describe(p *page) {
+	s := &r.Summary
+	p.field("Target", "%s (%s)", s.Target, s.Task)
+	if s.Classes != nil {
+		p.field("Classes", "%s", some(s.Classes))
+	}
+	p.field("Columns", "%s", some(s.Columns))
+	var aside []string
+	for _, c := range s.SetAside {
+		aside = append(aside, fmt.Sprintf("%s (%s)", c.Name, c.Reason))
+	}
+	if aside != nil {
+		p.field("Set aside", "%s", some(aside))
+	}
+	p.field("Method", "%s, on %s rows", s.Method, whole(s.Rows))
+	p.shares("Average of", s.Members, 3)
+	p.settings(s)
+	if r := s.Solver; r != nil && r.Iterations > 0 {
+		p.field("Solver", "%s: %s step(s), residual %.1e", r.Solver, whole(r.Iterations), r.Residual)
+	} else if r != nil {
+		p.field("Solver", "%s", r.Solver)
+	}
+	p.fit(s)
+	if s.Holdout != nil {
+		p.score("Held out", *s.Holdout, s.Confidence)
+	}
+	if r.Test != nil {
+		p.evaluation("Test", r.Test)
+	}
+	p.shares("Mattered", s.Importance, 6)
+	if s.Guarantee != "" {
+		p.field("Error bars", "%s %s", percent(s.Confidence), s.Guarantee)
+	}
+	p.coefficients(s)
+}
+
+// shares lists the largest few.
+func (p *page) shares(name string, shares []mercer.Share, most int) {
+	var texts []string
+	for i, s := range shares {
+		if i < most && s.Share >= 0.005 {
+			texts = append(texts, fmt.Sprintf("%s %.0f%%", s.Name, 100*s.Share))
 		}
-		p.field("Columns", "%s", some(s.Columns))
-		p.field("Method", "%s, on %s rows", s.Method, whole(s.Rows))
-		p.settings(&s)
-		if r := s.Solver; r != nil && r.Iterations > 0 {
-			p.field("Solver", "%s: %s step(s), residual %.1e", r.Solver, whole(r.Iterations), r.Residual)
-		} else if r != nil {
-			p.field("Solver", "%s", r.Solver)
-		}
-		p.fit(&s)
-		if s.Holdout != nil {
-			p.score("Held out", *s.Holdout, s.Confidence)
-		}
-		p.coefficients(&s)
-	})
+	}
+	if texts != nil {
+		p.field(name, "%s", strings.Join(texts, ", "))
+	}
+}
+
+func (p *page) evaluation(name string, e *mercer.Evaluation) {
+	p.score(name, e.Score, e.Confidence)
+	for _, m := range e.Metrics {
+		p.field("", "%s %s (%s to %s)", m.Metric, short(m.Value), short(m.Lower), short(m.Upper))
+	}
 }
 
 func (p *page) settings(s *mercer.Summary) {
@@ -81,8 +122,13 @@ func (p *page) settings(s *mercer.Summary) {
 
 func (p *page) score(name string, s mercer.Score, confidence float64) {
 	kind, trivial := "asymptotic", "the mean"
+	if s.Metric == "accuracy" {
+		trivial = "the commonest class"
+	}
 	if s.Exact {
-		kind, trivial = "exact", "the commonest class"
+		kind = "exact"
+	} else if s.Folds > 0 {
+		kind = fmt.Sprintf("approximate, from %d folds", s.Folds)
 	}
 	interval := fmt.Sprintf("%s interval %s to %s, %s", percent(confidence), short(s.Lower), short(s.Upper), kind)
 	p.field(name, "%s %s on %s rows (%s)", s.Metric, short(s.Value), whole(s.Rows), interval)

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"io"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -17,7 +18,7 @@ func (a *app) predictCommand() *cobra.Command {
 		Args:    takes("MODEL", "DATA"),
 		RunE:    func(_ *cobra.Command, args []string) error { return a.predict(args, output) },
 	}
-	c.Flags().StringVarP(&output, "output", "o", "", "file to write: .csv, .tsv or .npy (default: stdout)")
+	c.Flags().StringVarP(&output, "output", "o", "", "file to write: .csv, .tsv, .xlsx or .npy (default: stdout)")
 	return c
 }
 
@@ -51,6 +52,9 @@ func predictionSheet(s mercer.Summary, predictions *mercer.Predictions) sheet {
 	for i := 0; s.HasProbabilities && i < len(s.Classes); i++ {
 		names = append(names, "p_"+s.Classes[i])
 	}
+	if s.HasSets {
+		names = append(names, "set")
+	}
 	return sheet{names, predictions.Len(), func(dst []any, row int) []any {
 		p := predictions.At(row)
 		if dst = append(dst, p.Value); s.Task == mercer.Classify {
@@ -61,6 +65,9 @@ func predictionSheet(s mercer.Summary, predictions *mercer.Predictions) sheet {
 		}
 		for _, probability := range p.Probabilities {
 			dst = append(dst, probability)
+		}
+		if s.HasSets {
+			dst = append(dst, strings.Join(p.Set, "|"))
 		}
 		return dst
 	}}

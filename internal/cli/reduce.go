@@ -11,12 +11,12 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/mercer-go/mercer"
-	"github.com/mercer-go/mercer/run"
+	"github.com/mercer-go/mercer/internal/report"
 )
 
 func (a *app) reduceCommand() *cobra.Command {
 	var r mercer.Reduction
-	var output, save, model string
+	var output, save, model, page string
 	c := &cobra.Command{
 		Use:   "reduce DATA [-o FILE]",
 		Short: "Reduce the columns to fewer, by principal components or a random projection",
@@ -24,18 +24,19 @@ func (a *app) reduceCommand() *cobra.Command {
   mercer reduce new.csv --model pca.mercer -o new-scores.csv`,
 		Args: takes("DATA"),
 		RunE: func(_ *cobra.Command, args []string) error {
-			if err := cmp.Or(checkOutput(output, append(args, model)), checkOutput(save, args)); err != nil {
+			if err := cmp.Or(checkOutput(output, append(args, model)), checkOutput(save, args), checkOutput(page, args),
+				distinct("save", save, output), distinct("report", page, output), distinct("report", page, save)); err != nil {
 				return err
 			}
 			if model != "" {
-				return a.applyReduction(model, args[0], output)
+				return a.applyReduction(model, args, output)
 			}
-			return a.reduce(r, args[0], output, save)
+			return a.reduce(r, args, output, save, page)
 		},
 	}
 	f := c.Flags()
 	f.SortFlags = false
-	f.StringVarP(&output, "output", "o", "", "file for the reduced rows: .csv, .tsv or .npy")
+	f.StringVarP(&output, "output", "o", "", "file for the reduced rows: .csv, .tsv, .xlsx or .npy")
 	f.Var(word(&r.Method), "method", "pca or jl (default pca)")
 	f.Var(flagValue{"number", func(text string) (err error) {
 		if r.Components, err = parseInt(text); err != nil {
@@ -52,28 +53,26 @@ func (a *app) reduceCommand() *cobra.Command {
 	f.Var(parsed(&r.Delta, "number", parseFraction), "delta", "jl: chance of failing to (default 0.05)")
 	f.Var(word(&r.Entries), "entries", "jl: gaussian or rademacher (default gaussian)")
 	f.StringVar(&save, "save", "", "file to save the reduction in")
+	f.StringVar(&page, "report", "", "HTML file to draw the reduction in")
 	f.StringVar(&model, "model", "", "apply this saved reduction, and fit none")
-	for _, name := range []string{"method", "components", "scale", "whiten", "epsilon", "delta", "entries", "save"} {
+	for _, name := range []string{"method", "components", "scale", "whiten", "epsilon", "delta", "entries", "save", "report"} {
 		c.MarkFlagsMutuallyExclusive("model", name)
 	}
 	return c
 }
 
-func (a *app) reduce(r mercer.Reduction, data, output, save string) error {
+func (a *app) reduce(r mercer.Reduction, data []string, output, save, page string) error {
 	r.Columns, r.Drop, r.Seed, r.Budget = a.columns, a.drop, a.seed, a.budget
-	if save != "" && save == output {
-		return &run.SettingError{Name: "save", Problem: "and --output name the same file"}
-	}
 	if err := r.Validate(); err != nil {
 		return err
 	}
-	t, err := a.readTable(a.reader, data)
+	t, err := a.readTable(a.reader, data...)
 	if err != nil {
 		return err
 	}
 	var fitted *mercer.Reducer
 	var rows *mat.Dense
-	if output == "" {
+	if output == "" && page == "" {
 		fitted, err = r.Fit(a.ctx, t)
 	} else {
 		fitted, rows, err = r.FitApply(a.ctx, t)
@@ -84,23 +83,26 @@ func (a *app) reduce(r mercer.Reduction, data, output, save string) error {
 	if err == nil && output != "" {
 		err = a.writeReduced(rows, fitted.Summary().Method, output)
 	}
+	if err == nil && page != "" {
+		err = a.write(page, report.Reduction{Summary: fitted.Summary(), Rows: rows, Tables: tablesOf(describeReduction(fitted.Summary()))}.Write)
+	}
 	if err != nil {
 		return err
 	}
-	if output == standardStream || save == standardStream {
+	if output == standardStream || save == standardStream || page == standardStream {
 		a.warn(fitted.Summary().Warnings)
 		return nil
 	}
-	return a.showReduction(fitted.Summary())
+	return a.show(fitted.Summary(), fitted.Summary().Warnings, describeReduction(fitted.Summary()))
 }
 
-func (a *app) applyReduction(model, data, output string) error {
+func (a *app) applyReduction(model string, data []string, output string) error {
 	stop := count(&a.clock.read)
 	fitted, err := mercer.LoadReducerFile(model)
 	if stop(); err != nil {
 		return err
 	}
-	t, err := a.readTable(fitted.Reader(a.reader), data)
+	t, err := a.readTable(fitted.Reader(a.reader), data...)
 	if err != nil {
 		return err
 	}
@@ -130,8 +132,8 @@ func (a *app) writeReduced(rows *mat.Dense, method mercer.Method, output string)
 	})
 }
 
-func (a *app) showReduction(s mercer.ReductionSummary) error {
-	return a.show(s, s.Warnings, func(p *page) {
+func describeReduction(s mercer.ReductionSummary) func(*page) {
+	return func(p *page) {
 		p.field("Columns", "%s", some(s.Columns))
 		p.field("Method", "%s, on %s rows (%s)", s.Method, whole(s.Rows), s.Solver.Solver)
 		p.field("Components", "%s", whole(s.Components))
@@ -154,5 +156,5 @@ func (a *app) showReduction(s mercer.ReductionSummary) error {
 				p.row(fmt.Sprint("pc", i+1), short(s.Variances[i]), percent(share), percent(together), strings.Join(mostly, ", "))
 			}
 		}
-	})
+	}
 }

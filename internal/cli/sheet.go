@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"codeberg.org/sbinet/npyio/npy"
+	"github.com/xuri/excelize/v2"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/mercer-go/mercer"
@@ -26,10 +27,36 @@ func (s sheet) writeAs(w io.Writer, path string) error {
 	switch strings.ToLower(filepath.Ext(path)) {
 	case ".npy":
 		return s.writeNumPy(w)
+	case ".xlsx":
+		return s.writeWorkbook(w)
 	case ".tsv":
 		return s.writeDelimited(w, '\t')
 	}
 	return s.writeDelimited(w, ',')
+}
+
+// writeWorkbook stores text as text, so that a spreadsheet never takes a label for a formula.
+func (s sheet) writeWorkbook(w io.Writer) error {
+	book := excelize.NewFile()
+	defer func() { _ = book.Close() }() // it only removes its scratch files
+	out, err := book.NewStreamWriter("Sheet1")
+	cells := make([]any, len(s.names))
+	for j, name := range s.names {
+		cells[j] = name
+	}
+	for row := 0; row <= s.rows && err == nil; row++ {
+		if row > 0 {
+			cells = s.cells(cells[:0], row-1)
+		}
+		err = out.SetRow(fmt.Sprint("A", row+1), cells)
+	}
+	if err == nil {
+		err = out.Flush()
+	}
+	if err != nil {
+		return err
+	}
+	return book.Write(w)
 }
 
 func (s sheet) writeNumPy(w io.Writer) error {
@@ -39,7 +66,7 @@ func (s sheet) writeNumPy(w io.Writer) error {
 			v, ok := cell.(float64)
 			if !ok {
 				if v, ok = table.ParseNumber(cell.(string), '.'); !ok {
-					return fmt.Errorf("an npy file holds only numbers, and the label %q is not one: write CSV", cell)
+					return fmt.Errorf("an npy file holds only numbers, and %q is not one: write CSV", cell)
 				}
 			}
 			values.Set(row, j, v)

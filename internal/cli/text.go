@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"bytes"
 	"fmt"
 	"io"
 	"math"
@@ -14,23 +13,40 @@ import (
 )
 
 // A page is text in aligned columns. An empty row ends a group of them.
-type page struct{ bytes.Buffer }
+type page struct{ rows [][]string }
 
 func (p *page) row(cells ...string) {
 	for i, cell := range cells {
 		cells[i] = printable(cell)
 	}
-	p.WriteString(strings.Join(cells, "\t") + "\n")
+	p.rows = append(p.rows, cells)
 }
 
 func (p *page) field(name, format string, args ...any) { p.row(name, fmt.Sprintf(format, args...)) }
 
 func (p *page) writeTo(w io.Writer) error {
 	aligned := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
-	if _, err := aligned.Write(p.Bytes()); err != nil {
-		return err
+	for _, cells := range p.rows {
+		if _, err := fmt.Fprintln(aligned, strings.Join(cells, "\t")); err != nil {
+			return err
+		}
 	}
 	return aligned.Flush()
+}
+
+// tablesOf returns the groups of rows that describe writes.
+func tablesOf(describe func(*page)) [][][]string {
+	var p page
+	describe(&p)
+	tables := [][][]string{nil}
+	for _, cells := range p.rows {
+		if last := len(tables) - 1; len(cells) > 0 {
+			tables[last] = append(tables[last], cells)
+		} else {
+			tables = append(tables, nil)
+		}
+	}
+	return tables
 }
 
 // printable escapes what a terminal would obey instead of showing.

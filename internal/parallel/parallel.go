@@ -42,6 +42,14 @@ func (t Team) Worth(flops float64) Team {
 	return t
 }
 
+// Sharing returns a team whose threads can each take that much scratch memory, and the bytes set aside for them.
+// Those do not depend on the number of threads, so neither does a plan made with the rest.
+func (t Team) Sharing(each float64) (team Team, reserved float64) {
+	reserved = max(each, min(float64(t.Bytes())/8, 64*each))
+	t.Threads = min(t.Threads, int(reserved/each))
+	return t, reserved
+}
+
 // Released says that about that many bytes have just become garbage. If they are much of the budget it collects
 // them now, because the collector's own pace would let the next stage's memory pile on top.
 func (t Team) Released(bytes float64) {

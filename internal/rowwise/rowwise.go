@@ -24,6 +24,8 @@ type Map struct {
 	Features, Outputs int
 	// Admit, if set, refuses rows that the map is not defined on.
 	Admit func(x dense.Mat) error
+	// Prepare, if set, is given the threads of a batch before its blocks are made.
+	Prepare func(threads int)
 
 	height int
 	cost   float64
@@ -50,6 +52,9 @@ func (m *Map) Apply(ctx context.Context, budget run.Budget, x mat.Matrix) (*mat.
 	}
 	team := parallel.New(ctx, budget).Worth(float64(rows.Rows) * (m.cost + 8*float64(m.Features)))
 	out, blocks := dense.New[float64](rows.Rows, m.Outputs), make([]Block, team.Threads)
+	if m.Prepare != nil {
+		m.Prepare(team.Threads)
+	}
 	faulty := make([]bool, team.Threads)
 	team.Ranges(rows.Rows, m.height, func(worker, from, to int) {
 		if blocks[worker] == nil {
@@ -130,6 +135,6 @@ func (m *Map) Then(outputs int, finish func(out, in dense.Mat)) *Map {
 			}
 		}
 	})
-	next.Admit = m.Admit
+	next.Admit, next.Prepare = m.Admit, m.Prepare
 	return next
 }

@@ -245,6 +245,12 @@ func (s *solver) finish() (*Solution, error) {
 	if ok && s.Lambda == 0 {
 		step, ok = s.confirm(step, solution)
 	}
+	// On independent columns, Newton's method fails only once the log odds have run off so far that the Hessian vanishes.
+	if !ok && s.Lambda == 0 && solution.Separating == nil && check.IsFinite(s.objective) {
+		if _, best := s.margins(s.beta); best > 25 {
+			solution.Separating, s.report.Residual = s.separating(s.beta), 0
+		}
+	}
 	switch {
 	case s.team.Err() != nil:
 		return nil, s.team.Err()

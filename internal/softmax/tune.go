@@ -5,6 +5,8 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"gonum.org/v1/gonum/stat"
+
 	"github.com/mercer-go/mercer/internal/check"
 	"github.com/mercer-go/mercer/internal/classes"
 	"github.com/mercer-go/mercer/internal/dense"
@@ -40,11 +42,16 @@ func Tune(team parallel.Team, p Problem, seed uint64) (lambdas, losses []float64
 	}
 	quiet, best := team, 0
 	quiet.Progress = nil
-	first, most := splits[0].train.ceiling(), 40
+	first, weakest := splits[0].train.scatters()
+	most := 40
 	if p.Lambda > 0 {
 		first, most = p.Lambda, 1
 	}
-	for lambda := first; len(lambdas) < most && len(lambdas)-best <= 2; lambda /= math.Sqrt(10) {
+	// Columns of very different scales enter at very different penalties, with level stretches between.
+	level := func() bool {
+		return len(lambdas) < 26 && losses[len(losses)-1] < 1.01*losses[best] && lambdas[len(lambdas)-1] > 1e-3*weakest
+	}
+	for lambda := first; len(lambdas) < most && (len(lambdas)-best <= 2 || level()); lambda /= math.Sqrt(10) {
 		team.Advance("tuning", float64(len(lambdas))/float64(len(lambdas)+3))
 		total := 0.0
 		for i := range splits {
@@ -78,16 +85,18 @@ func (p Problem) where(rows []int, test func(row int) bool) Problem {
 	return out
 }
 
-// ceiling returns a penalty that leaves little of the fit: a power of ten near the mean column's scatter.
-func (p Problem) ceiling() float64 {
-	scatter, gap := 0.0, make([]float64, p.X.Cols)
+// scatters returns a power of ten near the mean column's scatter, a penalty that leaves little of the fit, and the
+// least scatter of a column that is not constant.
+func (p Problem) scatters() (mean, least float64) {
+	sums, gap := make([]float64, p.X.Cols), make([]float64, p.X.Cols)
 	for i := 1; i < p.X.Rows; i++ {
 		copy(gap, p.X.Row(i))
 		dense.Axpy(gap, -1, p.X.Row(i/2))
-		scatter += p.weight(i) * dense.Dot(gap, gap) / float64(2*p.X.Cols)
+		dense.Multiply(gap, gap)
+		dense.Axpy(sums, p.weight(i)/2, gap)
 	}
-	if scatter == 0 {
-		return 1
+	if sums = slices.DeleteFunc(sums, func(sum float64) bool { return sum == 0 }); len(sums) == 0 {
+		return 1, 1
 	}
-	return math.Pow(10, math.Round(math.Log10(min(scatter, 1e290))))
+	return math.Pow(10, math.Round(math.Log10(min(stat.Mean(sums, nil), 1e290)))), slices.Min(sums)
 }

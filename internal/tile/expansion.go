@@ -47,21 +47,29 @@ type Reduction[T simd.Float] struct {
 // RowMap returns the map that reduces each row's kernel with the centres, by about that many products an entry.
 // It packs the centres on first use.
 func RowMap(f *Formula, centers dense.Mat, outputs, products int, create func(rows int) Reduction[float64]) *rowwise.Map {
-	points := sync.OnceValue(func() *Points[float64] {
-		return Pack[float64](parallel.New(context.Background(), run.Budget{Threads: 1}), f, centers)
-	})
+	points := Lazily[float64](f, centers)
 	cost, height := float64(centers.Rows)*(f.Cost(centers.Cols)+2*float64(products)), BlockRows
 	if cost > 5e7 { // a block is not interrupted
 		height = simd.Block
 	}
 	m := rowwise.New(centers.Cols, outputs, height, cost, func(rows int) rowwise.Block {
-		cursor, reduction := points().Cursor(rows), create(rows)
+		cursor, reduction := points(1).Cursor(rows), create(rows)
 		return func(out, x dense.Mat) {
 			cursor.Load(x)
 			cursor.Walk(0, centers.Rows, nil, reduction.Add)
 			reduction.Finish(out)
 		}
 	})
-	m.Admit = f.Admit
+	m.Admit, m.Prepare = f.Admit, func(threads int) { points(threads) }
 	return m
+}
+
+// Lazily returns a function that packs the points on its first call, with that many threads.
+func Lazily[T simd.Float](f *Formula, y dense.Mat) func(threads int) *Points[T] {
+	var once sync.Once
+	var points *Points[T]
+	return func(threads int) *Points[T] {
+		once.Do(func() { points = Pack[T](parallel.New(context.Background(), run.Budget{Threads: threads}), f, y) })
+		return points
+	}
 }

@@ -1,0 +1,115 @@
+package mercer_test
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/mercer-go/mercer"
+	"github.com/mercer-go/mercer/internal/testkit"
+	"github.com/mercer-go/mercer/table"
+)
+
+// fans is a table whose noise grows tenfold with x, beside columns that mean nothing.
+func fans(seed uint64, rows int) string {
+	var text strings.Builder
+	text.WriteString("id,name,year,x,noise,y,side\n")
+	draws := testkit.Normal(seed, rows, 4)
+	for i := range rows {
+		x := math.Erf(draws.At(i, 0))
+		y := math.Sin(3*x) + (0.55+0.45*x)*draws.At(i, 2)/3
+		fmt.Fprintf(&text, "%d,n%d,2027,%.4f,%.4f,%.4f,%02d\n", i, i, x, draws.At(i, 1), y, int(min(max(1.5+2*y, 0), 2)))
+	}
+	return text.String()
+}
+
+func metricOf(t *testing.T, m *mercer.Model, text, name string) float64 {
+	e, err := m.Evaluate(t.Context(), read(t, m.Reader(table.Reader{}), text))
+	testkit.Must(t, err)
+	return float64(e.Metrics[slices.IndexFunc(e.Metrics, func(e mercer.Estimate) bool { return e.Metric == name })].Value)
+}
+
+func TestAutomaticFitDescribesItself(t *testing.T) {
+	m := fit(t, mercer.Settings{Target: "y", Drop: []string{"side"}}, fans(1, 600))
+	s := m.Summary()
+	if got := fmt.Sprint(s.SetAside, s.Columns, s.Rows, s.Holdout.Folds); got != "[{id identifier} {name identifier} {year constant}] [x noise] 600 5" {
+		t.Error(got)
+	}
+	if h := s.Holdout; !(h.Lower < 0.21 && 0.21 < h.Upper && h.Baseline > 0.5) || s.Importance[0].Name != "x" || s.Importance[0].Share < 0.8 {
+		t.Errorf("score %+v for noise of 0.21, and importance %v", h, s.Importance)
+	}
+	p := predict(t, m, "x,noise\n-0.9,0\n0.9,0\n")
+	if calm, wild := p.At(0), p.At(1); 3*(calm.Upper-calm.Lower) > wild.Upper-wild.Lower {
+		t.Errorf("the intervals %v and %v do not follow the noise", calm, wild)
+	}
+}
+
+// Coverage holds on average over training sets, so it is averaged over many.
+func TestConformalCoverage(t *testing.T) {
+	if testing.Short() {
+		t.Skip("a simulation")
+	}
+	const trials = 25
+	fresh := fans(0, 600)
+	for name, c := range map[string]struct {
+		mercer.Settings
+		least, most float64
+	}{
+		"split intervals": {mercer.Settings{Target: "y", Holdout: new(0.5)}, 0.935, 0.965},
+		"CV+ intervals":   {mercer.Settings{Target: "y"}, 0.935, 0.985},
+		"split sets":      {mercer.Settings{Target: "side", Holdout: new(0.5), Confidence: 0.9}, 0.88, 0.92},
+		"CV+ sets":        {mercer.Settings{Target: "side", Confidence: 0.9}, 0.88, 0.94},
+	} {
+		coverage := 0.0
+		for seed := range uint64(trials) {
+			c.Columns = []string{"x", "noise"}
+			coverage += metricOf(t, fit(t, c.Settings, fans(seed+1, 200)), fresh, "coverage") / trials
+		}
+		if coverage < c.least || coverage > c.most {
+			t.Errorf("%s cover %v", name, coverage)
+		}
+	}
+}
+
+func TestFewNumbersAreClassesSpelledAsInTheFile(t *testing.T) {
+	m := fit(t, mercer.Settings{Target: "side", Columns: []string{"x"}}, fans(1, 100))
+	if s := m.Summary(); fmt.Sprint(s.Classes) != "[00 01 02]" || !s.HasSets {
+		t.Errorf("%+v", s)
+	}
+}
+
+// Each user has a level of their own, which only a model that saw the user can know.
+func TestSplits(t *testing.T) {
+	text, levels := "user,tag,day,y\n", testkit.Normal(1, 40, 1)
+	for i := range 400 {
+		text += fmt.Sprintf("u%d,%d,2027-01-%02d,%.4f\n", i/10, i/10, 1+i/20, levels.At(i/10, 0))
+	}
+	data := read(t, table.Reader{}, text)
+	for _, c := range []struct {
+		group, time string
+		leaks       bool
+	}{{"", "", true}, {"user", "", false}, {"", "day", false}} {
+		s := mercer.Settings{Target: "y", Columns: []string{"tag"}, Method: mercer.KNN, Neighbors: new(1), Group: c.group, Time: c.time, Holdout: new(0.25)}
+		m, err := s.Fit(t.Context(), data)
+		testkit.Must(t, err)
+		e, err := s.CrossValidate(t.Context(), data, 4)
+		testkit.Must(t, err)
+		if held := m.Summary().Holdout; held.Rows != 100 || (held.Value == 0) != c.leaks || (e.Value == 0) != c.leaks || (e.Rows == 300) != (c.time != "") {
+			t.Errorf("%+v: held out %+v, cross-validated %+v", c, held, e.Score)
+		}
+	}
+	rare := "x,y\n" + strings.Repeat("0,a\n", 180) + strings.Repeat("1,b\n", 20)
+	for seed := range uint64(5) {
+		held := fit(t, mercer.Settings{Target: "y", Method: mercer.KNN, Holdout: new(0.2), Seed: seed}, rare).Summary().Holdout
+		testkit.Near(t, "share of the common class", float64(held.Baseline), 0.9, 0.026)
+	}
+}
+
+func TestRowsOfNoWeightChangeNothing(t *testing.T) {
+	const rows = "x,w,y\n1,1,2\n2,2,3\n3,1,7\n4,1,8\n"
+	s := mercer.Settings{Target: "y", Method: mercer.Ridge, Lambda: new(1.0), Weights: "w"}
+	want, got := predict(t, fit(t, s, rows), rows).Values(), predict(t, fit(t, s, rows+"99999,0,99999\n"), rows).Values()
+	testkit.Close(t, "predictions", testkit.Column(got...), testkit.Column(want...), 0)
+}

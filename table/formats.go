@@ -1,0 +1,178 @@
+package table
+
+import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"compress/gzip"
+	"context"
+	"io"
+	"iter"
+	"slices"
+	"strings"
+
+	"github.com/klauspost/compress/zstd"
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/mercer-go/mercer/internal/check"
+	"github.com/mercer-go/mercer/internal/parallel"
+)
+
+// A Format reads files of a kind that needs a heavy library, such as those of packages parquet and xlsx.
+type Format struct {
+	Magic string // what such a file starts with
+	Read  func(ctx context.Context, r Reader, content []byte, name string) (*Table, error)
+}
+
+// read picks the format by the first bytes.
+func (s *source) read() (*Table, error) {
+	for _, format := range s.Formats {
+		if s.startsWith(format.Magic) {
+			content := bytes.NewBuffer(make([]byte, 0, s.size+bytes.MinRead))
+			if _, err := content.ReadFrom(s.in); err != nil {
+				return nil, err
+			}
+			return format.Read(s.team.Context(), s.Reader, content.Bytes(), s.name)
+		}
+	}
+	switch {
+	case s.startsWith("\x1f\x8b") && !s.unpacked:
+		in, err := gzip.NewReader(s.in)
+		if err != nil {
+			return nil, check.Data("%v", err)
+		}
+		return s.through(in)
+	case s.startsWith("\x28\xb5\x2f\xfd") && !s.unpacked:
+		in, err := zstd.NewReader(s.in)
+		if err != nil {
+			return nil, check.Data("%v", err)
+		}
+		defer in.Close()
+		return s.through(in)
+	case s.startsWith("\x93NUMPY"):
+		return s.readNumPy()
+	case s.startsWith("PAR1"), s.startsWith("PK\x03\x04"):
+		return nil, check.Data("this is a Parquet or xlsx file: add that format to the reader")
+	}
+	c, err := s.text()
+	if err != nil {
+		return nil, err
+	}
+	start := bytes.TrimSpace(c.rest)
+	switch {
+	case startsJSON.Match(start[:min(len(start), 100)]):
+		return s.readJSON(c.all())
+	case isSparse(start):
+		return s.readSparse(c.all())
+	}
+	return s.readDelimited(c)
+}
+
+// through reads the table inside a compressed stream.
+func (s *source) through(in io.Reader) (*Table, error) {
+	s.in, s.size, s.unpacked = bufio.NewReader(unpacker{in}), 0, true
+	return s.read()
+}
+
+// An unpacker names a failure of decompression, so that it cannot pass for the end of the file.
+type unpacker struct{ io.Reader }
+
+func (u unpacker) Read(p []byte) (int, error) {
+	n, err := u.Reader.Read(p)
+	if err != nil && err != io.EOF {
+		err = check.Data("the compressed data are damaged or cut short: %v", err)
+	}
+	return n, err
+}
+
+// FromRecords makes a table from rows of text, by the rules for a CSV file. Numbers have a decimal point.
+func (r Reader) FromRecords(ctx context.Context, name string, rows iter.Seq2[[]string, error]) (*Table, error) {
+	s := &source{Reader: r, team: parallel.New(ctx, r.Budget), name: name}
+	var records []record
+	line, width := 0, 0
+	for cells, err := range rows {
+		if err := cmp.Or(err, ctx.Err()); err != nil {
+			return nil, err
+		}
+		next := record{line, slices.Clone(cells)}
+		for j, cell := range next.cells {
+			next.cells[j] = strings.TrimSpace(cell)
+		}
+		if count, used := next.filled(); count > 0 {
+			records, width = append(records, next), max(width, used)
+		}
+		line++
+	}
+	for i := range records { // a sheet leaves out the empty cells at the end of a row
+		records[i].cells = append(records[i].cells, make([]string, max(0, width-len(records[i].cells)))...)[:width]
+	}
+	return s.named(s.fromRecords(records))
+}
+
+func (s *source) fromRecords(records []record) (*Table, error) {
+	l, err := s.layoutOf(records[:min(len(records), 1000)], ',')
+	if err != nil {
+		return nil, err
+	}
+	b, p := newBuilder(s, l), &part{layout: &l}
+	p.reset()
+	for _, r := range records[min(len(records), 1000)-len(l.body):] {
+		if p.addRecord(r.line+1, r.cells); p.err != nil {
+			break
+		}
+	}
+	if err := b.add(p); err != nil {
+		return nil, err
+	}
+	return b.finish()
+}
+
+// FromColumns makes a table that takes values for its own. They are as [Table.Values] gives them. The name is for errors.
+func (r Reader) FromColumns(name string, columns []Column, values *mat.Dense) (*Table, error) {
+	names := make([]string, len(columns))
+	for j, c := range columns {
+		names[j] = c.Name
+	}
+	t, err := FromMatrix(values, names...)
+	if err != nil {
+		return nil, err
+	}
+	t.origins[0].file = name
+	for j, c := range columns {
+		c.Name, c.Missing = t.columns[j].Name, t.countMissing(j)
+		for i := 0; i < t.values.Rows && c.Kind == Category; i++ {
+			if v := t.values.At(i, j); !IsMissing(v) && !(v >= 0 && v < float64(len(c.Levels))) {
+				return nil, t.Fault(i, j, "%v is not the index of a level", v)
+			}
+		}
+		if t.columns[j] = c; c.Kind == Category {
+			r.settleText(t, j)
+		}
+	}
+	r.applyCategories(t)
+	return t, nil
+}
+
+// applyCategories turns the listed columns of numbers into categories, for formats that have no text.
+func (r Reader) applyCategories(t *Table) {
+	for j, c := range t.columns {
+		if c.Kind != Number || !listed(r.Categories, c.Name, t.columns) || c.Name == r.Labels {
+			continue
+		}
+		codes := map[float64]float64{}
+		for i := range t.values.Rows {
+			v := t.values.At(i, j)
+			if _, known := codes[v]; !known && check.IsFinite(v) {
+				codes[v], c.Levels = float64(len(c.Levels)), append(c.Levels, FormatNumber(v))
+			}
+			if code, known := codes[v]; known {
+				t.values.Set(i, j, code)
+			} else if !IsMissing(v) {
+				t.values.Set(i, j, MissingValue())
+				c.Missing++
+			}
+		}
+		c.Kind = Category
+		t.columns[j] = c
+	}
+}

@@ -1,0 +1,88 @@
+package table
+
+import (
+	"encoding/json"
+	"errors"
+	"io"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"github.com/mercer-go/mercer/run"
+)
+
+var startsJSON = regexp.MustCompile(`^(\[\s*)?\{\s*("|\}|$)`)
+
+// readJSON reads JSON Lines, or one array, of objects. Columns come in the order of their first use, and a nested
+// object's are named "outer.inner".
+func (s *source) readJSON(in io.Reader) (*Table, error) {
+	decoder, places := json.NewDecoder(in), map[string]int{}
+	decoder.UseNumber()
+	records := []record{{}} // the first is the header
+	var object func(cells []string, prefix string, depth int) ([]string, error)
+	object = func(cells []string, prefix string, depth int) ([]string, error) {
+		for decoder.More() {
+			key, errKey := decoder.Token()
+			value, err := decoder.Token()
+			if err := errors.Join(errKey, err); err != nil {
+				return nil, err
+			}
+			name, text := prefix+key.(string), ""
+			switch v := value.(type) {
+			case json.Delim:
+				if v != '{' || depth == 20 {
+					return nil, errors.New(strconv.Quote(name) + " holds a list, or is nested too deeply, to be a cell")
+				}
+				if cells, err = object(cells, name+".", depth+1); err != nil {
+					return nil, err
+				}
+				continue
+			case string:
+				text = strings.TrimSpace(v)
+			case json.Number:
+				text = string(v)
+			case bool:
+				text = strconv.FormatBool(v)
+			}
+			place, known := places[name]
+			if !known {
+				place, places[name], records[0].cells = len(places), len(places), append(records[0].cells, name)
+			}
+			cells = append(cells, make([]string, max(0, place+1-len(cells)))...)
+			cells[place] = text
+		}
+		_, err := decoder.Token()
+		return cells, err
+	}
+	for s.team.Err() == nil {
+		token, err := decoder.Token()
+		var cells []string
+		switch {
+		case err == io.EOF:
+			return s.fromObjects(records)
+		case token == json.Delim('[') || token == json.Delim(']'):
+			continue
+		case token == json.Delim('{'):
+			cells, err = object(make([]string, 0, len(places)), "", 0)
+		case err == nil:
+			err = errors.New("each row must be an object")
+		}
+		if err != nil {
+			return nil, &run.DataError{Row: len(records), Problem: "the JSON cannot be read: " + err.Error()}
+		}
+		records = append(records, record{len(records) - 1, cells})
+	}
+	return nil, s.team.Err()
+}
+
+func (s *source) fromObjects(records []record) (*Table, error) {
+	width := len(records[0].cells)
+	if width == 0 || float64(width)*float64(len(records)) > 2e9 {
+		return nil, &run.DataError{Problem: "the objects have no fields, or so many different ones that they are not rows of a table"}
+	}
+	for i := range records {
+		records[i].cells = append(records[i].cells, make([]string, width-len(records[i].cells))...)
+	}
+	s.Header, s.Decimal, s.KeepEmptyRows, s.exact = new(true), '.', true, true
+	return s.fromRecords(records)
+}
