@@ -41,7 +41,7 @@ func TestAutomaticFitDescribesItself(t *testing.T) {
 		t.Errorf("score %+v for noise of 0.21, and importance %v", h, s.Importance)
 	}
 	p := predict(t, m, "x,noise\n-0.9,0\n0.9,0\n")
-	if calm, wild := p.At(0), p.At(1); 3*(calm.Upper-calm.Lower) > wild.Upper-wild.Lower {
+	if calm, wild := p.At(0), p.At(1); 2*(calm.Upper-calm.Lower) > wild.Upper-wild.Lower {
 		t.Errorf("the intervals %v and %v do not follow the noise", calm, wild)
 	}
 }

@@ -104,12 +104,13 @@ func (f *filter) sketcher(rows int) func(short dense.Mat, long dense.Matrix[floa
 		centred, along := allCentred.RowRange(0, x.Rows), allAlong.RowRange(0, x.Rows)
 		k.Shift(centred.Data, centred.Stride, x.Data, x.Stride, x.Rows, f.mean)
 		k.Scale(centred.Data[:x.Rows*x.Cols], f.scale)
-		if f.short == 0 {
+		switch {
+		case f.short == 0:
 			dense.Copy(short, centred)
-		} else if x.Rows == 1 { // a product would pack the whole basis for one row
+		case x.Rows == 1: // a product would pack the whole basis for one row
 			along.Clear()
 			k.Combine(along.Data[:f.basis.Cols], f.basis.Data, f.basis.Stride, centred.Row(0))
-		} else {
+		default:
 			dense.Mul(alone, simd.Set, along.ColRange(0, f.basis.Cols), centred, f.basis, dense.Plain)
 		}
 		for i := range x.Rows {

@@ -86,11 +86,12 @@ func (r Reader) readDates(t *Table, col int) bool {
 				doubt = i
 			}
 		}
-		if failures > min(fewest, 10) || 3*failures > len(days) || best != nil && failures > fewest {
+		switch {
+		case failures > min(fewest, 10) || 3*failures > len(days):
 			doubt = -1
-		} else if best == nil || failures < fewest {
+		case best == nil || failures < fewest:
 			best, fewest, stray, doubt, c.DayFirst = days, failures, first, -1, new(order)
-		} else if doubt < 0 {
+		case doubt < 0:
 			c.DayFirst = nil // no date depended on it
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"compress/gzip"
 	"context"
+	"errors"
 	"io"
 	"iter"
 	"slices"
@@ -79,7 +80,7 @@ type unpacker struct{ io.Reader }
 
 func (u unpacker) Read(p []byte) (int, error) {
 	n, err := u.Reader.Read(p)
-	if err != nil && err != io.EOF {
+	if err != nil && !errors.Is(err, io.EOF) {
 		err = check.Data("the compressed data are damaged or cut short: %v", err)
 	}
 	return n, err

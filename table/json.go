@@ -58,7 +58,7 @@ func (s *source) readJSON(in io.Reader) (*Table, error) {
 		token, err := decoder.Token()
 		var cells []string
 		switch {
-		case err == io.EOF:
+		case errors.Is(err, io.EOF):
 			return s.fromObjects(records)
 		case token == json.Delim('[') || token == json.Delim(']'):
 			continue

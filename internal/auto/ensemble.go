@@ -59,7 +59,9 @@ func fitEnsemble(team parallel.Team, p spectral.Problem, classifies bool, seed u
 	}
 	p.X = e.Scaler.of(p.X)
 	order := rand.New(rand.NewPCG(seed, 1)).Perm(n)
-	fitted := min(n-max(1, n/4), min(max(n/4, 2200), 5000))
+	// Wide rows make every trial dearer, so the search takes fewer of them.
+	width := float64(p.X.Cols)
+	fitted := min(n-max(1, n/4), max(n/4, 2200), 5000, max(1000, int(5000*math.Sqrt(200/width))))
 	s := &search{team: team, seed: seed, advance: advance, train: subset(p, order[:fitted]), check: subset(p, order[fitted:min(n, fitted+2*max(fitted, 2000))])}
 	if s.run(e.Scaler); s.err != nil || len(s.trials) == 0 {
 		return nil, nil, cmp.Or(s.err, check.Data("no model could be fitted"))
@@ -67,10 +69,12 @@ func fitEnsemble(team parallel.Team, p spectral.Problem, classifies bool, seed u
 
 	// An exact fit costs n³/6 in float32. Past what is affordable, centres take its place.
 	rows, centers := float64(n), 0
-	cost := rows * rows * (rows/6 + 2000)
+	cost := rows * rows * (rows/6 + 2000 + width)
 	if cost > finalWork/2 || !team.Fits(8*rows*rows) {
 		centers = min(5000, int(math.Sqrt(float64(team.Bytes())/80)), n/2)
-		cost = float64(centers) * (1500*rows + 5*float64(centers*centers))
+		perCenter := (1500 + 3*width) * rows
+		centers = min(centers, max(1000, int(finalWork/perCenter)))
+		cost = float64(centers) * (perCenter + 5*float64(centers*centers))
 	}
 	most := int(min(max(finalWork/cost, 1), 4))
 	if cost > 5e10 { // where the last fits are most of the wait

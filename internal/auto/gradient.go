@@ -2,9 +2,11 @@ package auto
 
 import (
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/mercer-go/mercer/internal/check"
 	"github.com/mercer-go/mercer/internal/dense"
 	"github.com/mercer-go/mercer/internal/parallel"
 	"github.com/mercer-go/mercer/internal/simd"
@@ -13,10 +15,9 @@ import (
 	"github.com/mercer-go/mercer/krr"
 )
 
-// outerProduct returns the average outer product of the gradients of a Laplacian model, over some of its centres,
-// with respect to the metric's columns. It is large in the directions that the fit depends on (Radhakrishnan and
-// others, on recursive feature machines). With r the distance to centre c, a gradient is Σ a·γ·exp(−γr)/r·(c − x).
-func outerProduct(team parallel.Team, model *krr.Model, m *metric) dense.Mat {
+// eachGradient visits, for each target, the gradients of a Laplacian model at some of its centres, one a row.
+// With r the distance to centre c, a gradient is Σ a·γ·exp(−γr)/r·(c − x).
+func eachGradient(team parallel.Team, model *krr.Model, visit func(gradients dense.Mat)) {
 	centers, a := dense.From(model.Centers()), dense.From(model.Coefficients())
 	gamma, _ := kernel.Gamma(model.Kernel())
 	at := centers.Every(0, parallel.Pieces(centers.Rows, 1000))
@@ -35,7 +36,6 @@ func outerProduct(team parallel.Team, model *krr.Model, m *metric) dense.Mat {
 	})
 	width := centers.Cols
 	weighted, sums := dense.New[float64](centers.Rows, width+1), dense.New[float64](at.Rows, width+1)
-	product := dense.New[float64](width, width)
 	for target := range a.Cols {
 		for j := range centers.Rows {
 			floats.ScaleTo(weighted.Row(j)[:width], a.At(j, target), centers.Row(j))
@@ -45,52 +45,66 @@ func outerProduct(team parallel.Team, model *krr.Model, m *metric) dense.Mat {
 		for i := range at.Rows {
 			dense.Axpy(sums.Row(i)[:width], -sums.At(i, width), at.Row(i))
 		}
-		dense.Mul(team, simd.Add, product, sums.ColRange(0, width), sums.ColRange(0, width), dense.TransA)
+		visit(sums.ColRange(0, width))
 	}
-	if m.mixing.Rows > 0 {
-		half, whole := dense.New[float64](width, len(m.Columns)), dense.New[float64](len(m.Columns), len(m.Columns))
-		dense.Mul(team, simd.Set, half, product, m.mixing, dense.Plain)
-		dense.Mul(team, simd.Set, whole, m.mixing, half, dense.TransA)
-		product = whole
-	}
-	for i, weight := range m.Weights {
-		dense.Multiply(product.Row(i), m.Weights)
-		dense.Scale(product.Row(i), weight)
-	}
-	return product
 }
 
 // negligible is the share of the largest weight under which a direction is dropped.
 const negligible = 0.004
 
-// reweighted returns the metric that stretches each direction by that power of the outer product, or nil if
-// that is zero. Unless it is full, it looks only at the diagonal.
-func (m *metric) reweighted(team parallel.Team, product dense.Mat, full bool, power float64) *metric {
-	strengths := make([]float64, product.Rows)
-	for j := range strengths {
-		strengths[j] = product.At(j, j)
-	}
-	largest := floats.Max(strengths)
+// reweighted returns the metric that weighs each column by the root mean square of the model's gradient along
+// it, or nil if there is none. The model's own metric must not mix.
+func (m *metric) reweighted(team parallel.Team, model *krr.Model) *metric {
+	strengths := make([]float64, len(m.Columns))
+	eachGradient(team, model, func(gradients dense.Mat) {
+		for i := range gradients.Rows {
+			for j, g := range gradients.Row(i) {
+				strengths[j] += g * g * m.Weights[j] * m.Weights[j]
+			}
+		}
+	})
+	largest, next := floats.Max(strengths), &metric{}
 	if !(largest > 0 && largest < math.Inf(1)) {
 		return nil
 	}
-	next := &metric{}
 	for j, strength := range strengths {
-		if weight := math.Pow(strength/largest, power); full {
-			next.Columns, next.Weights = append(next.Columns, m.Columns[j]), append(next.Weights, 1)
-		} else if weight > negligible {
+		if weight := math.Sqrt(strength / largest); weight > negligible {
 			next.Columns, next.Weights = append(next.Columns, m.Columns[j]), append(next.Weights, weight)
 		}
 	}
-	if full {
-		spectrum, count := dense.Eigen(team, product.Clone()), 1
-		for count < min(product.Rows, 64) && spectrum.Values[count] > math.Pow(negligible, 1/power)*spectrum.Values[0] {
-			count++
+	return next
+}
+
+// remixed returns the metric that is the root of the average outer product of the model's gradients, or nil if
+// there is none. That stretches the directions that the fit depends on (Radhakrishnan and others, on recursive
+// feature machines).
+func (m *metric) remixed(team parallel.Team, model *krr.Model) *metric {
+	columns := len(m.Columns)
+	product := dense.New[float64](columns, columns)
+	eachGradient(team, model, func(gradients dense.Mat) {
+		if m.mixing.Rows > 0 {
+			unmixed := dense.New[float64](gradients.Rows, columns)
+			dense.Mul(team, simd.Set, unmixed, gradients, m.mixing, dense.Plain)
+			gradients = unmixed
 		}
-		next.mixing = spectrum.Vectors(team, count)
-		for i := range count {
-			dense.Scale(next.mixing.Row(i), math.Pow(spectrum.Values[i]/spectrum.Values[0], power))
+		for i := range gradients.Rows {
+			dense.Multiply(gradients.Row(i), m.Weights)
 		}
+		dense.Mul(team, simd.Add, product, gradients, gradients, dense.TransA|dense.Lower)
+	})
+	if !check.AllFinite(product) {
+		return nil
+	}
+	spectrum, count := dense.Eigen(team, product), 0
+	for count < min(columns, 64) && spectrum.Values[count] > negligible*negligible*spectrum.Values[0] {
+		count++
+	}
+	if count == 0 {
+		return nil
+	}
+	next := &metric{m.Columns, slices.Repeat([]float64{1}, columns), spectrum.Vectors(team, count)}
+	for i := range count {
+		dense.Scale(next.mixing.Row(i), math.Sqrt(spectrum.Values[i]/spectrum.Values[0]))
 	}
 	return next
 }

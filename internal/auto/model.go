@@ -111,8 +111,9 @@ func (m *Model) restored(v float64) float64 {
 
 func (m *Model) describe(e *ensemble, s *search) {
 	strengths := make([]float64, m.Features)
-	for j, strength := range s.importance {
-		strength *= stat.PopVariance(s.train.X.ColRange(j, j+1).Clone().Data, nil)
+	for at := 0; s.importance != nil && at < len(s.importance.Columns); at++ {
+		j, weight := s.importance.Columns[at], s.importance.Weights[at]
+		strength := weight * weight * stat.PopVariance(s.train.X.ColRange(j, j+1).Clone().Data, nil)
 		if j >= m.Features {
 			j = e.Scaler.Ranked[j-m.Features]
 		}

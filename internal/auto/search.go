@@ -38,7 +38,7 @@ type search struct {
 	seed         uint64
 	train, check spectral.Problem
 	trials       []*trial
-	importance   []float64 // by scaled feature
+	importance   *metric // whose weights are the sizes of an early round's gradients
 	advance      func()
 	err          error
 }
@@ -121,18 +121,14 @@ func (s *search) walk(best *trial, factor float64, setting func(*recipe) *float6
 func lambdaOf(r *recipe) *float64 { return &r.lambda }
 func widthOf(r *recipe) *float64  { return &r.width }
 
-// learn reweights a Laplacian fit's inputs by its gradients, for up to four rounds, and returns the best round.
-func (s *search) learn(start *trial, family string, full bool) *trial {
+// learn updates a Laplacian fit's metric from its gradients, for up to four rounds, and returns the best round.
+func (s *search) learn(start *trial, family string, update func(*metric, parallel.Team, *krr.Model) *metric) *trial {
 	best, last := start, start
 	for round := 0; round < 4 && last.model != nil; round++ {
-		product, next := outerProduct(s.team, last.model, last.metric), last.recipe
-		if s.importance == nil || round == 1 && family == diagonalFamily {
-			s.importance = make([]float64, s.train.X.Cols)
-			for at, j := range last.metric.Columns {
-				s.importance[j] = product.At(at, at)
-			}
+		next := last.recipe
+		if next.family, next.metric = family, update(last.metric, s.team, last.model); family == diagonalFamily && round < 2 && next.metric != nil {
+			s.importance = next.metric
 		}
-		next.family, next.metric = family, last.metric.reweighted(s.team, product, full, 0.5)
 		before := best.loss
 		last = s.try(next)
 		if best = better(best, last); round > 0 && !(best.loss < 0.99*before) {
@@ -163,9 +159,12 @@ func (s *search) run(scaler *scaler) {
 
 	plain := s.walk(laplacian("values", values, 0.01), 6, lambdaOf)
 	both := laplacian("values and ranks", columns(func(int) bool { return true }), plain.lambda)
-	diagonal := s.learn(both, diagonalFamily, false)
-	ranked := s.learn(laplacian("ranks", ranks, plain.lambda), "weighted ranks", false)
-	mixed := s.learn(better(plain, both), "learned directions", true)
+	diagonal := s.learn(both, diagonalFamily, (*metric).reweighted)
+	ranked := s.learn(laplacian("ranks", ranks, plain.lambda), "weighted ranks", (*metric).reweighted)
+	mixed := better(plain, both)
+	if len(mixed.metric.Columns) <= 1000 { // an eigendecomposition a round
+		mixed = s.learn(mixed, "learned directions", (*metric).remixed)
+	}
 
 	best := s.walk(better(better(diagonal, ranked), mixed), 4, lambdaOf)
 	best = s.walk(best, 3, widthOf)

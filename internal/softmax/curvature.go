@@ -58,13 +58,13 @@ func (s sample) hessian(beta dense.Mat, h shape) dense.Mat {
 						copy(scaled.Row(i), z.Row(i))
 						k.Scale(scaled.Row(i), weight*chances.At(r, i)*slope)
 					}
-					switch {
-					case h == diagonal:
+					switch h {
+					case diagonal:
 						for i := range b.rows {
 							k.Multiply(scaled.Row(i), z.Row(i))
 							k.Axpy(b.sum.Data[r*size:][:size], 1, scaled.Row(i))
 						}
-					case h == byClass:
+					case byClass:
 						dense.Mul(alone, simd.Add, b.sum.RowRange(r*size, (r+1)*size), scaled, z, dense.TransA|dense.Lower)
 					default:
 						dense.Mul(alone, simd.Add, b.sum.Slice(r*size, (r+1)*size, q*size, (q+1)*size), scaled, z, dense.TransA|dense.Lower)
