@@ -10,6 +10,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/mercer-go/mercer/feature"
+	"github.com/mercer-go/mercer/internal/dense"
 	"github.com/mercer-go/mercer/internal/parallel"
 	"github.com/mercer-go/mercer/run"
 	"github.com/mercer-go/mercer/table"
@@ -154,11 +155,16 @@ func notesOn(t *table.Table, columns []int) (notes []string) {
 func (j *job) fit(t *table.Table) (m *Model, err error) {
 	r := j.roles
 	method, _ := j.method()
-	var y []float64
-	if j.summary.Classes, y, err = j.summary.targetOf(j.team, t, r.target); err != nil {
-		return nil, err
+	// A linear method reads the target in the same pass as the features, so it can stay in the table, unchecked.
+	y := dense.From(t.Values()).ColRange(r.target, r.target+1)
+	if !method.linear || j.Task == Classify || t.Column(r.target).Kind == table.Category {
+		var values []float64
+		if j.summary.Classes, values, err = j.summary.targetOf(j.team, t, r.target); err != nil {
+			return nil, err
+		}
+		y = dense.Shape(values, len(values), 1)
 	}
-	j.y, j.summary.Rows = mat.NewDense(len(y), 1, y), len(y)
+	j.y, j.summary.Rows = dense.Gonum(y), y.Rows
 	if r.weighting >= 0 {
 		if j.weights, err = weightsOf(j.team, t, r.weighting); err != nil {
 			return nil, err
@@ -187,6 +193,10 @@ func (j *job) fit(t *table.Table) (m *Model, err error) {
 		fitted, err = method.fit(j)
 		return err
 	})
+	if _, faulty := errors.AsType[*run.DataError](err); faulty && j.Task == Regress {
+		_, placed := numbersOf(j.team, t, r.target)
+		err = cmp.Or(placed, err)
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -103,8 +103,10 @@ func TestScalingKeepsTinyColumnsAndNotConstantOnes(t *testing.T) {
 }
 
 func TestFaultsNameTheirPlace(t *testing.T) {
-	for _, scale := range []mercer.Scale{mercer.Standard, mercer.Unscaled} {
-		s := mercer.Settings{Target: "y", Method: mercer.KRR, Scale: scale}
+	for _, s := range []mercer.Settings{
+		{Method: mercer.KRR}, {Method: mercer.KRR, Scale: mercer.Unscaled}, {Method: mercer.OLS}, {Method: mercer.Ridge}, {Method: mercer.Subset},
+	} {
+		s.Target = "y"
 		for cells, want := range map[string]string{
 			"NaN,3":   `f, line 4, column "x": NaN is not a finite number`,
 			"1e999,3": `f, line 4, column "x": the value is infinite`,

@@ -140,13 +140,14 @@ func (s *Summary) targetOf(team parallel.Team, t *table.Table, col int) (labels 
 	return nil, y, err
 }
 
-// baselineOf returns the best prediction that ignores the inputs: the mean, or the commonest class.
-func baselineOf(y []float64, classes []string) Number {
+// baselineOf returns the best prediction that ignores the inputs: the mean, of 100,000 rows at most, or the
+// commonest class.
+func baselineOf(y dense.Mat, classes []string) Number {
 	if classes == nil {
-		return Number(stat.Mean(y, nil))
+		return Number(stat.Mean(y.Every(0, parallel.Pieces(y.Rows, 100_000)).Clone().Data, nil))
 	}
 	counts := make([]int, len(classes))
-	for _, class := range y {
+	for _, class := range y.Data {
 		counts[int(class)]++
 	}
 	return Number(slices.Index(counts, slices.Max(counts)))

@@ -51,6 +51,9 @@ func (l Logistic) problem(ctx context.Context, x, y mat.Matrix, penalised bool) 
 	if err != nil {
 		return nil, err
 	}
+	if err := check.Finite(p.team, "y", p.Y); err != nil {
+		return nil, err
+	}
 	c := &classification{problem: p, kept: sequence(len(p.Terms))}
 	if c.labels, c.indexes, err = classes.Of(p.Y); err != nil {
 		return nil, err
@@ -79,7 +82,7 @@ func (c *classification) dropRedundant() (err error) {
 			}
 		}
 	}
-	if err := check.Finite(c.team, "x", c.X); err != nil {
+	if err := c.finite(); err != nil {
 		return err
 	}
 	c.kept = c.triangle().kept

@@ -62,7 +62,7 @@ func (p *problem) leastSquares() (*solution, error) {
 		if s, err := p.byMoments(); s != nil || err != nil {
 			return s, err
 		}
-	} else if err := check.Finite(p.team, "x", p.X); err != nil {
+	} else if err := p.finite(); err != nil {
 		return nil, err
 	}
 	return p.byQR()

@@ -29,7 +29,7 @@ func (r Ridge) Path(ctx context.Context, x, y mat.Matrix) (*Path, error) {
 }
 
 func (p *problem) path(least float64) (*Path, error) {
-	if err := check.Finite(p.team, "x", p.X); err != nil {
+	if err := p.finite(); err != nil {
 		return nil, err
 	}
 	path, err := spectral.Decompose(p.team, p.Problem, least)

@@ -6,6 +6,7 @@
 package linear
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -19,7 +20,7 @@ import (
 	"github.com/mercer-go/mercer/run"
 )
 
-// A problem is a training set with its design. The values of x are checked by the first pass that reads them.
+// A problem is a training set with its design. Its values are checked by the first pass that reads them.
 type problem struct {
 	spectral.Problem
 	*design
@@ -31,11 +32,16 @@ func newProblem(ctx context.Context, x, y mat.Matrix, weights []float64, noInter
 	p := &problem{team: parallel.New(ctx, budget), budget: budget}
 	p.Weights, p.Intercept = weights, !noIntercept
 	var err error
-	if p.X, p.Y, err = check.Shapes(p.team, x, y, weights); err != nil {
+	if p.X, p.Y, err = check.Shapes(x, y, weights); err != nil {
 		return nil, err
 	}
 	p.design, err = basis.design(p.team, p.X)
 	return p, err
+}
+
+// finite names the first value that is not.
+func (p *problem) finite() error {
+	return cmp.Or(check.Finite(p.team, "y", p.Y), check.Finite(p.team, "x", p.X))
 }
 
 // useUnits divides the columns by units, and centres them if they have powers or products and there is an
@@ -51,7 +57,7 @@ func (p *problem) useUnits(units []float64) (err error) {
 			}
 		}
 		if p.Scale = slices.Clone(units); len(p.Terms) > p.X.Cols {
-			if err := check.Finite(p.team, "x", p.X); err != nil {
+			if err := p.finite(); err != nil {
 				return err
 			}
 			p.Center, _ = p.Means(p.X)
@@ -85,7 +91,7 @@ func (p *problem) reserveSquares(count float64, job, remedy string) error {
 func (p *problem) moments() (*moments.Moments, error) {
 	m := moments.Of(p.team, p.Weights, p.X, p.Y)
 	if !check.AllFinite(dense.Shape(m.Mean, 1, len(m.Mean))) || p.Weights != nil {
-		if err := check.Finite(p.team, "x", p.X); err != nil {
+		if err := p.finite(); err != nil {
 			return nil, err
 		}
 	}

@@ -97,7 +97,7 @@ func (p *problem) primalRidge(lambda float64) (*Model, error) {
 
 // dualRidge solves (GGᵀ + λI)a = y by Cholesky for β = Gᵀa, or returns nil if that is too ill conditioned.
 func (p *problem) dualRidge(lambda float64) (*Model, error) {
-	if err := check.Finite(p.team, "x", p.X); err != nil {
+	if err := p.finite(); err != nil {
 		return nil, err
 	}
 	n := p.X.Rows

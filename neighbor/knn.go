@@ -30,8 +30,8 @@ type KNN struct {
 
 // Fit keeps a copy of the rows of x and y.
 func (s KNN) Fit(ctx context.Context, x, y mat.Matrix) (*Model, error) {
-	_, targets, err := check.Shapes(parallel.New(ctx, s.Budget), x, y, nil)
-	if err != nil {
+	_, targets, err := check.Shapes(x, y, nil)
+	if err := cmp.Or(err, check.Finite(parallel.New(ctx, s.Budget), "y", targets)); err != nil {
 		return nil, err
 	}
 	index, err := NewIndex(ctx, x, s.Metric, s.Budget)

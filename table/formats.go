@@ -60,8 +60,9 @@ func (s *source) read() (*Table, error) {
 		return nil, err
 	}
 	start := bytes.TrimSpace(c.rest)
-	switch {
-	case startsJSON.Match(start[:min(len(start), 100)]):
+	switch at := startsJSON.FindSubmatchIndex(start[:min(len(start), 4096)]); {
+	case at != nil:
+		c.rest = c.rest[bytes.Index(c.rest, start[:1])+at[2]:]
 		return s.readJSON(c.all())
 	case isSparse(start):
 		return s.readSparse(c.all())

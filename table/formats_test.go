@@ -79,7 +79,7 @@ func TestFormatsReadAlike(t *testing.T) {
 	for name, content := range map[string]string{
 		"CSV": csv, "gzip": zipped.String(), "zstd": string(packer.EncodeAll([]byte(csv), nil)),
 		"Parquet": columnar.String(), "xlsx": workbook.String(),
-		"JSON Lines": strings.Join(objects, "\n\n"), "JSON": "[\n" + strings.Join(objects, ",") + "]",
+		"JSON Lines": "// exported\n" + strings.Join(objects, "\n\n"), "JSON": "[\n" + strings.Join(objects, ",") + "]",
 		"day first":   strings.NewReplacer("2027-01-31", "31/01/2027", "2027-02-01", "01/02/2027").Replace(csv),
 		"month first": strings.NewReplacer("2027-01-31", "1/31/2027", "2027-02-01 12:30:00", "2/1/2027 12:30 PM").Replace(csv),
 	} {

@@ -11,7 +11,8 @@ import (
 	"github.com/mercer-go/mercer/run"
 )
 
-var startsJSON = regexp.MustCompile(`^(\[\s*)?\{\s*("|\}|$)`)
+// startsJSON matches any comment lines, and then in its group the start of an object or of an array of them.
+var startsJSON = regexp.MustCompile("^(?:(?:#|//|```).*\\s+)*((?:\\[\\s*)?\\{\\s*[\"}])")
 
 // readJSON reads JSON Lines, or one array, of objects. Columns come in the order of their first use, and a nested
 // object's are named "outer.inner".

@@ -117,10 +117,10 @@ func NotFinite(name string, row, col int, value float64) error {
 	return &run.DataError{Row: row + 1, Column: fmt.Sprint(name, col+1), Problem: fmt.Sprintf("%v is not a finite number", value)}
 }
 
-// Shapes views a training set, and checks all of it but the values of x.
-func Shapes(t parallel.Team, x, y mat.Matrix, weights []float64) (inputs, targets dense.Mat, err error) {
+// Shapes views a training set, and checks all of it but the values of x and y.
+func Shapes(x, y mat.Matrix, weights []float64) (inputs, targets dense.Mat, err error) {
 	inputs, errX := View("x", x)
-	targets, errY := Matrix(t, "y", y)
+	targets, errY := View("y", y)
 	if err := cmp.Or(errX, errY); err != nil {
 		return inputs, targets, err
 	}
@@ -132,8 +132,8 @@ func Shapes(t parallel.Team, x, y mat.Matrix, weights []float64) (inputs, target
 
 // Training views a training set and checks it.
 func Training(t parallel.Team, x, y mat.Matrix, weights []float64) (inputs, targets dense.Mat, err error) {
-	if inputs, targets, err = Shapes(t, x, y, weights); err == nil {
-		err = Finite(t, "x", inputs)
+	if inputs, targets, err = Shapes(x, y, weights); err == nil {
+		err = cmp.Or(Finite(t, "y", targets), Finite(t, "x", inputs))
 	}
 	return inputs, targets, err
 }
