@@ -46,7 +46,7 @@ type Selection struct {
 }
 
 // searchEffort is in entries of a matrix updated.
-const searchEffort = 1.5e11
+const searchEffort = 8e10
 
 // Fit fits the rows of x to the one column of y.
 func (s Subset) Fit(ctx context.Context, x, y mat.Matrix) (*Model, error) {

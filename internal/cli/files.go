@@ -92,8 +92,8 @@ func checkOutput(path string, inputs []string) error {
 	return nil
 }
 
-// distinct refuses an output that would replace the main one.
-func distinct(flag, path, output string) error {
+// separate refuses an output that would replace the main one.
+func separate(flag, path, output string) error {
 	if path != "" && filepath.Clean(path) == filepath.Clean(output) {
 		return &run.SettingError{Name: flag, Problem: "names the same file as another output"}
 	}

@@ -74,7 +74,7 @@ type fitFiles struct{ output, test, report string }
 func (a *app) fit(s mercer.Settings, data []string, files fitFiles) error {
 	s.Columns, s.Drop, s.Confidence, s.Seed, s.Budget = a.columns, a.drop, a.level(), a.seed, a.budget
 	inputs := append([]string{files.test}, data...)
-	if err := cmp.Or(s.Validate(), checkOutput(files.output, inputs), checkOutput(files.report, inputs), distinct("report", files.report, files.output)); err != nil {
+	if err := cmp.Or(s.Validate(), checkOutput(files.output, inputs), checkOutput(files.report, inputs), separate("report", files.report, files.output)); err != nil {
 		return err
 	}
 	if _, err := os.Stat(files.test); err != nil && files.test != "" && files.test != standardStream {

@@ -25,7 +25,7 @@ func (a *app) reduceCommand() *cobra.Command {
 		Args: takes("DATA"),
 		RunE: func(_ *cobra.Command, args []string) error {
 			if err := cmp.Or(checkOutput(output, append(args, model)), checkOutput(save, args), checkOutput(page, args),
-				distinct("save", save, output), distinct("report", page, output), distinct("report", page, save)); err != nil {
+				separate("save", save, output), separate("report", page, output), separate("report", page, save)); err != nil {
 				return err
 			}
 			if model != "" {
