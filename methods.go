@@ -49,7 +49,7 @@ func (s Settings) method() (m method, known bool) {
 		return kernelLogistic, true
 	}
 	if s.searches() {
-		return method{"", "weights", false, fitAuto}, true
+		return method{"", "weights lambda", false, fitAuto}, true
 	}
 	m, known = methods[s.Method]
 	return m, known

@@ -130,9 +130,6 @@ func (s Settings) Validate() error {
 		return &run.SettingError{Name: "target", Problem: "must name the column to predict"}
 	case !known:
 		return check.Refuse("method", fmt.Sprint("one of ", slices.Sorted(maps.Keys(methods))), s.Method)
-	case s.TuneLambda && s.searches():
-		s.TuneLambda = false
-		return s.Validate()
 	case s.Task != "" && s.Task != Regress && s.Task != Classify:
 		return check.Refuse("task", "regress or classify", s.Task)
 	case s.Task != "" && m.task != "" && s.Task != m.task:

@@ -104,10 +104,7 @@ const (
 // subset returns the problem on the given rows.
 func (p *problem) subset(rows []int) *problem {
 	sub := *p
-	sub.X, sub.Y = p.X.Gather(rows), p.Y.Gather(rows)
-	if p.Weights != nil {
-		sub.Weights = dense.Shape(p.Weights, len(p.Weights), 1).Gather(rows).Data
-	}
+	sub.Problem = p.Subset(rows)
 	return &sub
 }
 

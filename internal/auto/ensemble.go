@@ -43,14 +43,6 @@ type member struct {
 // finalWork bounds the floating-point operations of an ensemble's last fits.
 const finalWork = 2.2e12
 
-func subset(p spectral.Problem, rows []int) spectral.Problem {
-	p.X, p.Y = p.X.Gather(rows), p.Y.Gather(rows)
-	if p.Weights != nil {
-		p.Weights = dense.Shape(p.Weights, len(p.Weights), 1).Gather(rows).Data
-	}
-	return p
-}
-
 // fitEnsemble searches on a sample of the rows, and fits the chosen recipes to them all.
 func fitEnsemble(team parallel.Team, p spectral.Problem, classifies bool, seed uint64, advance func()) (*ensemble, *search, error) {
 	n, e := p.X.Rows, &ensemble{Scaler: newScaler(p.X)}
@@ -62,7 +54,7 @@ func fitEnsemble(team parallel.Team, p spectral.Problem, classifies bool, seed u
 	// Wide rows make every trial dearer, so the search takes fewer of them.
 	width := float64(p.X.Cols)
 	fitted := min(n-max(1, n/4), max(n/4, 2200), 5000, max(1000, int(5000*math.Sqrt(200/width))))
-	s := &search{team: team, seed: seed, advance: advance, train: subset(p, order[:fitted]), check: subset(p, order[fitted:min(n, fitted+2*max(fitted, 2000))])}
+	s := &search{team: team, seed: seed, advance: advance, train: p.Subset(order[:fitted]), check: p.Subset(order[fitted:min(n, fitted+2*max(fitted, 2000))])}
 	if s.run(e.Scaler); s.err != nil || len(s.trials) == 0 {
 		return nil, nil, cmp.Or(s.err, check.Data("no model could be fitted"))
 	}

@@ -29,6 +29,15 @@ func (p Problem) Weight(i int) float64 {
 	return p.Weights[i]
 }
 
+// Subset returns the problem on a copy of the given rows.
+func (p Problem) Subset(rows []int) Problem {
+	p.X, p.Y = p.X.Gather(rows), p.Y.Gather(rows)
+	if p.Weights != nil {
+		p.Weights = dense.Shape(p.Weights, len(p.Weights), 1).Gather(rows).Data
+	}
+	return p
+}
+
 // freeRows returns the most that the rank of G can be.
 func (p Problem) freeRows() int {
 	if p.Intercept {
