@@ -138,18 +138,8 @@ func (j *job) findRoles(t *table.Table) (r roles, err error) {
 		}
 		j.Force[i] = t.Column(col).Name
 	}
-	j.summary.Warnings = append(j.summary.Warnings, notesOn(t, append([]int{r.target}, r.inputs...))...)
+	j.summary.Warnings = append(j.summary.Warnings, t.ColumnNotes(append([]int{r.target}, r.inputs...))...)
 	return r, nil
-}
-
-// notesOn returns what the reader changed in those columns.
-func notesOn(t *table.Table, columns []int) (notes []string) {
-	for _, col := range columns {
-		if note := t.Column(col).Note; note != "" {
-			notes = append(notes, note)
-		}
-	}
-	return notes
 }
 
 func (j *job) fit(t *table.Table) (m *Model, err error) {

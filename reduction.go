@@ -138,7 +138,7 @@ func (r Reduction) fit(ctx context.Context, t *table.Table, apply bool) (fitted 
 	s := ReductionSummary{
 		Method: cmp.Or(r.Method, PCA), Columns: encoding.Columns(), Variances: m.Variances(), Shares: m.Shares(),
 		Leaders: leaders(m, encoding.Names()), Epsilon: r.Epsilon, Delta: r.Delta, Distortion: m.Distortion(), Solver: m.Report(),
-		Warnings: append([]string{}, slices.Concat(t.Notes(), notesOn(t, columns), warnings)...),
+		Warnings: append([]string{}, slices.Concat(t.Notes(), t.ColumnNotes(columns), warnings)...),
 	}
 	s.Rows, _ = t.Dims()
 	_, s.Components = m.Dims()

@@ -173,19 +173,7 @@ func ifSet[T any](valid func(string, T) error, name string, value *T) error {
 
 // kernel joins Kernel and Gamma, and reports whether that leaves nothing to tune.
 func (s Settings) kernel() (k kernel.Kernel, complete bool, err error) {
-	if k = s.Kernel; k == nil {
-		k = kernel.Gaussian{}
-	}
-	gamma, banded := kernel.Gamma(k)
-	switch {
-	case s.Gamma == nil:
-		return k, !banded || gamma != 0, nil
-	case !banded:
-		return nil, false, &run.SettingError{Name: "gamma", Problem: fmt.Sprintf("does not apply to the kernel %v", k)}
-	case gamma != 0:
-		return nil, false, &run.SettingError{Name: "gamma", Problem: fmt.Sprintf("is already given in the kernel %v", k)}
-	}
-	return kernel.WithGamma(k, *s.Gamma), true, check.Positive("gamma", *s.Gamma)
+	return kernel.Choose(s.Kernel, s.Gamma)
 }
 
 // penalised reports whether a linear method has a penalty.

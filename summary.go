@@ -1,10 +1,6 @@
 package mercer
 
 import (
-	"encoding/json"
-	"math"
-
-	"github.com/mercer-go/mercer/internal/check"
 	"github.com/mercer-go/mercer/run"
 )
 
@@ -105,19 +101,5 @@ type Coefficient struct {
 	PValue   Number `json:"p_value"`
 }
 
-// Number is a float64 that may be undefined or infinite. JSON has it as null then, which reads back as NaN.
-type Number float64
-
-// MarshalJSON writes the number, or null.
-func (n Number) MarshalJSON() ([]byte, error) {
-	if !check.IsFinite(float64(n)) {
-		return []byte("null"), nil
-	}
-	return json.Marshal(float64(n))
-}
-
-// UnmarshalJSON reads a number, or null.
-func (n *Number) UnmarshalJSON(text []byte) error {
-	*n = Number(math.NaN())
-	return json.Unmarshal(text, (*float64)(n))
-}
+// Number is a float64 that JSON holds as null if it is undefined or infinite.
+type Number = run.Number

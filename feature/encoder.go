@@ -28,7 +28,9 @@ type Encoder struct {
 	Calendar bool
 	// NaNIsMissing takes NaN for a missing cell. Otherwise it is an error.
 	NaNIsMissing bool
-	Budget       run.Budget
+	// Open keeps apart what training never saw: every number gets a missing flag, and every category a feature for other levels.
+	Open   bool
+	Budget run.Budget
 }
 
 // An Input is what an encoding learned of one column.
@@ -111,7 +113,7 @@ func (e Encoder) Fit(ctx context.Context, t *table.Table, columns []int) (*Encod
 	}
 	for k, s := range summaries {
 		in := &inputs[numeric[k]]
-		in.Scale, in.Fill, in.Flagged = 1, s.mean, s.count < values.Rows && s.count > 0
+		in.Scale, in.Fill, in.Flagged = 1, s.mean, e.Open || s.count < values.Rows && s.count > 0
 		if e.Standardize {
 			if in.Center = s.mean; s.deviation > 0 {
 				in.Scale = s.deviation
@@ -144,6 +146,9 @@ func (e Encoder) countLevels(in *Input, c table.Column, codes dense.Mat) {
 	SortLabels(in.Levels)
 	for _, level := range in.Levels {
 		in.Shares = append(in.Shares, shares[level])
+	}
+	if e.Open {
+		in.Levels, in.Shares = append(in.Levels, "\x00other"), append(make([]float64, len(in.Levels)), 1)
 	}
 	if e.DropFirst {
 		in.Dropped = 1

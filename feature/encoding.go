@@ -126,17 +126,11 @@ func (e *Encoding) Reader(r table.Reader) table.Reader {
 
 // locate finds each input among the columns of t.
 func (e *Encoding) locate(t *table.Table) ([]int, error) {
-	exact, columns := map[string]int{}, make([]int, len(e.stored.Inputs))
-	for j, name := range t.Names() {
-		exact[name] = j
-	}
+	columns := make([]int, len(e.stored.Inputs))
 	for i, in := range e.stored.Inputs {
-		j, ok := exact[in.Name]
-		if !ok {
-			var err error
-			if j, err = t.Find(in.Name); err != nil {
-				return nil, err
-			}
+		j, err := t.Find(in.Name)
+		if err != nil {
+			return nil, err
 		}
 		c := t.Column(j)
 		if rows, _ := t.Dims(); c.Fault == nil && c.Kind != in.Kind && in.Kind != table.Category && c.Missing < rows {

@@ -1,6 +1,7 @@
 package kernel
 
 import (
+	"fmt"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -8,7 +9,9 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/mercer-go/mercer/internal/check"
 	"github.com/mercer-go/mercer/internal/dense"
+	"github.com/mercer-go/mercer/run"
 )
 
 // A banded kernel is a function of γ·distance^power.
@@ -71,6 +74,24 @@ func WithGamma(k Kernel, gamma float64) Kernel {
 		})
 	}
 	return k
+}
+
+// Choose joins two optional settings: a kernel, Gaussian by default, and its bandwidth. It reports whether the
+// result has every bandwidth set.
+func Choose(k Kernel, gamma *float64) (chosen Kernel, complete bool, err error) {
+	if k == nil {
+		k = Gaussian{}
+	}
+	own, banded := Gamma(k)
+	switch {
+	case gamma == nil:
+		return k, !banded || own != 0, nil
+	case !banded:
+		return nil, false, &run.SettingError{Name: "gamma", Problem: fmt.Sprintf("does not apply to the kernel %v", k)}
+	case own != 0:
+		return nil, false, &run.SettingError{Name: "gamma", Problem: fmt.Sprintf("is already given in the kernel %v", k)}
+	}
+	return WithGamma(k, *gamma), true, check.Positive("gamma", *gamma)
 }
 
 // MedianGamma returns the γ that puts the median distance between rows of x at one length scale of k. It looks

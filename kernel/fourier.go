@@ -5,10 +5,12 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"slices"
 
 	"github.com/mercer-go/mercer/internal/check"
 	"github.com/mercer-go/mercer/internal/dense"
 	"github.com/mercer-go/mercer/internal/rowwise"
+	"github.com/mercer-go/mercer/internal/simd"
 	"github.com/mercer-go/mercer/run"
 )
 
@@ -37,14 +39,15 @@ func (f Fourier) Features(columns int) (run.Predictor, error) {
 			return nil, &run.SettingError{Name: "kernel", Problem: fmt.Sprintf("%v has no random Fourier features here", f.Kernel)}
 		}
 	}
-	scale := 1 / math.Sqrt(float64(count))
-	return rowwise.Affine(make([]float64, columns), frequencies, nil).Then(2*count, func(out, phases dense.Mat) {
+	dense.Scale(frequencies.Data, 1/(2*math.Pi))
+	scale, quarters := 1/math.Sqrt(float64(count)), slices.Repeat([]float64{0.25}, count)
+	return rowwise.Affine(make([]float64, columns), frequencies, nil).Then(2*count, func(out, turns dense.Mat) {
+		k := simd.For[float64]()
 		for i := range out.Rows {
 			row := out.Row(i)
-			for j, phase := range phases.Row(i) {
-				row[count+j], row[j] = math.Sincos(phase)
-			}
-			dense.Scale(row, scale)
+			copy(row, turns.Row(i))
+			k.Shift(row[count:], 0, row, 0, 1, quarters)
+			k.Cosine(row, scale)
 		}
 	}).Within(f.Budget), nil
 }

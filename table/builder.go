@@ -25,13 +25,10 @@ func newBuilder(s *source, l layout) *builder {
 	return &builder{source: s, layout: l, tallies: make([]tally, l.width)}
 }
 
-func (b *builder) add(p *part) error {
-	if p.err != nil {
-		return p.err
-	}
+func (b *builder) add(p *part) {
 	first := len(b.values) / b.width
 	for _, run := range p.runs {
-		b.origins = append(b.origins, origin{first + run.row, b.name, run.line, first + run.row})
+		b.origins = append(b.origins, origin{first + run.row, b.name, run.line, b.rowsBefore + first + run.row})
 	}
 	for j := range p.tallies {
 		own, all := &p.tallies[j], &b.tallies[j]
@@ -54,16 +51,15 @@ func (b *builder) add(p *part) error {
 	}
 	b.values = extend(b.values, len(p.values), 1<<62)
 	copy(b.values[first*b.width:], p.values)
-	return nil
 }
 
-// expect makes room for the whole file, given the share of it that has been added.
+// expect makes room for the whole file, unless it comes in batches, given the share of it that has been added.
 func (b *builder) expect(share float64) {
 	if share > 1 { // the size is not known
 		return
 	}
 	b.team.Advance("reading", share)
-	if total := int(float64(len(b.values)) / share); total > cap(b.values) {
+	if total := int(float64(len(b.values)) / share); total > cap(b.values) && b.emit == nil {
 		b.values = append(dense.Alloc[float64](total + total/8)[:0], b.values...)
 	}
 }
@@ -76,6 +72,9 @@ func (b *builder) finish() (*Table, error) {
 		}
 	}
 	t := &Table{columns: b.columns, values: dense.Shape(b.values, len(b.values)/b.width, b.width), origins: b.origins}
+	if t.values.Rows == 0 && b.rowsBefore > 0 {
+		return nil, nil
+	}
 	if t.values.Rows == 0 {
 		return nil, check.Data("the file has no rows")
 	}
@@ -87,7 +86,7 @@ func (b *builder) finish() (*Table, error) {
 	for j := range t.columns {
 		b.settle(t, j)
 	}
-	if len(b.titles) > 0 {
+	if len(b.titles) > 0 && b.rowsBefore == 0 {
 		title := strings.TrimSpace(strings.Join(b.titles[0].cells, " "))
 		t.notes = append(t.notes, fmt.Sprintf("%s: skipped %d line(s) above the table, from %.60q", b.name, len(b.titles), title))
 	}
@@ -132,7 +131,9 @@ func (b *builder) dropUnnamed(t *Table) {
 		switch {
 		case unnamed && c.Missing == t.values.Rows:
 		case unnamed && j == 0 && b.width > 1 && b.distinct(0) == len(b.body):
-			t.notes = append(t.notes, b.name+": skipped the first column, which has no name and labels the rows")
+			if b.rowsBefore == 0 {
+				t.notes = append(t.notes, b.name+": skipped the first column, which has no name and labels the rows")
+			}
 		default:
 			keep = append(keep, j)
 		}

@@ -3,7 +3,6 @@ package table
 import (
 	"cmp"
 	"fmt"
-	"slices"
 
 	"github.com/mercer-go/mercer/internal/dense"
 	"github.com/mercer-go/mercer/run"
@@ -14,24 +13,48 @@ func Concat(first *Table, others ...*Table) (*Table, error) {
 	if len(others) == 0 {
 		return first, nil
 	}
-	all, rows := append([]*Table{first}, others...), 0
+	for _, t := range others {
+		if len(t.columns) > len(first.columns) {
+			return nil, &run.DataError{File: t.origins[0].file, Problem: fmt.Sprintf("it has %d columns, but %s has %d", len(t.columns), first.origins[0].file, len(first.columns))}
+		}
+	}
+	return ConcatColumns(first.Names(), append([]*Table{first}, others...)...)
+}
+
+// ConcatColumns returns the named columns of one table or more, with the rows of each in turn.
+func ConcatColumns(names []string, all ...*Table) (*Table, error) {
+	rows := 0
 	for _, t := range all {
 		rows += t.values.Rows
 	}
-	out := &Table{values: dense.New[float64](rows, len(first.columns)), sparseBase: first.sparseBase}
-	out.columns = slices.Clone(first.columns)
+	out := &Table{values: dense.New[float64](rows, len(names)), sparseBase: all[0].sparseBase}
+	for _, name := range names {
+		j, err := all[0].Find(name)
+		if err != nil {
+			return nil, err
+		}
+		out.columns = append(out.columns, all[0].columns[j])
+	}
 	codes, top := make([]map[string]float64, len(out.columns)), 0
 	for j := range out.columns {
 		out.columns[j].Levels, out.columns[j].Missing, codes[j] = nil, 0, map[string]float64{}
 	}
 	for _, t := range all {
-		if len(t.columns) > len(out.columns) {
-			return nil, &run.DataError{File: t.origins[0].file, Problem: fmt.Sprintf("it has %d columns, but %s has %d", len(t.columns), first.origins[0].file, len(out.columns))}
-		}
+		sources := make([]int, len(names))
 		for j := range out.columns {
-			if err := out.take(t, j, top, codes[j]); err != nil {
+			var err error
+			if sources[j], err = t.Find(out.columns[j].Name); err != nil {
 				return nil, err
 			}
+		}
+		for i := range t.values.Rows {
+			to, from := out.values.Row(top+i), t.values.Row(i)
+			for j, source := range sources {
+				to[j] = from[source]
+			}
+		}
+		for j, source := range sources {
+			out.adopt(t, source, j, top, codes[j])
 		}
 		for _, o := range t.origins {
 			o.row += top
@@ -47,13 +70,9 @@ func Concat(first *Table, others ...*Table) (*Table, error) {
 	return out, nil
 }
 
-// take copies the namesake of column j from another table, to the rows from top on.
-func (t *Table) take(from *Table, j, top int, codes map[string]float64) error {
+// adopt joins a column of another table to column j, which holds its cells from row top on.
+func (t *Table) adopt(from *Table, source, j, top int, codes map[string]float64) {
 	c := &t.columns[j]
-	source, err := from.Find(c.Name)
-	if err != nil {
-		return err
-	}
 	own := from.columns[source]
 	if c.Missing == top { // nothing has shown its kind yet
 		c.Kind = own.Kind
@@ -62,16 +81,13 @@ func (t *Table) take(from *Table, j, top int, codes map[string]float64) error {
 		c.Fault = cmp.Or(c.Fault, from.Fault(0, source, "it holds a %s here, but a %s in an earlier file", own.Kind, c.Kind))
 	}
 	c.Missing, c.Fault = c.Missing+own.Missing, cmp.Or(c.Fault, own.Fault)
-	for i := range from.values.Rows {
-		v := from.values.At(i, source)
-		if c.Kind == Category && !IsMissing(v) {
+	for i := 0; i < from.values.Rows && c.Kind == Category; i++ {
+		if !IsMissing(from.values.At(i, source)) {
 			level := from.Text(i, source)
 			if _, known := codes[level]; !known {
 				codes[level], c.Levels = float64(len(c.Levels)), append(c.Levels, level)
 			}
-			v = codes[level]
+			t.values.Set(top+i, j, codes[level])
 		}
-		t.values.Set(top+i, j, v)
 	}
-	return nil
 }

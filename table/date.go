@@ -58,7 +58,7 @@ func formatDate(days float64) string {
 
 // settleText makes a column of text one of dates, if it is that, and otherwise joins its spellings.
 func (r Reader) settleText(t *Table, col int) {
-	if listed(r.Categories, t.columns[col].Name, t.columns) || !r.readDates(t, col) {
+	if !r.Verbatim && (listed(r.Categories, t.columns[col].Name, t.columns) || !r.readDates(t, col)) {
 		t.joinSpellings(col)
 	}
 }

@@ -3,22 +3,25 @@ package table
 import (
 	"bytes"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
 	"github.com/mercer-go/mercer/internal/check"
+	"github.com/mercer-go/mercer/internal/stream"
 )
 
-// sampleBytes of a text file decide its layout.
-const sampleBytes = 1 << 20
+// The first sampleBytes of a text file decide its layout, or the first liveLines of a live one.
+const (
+	sampleBytes = 1 << 20
+	liveLines   = 100
+)
 
 // text returns the start of the file as UTF-8 with its lines ending in newlines, ready to be cut into chunks.
 func (s *source) text() (*chunker, error) {
-	c := &chunker{in: s.in, line: 1}
-	if s.startsWith("\xff\xfe") || s.startsWith("\xfe\xff") || s.startsWith("\xef\xbb\xbf") {
-		c.in = transform.NewReader(s.in, unicode.BOMOverride(transform.Nop))
+	c := &chunker{in: stream.Text(s.in), line: 1, live: s.Live}
+	for s.Live && !c.ended && len(c.rest) < maxRowBytes && max(bytes.Count(c.rest, newline), bytes.Count(c.rest, []byte{'\r'})) < liveLines {
+		if err := c.fill(len(c.rest) + chunkBytes); err != nil {
+			return nil, err
+		}
 	}
-	for size := 1 << 14; !c.ended && size <= maxRowBytes && (size <= sampleBytes || bytes.Count(c.rest, newline) < 4); size *= 4 {
+	for size := 1 << 14; !s.Live && !c.ended && size <= maxRowBytes && (size <= sampleBytes || bytes.Count(c.rest, newline) < 4); size *= 4 {
 		if err := c.fill(size); err != nil {
 			return nil, err
 		}
@@ -27,9 +30,7 @@ func (s *source) text() (*chunker, error) {
 		return nil, check.Data("this is not UTF-8 text, nor another format that Mercer reads")
 	}
 	if bytes.Count(c.rest, []byte{'\r'}) > 4*bytes.Count(c.rest, newline) {
-		c.in, c.rest = returnsAsNewlines{c.all()}, make([]byte, 0, len(c.rest))
-		c.ended = false
-		return c, c.fill(cap(c.rest) + 1)
+		c.in, c.rest = returnsAsNewlines{c.in}, bytes.ReplaceAll(c.rest, []byte{'\r'}, newline)
 	}
 	return c, nil
 }
@@ -39,6 +40,9 @@ func (s *source) readDelimited(c *chunker) (*Table, error) {
 	sample := c.rest
 	if !c.ended {
 		sample = sample[:bytes.LastIndexByte(sample, '\n')+1]
+	}
+	if s.Live { // however many more have arrived
+		sample = sample[:skipLines(sample, liveLines)]
 	}
 	c.separator = chooseSeparator(sample)
 	l, err := s.layoutOf(sampleRecords(sample, c.separator, 1000), c.separator)
@@ -50,34 +54,60 @@ func (s *source) readDelimited(c *chunker) (*Table, error) {
 	}
 	c.rest, c.line = c.rest[skipLines(c.rest, l.body[0].line):], l.body[0].line+1
 
-	b := newBuilder(s, l)
-	var queue []*part
-	for read := 0; s.team.Err() == nil; {
-		p := &part{layout: &l}
-		if len(queue) >= 2*s.team.Threads-1 { // the oldest gives up its buffers
-			p, queue = queue[0], queue[1:]
-			if err := b.add(p.wait()); err != nil {
-				return nil, err
+	if s.emitCells != nil {
+		return nil, s.streamCells(c, &l)
+	}
+	b, read := newBuilder(s, l), 0
+	err = s.eachPart(c, &l, func(p *part, line int) { p.read(line, c.separator) }, func(p *part) error {
+		b.add(p)
+		read += len(p.text)
+		b.expect(float64(read) / float64(s.size))
+		if !s.full(b.solid) || b.solid < len(b.values) { // empty rows count only if others follow
+			return nil
+		}
+		t, err := b.finish()
+		if b = newBuilder(s, l); err != nil {
+			return err
+		}
+		return s.handOn(t)
+	})
+	if err != nil {
+		return nil, err
+	}
+	return b.finish()
+}
+
+// eachPart parses chunks on all threads, and visits them in order.
+func (s *source) eachPart(c *chunker, l *layout, parse func(p *part, line int), visit func(*part) error) error {
+	var queue, spare []*part
+	for ended := false; (!ended || len(queue) > 0) && s.team.Err() == nil; {
+		// Nothing may wait in the queue while a live read waits for input.
+		if len(queue) > 0 && (ended || s.Live || len(queue) >= 2*s.team.Threads-1) {
+			p := queue[0]
+			if p.done.Wait(); p.err != nil {
+				return p.err
 			}
-			read += len(p.text)
-			b.expect(float64(read) / float64(s.size))
+			if err := visit(p); err != nil {
+				return err
+			}
+			queue, spare = queue[1:], append(spare, p)
+			continue
+		}
+		p := &part{layout: l}
+		if last := len(spare) - 1; last >= 0 {
+			p, spare = spare[last], spare[:last]
 		}
 		text, line, err := c.next(p.text)
 		if err != nil {
-			return nil, err
+			return err
 		}
-		if len(text) == 0 {
-			break
-		}
-		p.start(text, line, c.separator)
-		queue = append(queue, p)
-	}
-	for _, p := range queue {
-		if err := b.add(p.wait()); err != nil {
-			return nil, err
+		if ended = len(text) == 0; !ended {
+			p.text, queue = text, append(queue, p)
+			p.reset()
+			p.done.Go(func() { parse(p, line) })
 		}
 	}
-	return b.finish()
+	return s.team.Err()
 }
 
 // skipLines returns where line number count starts, counting from 0, or the end of the text.

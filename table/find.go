@@ -2,7 +2,6 @@ package table
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/agnivade/levenshtein"
@@ -13,7 +12,13 @@ import (
 // Find returns the index of the named column. A name that differs only in letter case or in its spaces, dashes,
 // dots and underscores matches too, if only one does. The error suggests the nearest name.
 func (t *Table) Find(name string) (int, error) {
-	if j := slices.IndexFunc(t.columns, func(c Column) bool { return c.Name == name }); j >= 0 {
+	t.indexed.Do(func() {
+		t.places = make(map[string]int, len(t.columns))
+		for j, c := range t.columns {
+			t.places[c.Name] = j
+		}
+	})
+	if j, ok := t.places[name]; ok {
 		return j, nil
 	}
 	wanted, nearest, least, ties := looseName(name), 0, 1<<30, 0
@@ -41,6 +46,14 @@ func (t *Table) Find(name string) (int, error) {
 var nameSeparators = strings.NewReplacer(" ", "", "\u00a0", "", "\n", "", "_", "", "-", "", ".", "")
 
 func looseName(name string) string { return nameSeparators.Replace(strings.ToLower(name)) }
+
+// sameLoosely compares loose names. Most that differ do so in a last digit, which saves building them.
+func sameLoosely(a, b string) bool {
+	if i, j := len(a)-1, len(b)-1; i >= 0 && j >= 0 && a[i] != b[j] && a[i]-'0' <= 9 && b[j]-'0' <= 9 {
+		return false
+	}
+	return looseName(a) == looseName(b)
+}
 
 // Choose returns the indexes of the columns in keep, or of all if it is empty, without those in drop.
 func (t *Table) Choose(keep, drop []string) ([]int, error) {

@@ -1,22 +1,19 @@
 package table
 
 import (
-	"bufio"
 	"bytes"
 	"cmp"
-	"compress/gzip"
 	"context"
-	"errors"
-	"io"
 	"iter"
+	"math"
 	"slices"
 	"strings"
 
-	"github.com/klauspost/compress/zstd"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/mercer-go/mercer/internal/check"
 	"github.com/mercer-go/mercer/internal/parallel"
+	"github.com/mercer-go/mercer/internal/stream"
 )
 
 // A Format reads files of a kind that needs a heavy library, such as those of packages parquet and xlsx.
@@ -27,8 +24,16 @@ type Format struct {
 
 // read picks the format by the first bytes.
 func (s *source) read() (*Table, error) {
+	content, release, err := stream.Unpack(s.in)
+	if err != nil {
+		return nil, err
+	}
+	defer release()
+	if content != s.in {
+		s.in, s.size = content, 0
+	}
 	for _, format := range s.Formats {
-		if s.startsWith(format.Magic) {
+		if stream.StartsWith(s.in, format.Magic) {
 			content := bytes.NewBuffer(make([]byte, 0, s.size+bytes.MinRead))
 			if _, err := content.ReadFrom(s.in); err != nil {
 				return nil, err
@@ -37,22 +42,9 @@ func (s *source) read() (*Table, error) {
 		}
 	}
 	switch {
-	case s.startsWith("\x1f\x8b") && !s.unpacked:
-		in, err := gzip.NewReader(s.in)
-		if err != nil {
-			return nil, check.Data("%v", err)
-		}
-		return s.through(in)
-	case s.startsWith("\x28\xb5\x2f\xfd") && !s.unpacked:
-		in, err := zstd.NewReader(s.in)
-		if err != nil {
-			return nil, check.Data("%v", err)
-		}
-		defer in.Close()
-		return s.through(in)
-	case s.startsWith("\x93NUMPY"):
+	case stream.StartsWith(s.in, "\x93NUMPY"):
 		return s.readNumPy()
-	case s.startsWith("PAR1"), s.startsWith("PK\x03\x04"):
+	case stream.StartsWith(s.in, "PAR1"), stream.StartsWith(s.in, "PK\x03\x04"):
 		return nil, check.Data("this is a Parquet or xlsx file: add that format to the reader")
 	}
 	c, err := s.text()
@@ -68,23 +60,6 @@ func (s *source) read() (*Table, error) {
 		return s.readSparse(c.all())
 	}
 	return s.readDelimited(c)
-}
-
-// through reads the table inside a compressed stream.
-func (s *source) through(in io.Reader) (*Table, error) {
-	s.in, s.size, s.unpacked = bufio.NewReader(unpacker{in}), 0, true
-	return s.read()
-}
-
-// An unpacker names a failure of decompression, so that it cannot pass for the end of the file.
-type unpacker struct{ io.Reader }
-
-func (u unpacker) Read(p []byte) (int, error) {
-	n, err := u.Reader.Read(p)
-	if err != nil && !errors.Is(err, io.EOF) {
-		err = check.Data("the compressed data are damaged or cut short: %v", err)
-	}
-	return n, err
 }
 
 // FromRecords makes a table from rows of text, by the rules for a CSV file. Numbers have a decimal point.
@@ -120,12 +95,10 @@ func (s *source) fromRecords(records []record) (*Table, error) {
 	p.reset()
 	for _, r := range records[min(len(records), 1000)-len(l.body):] {
 		if p.addRecord(r.line+1, r.cells); p.err != nil {
-			break
+			return nil, p.err
 		}
 	}
-	if err := b.add(p); err != nil {
-		return nil, err
-	}
+	b.add(p)
 	return b.finish()
 }
 
@@ -164,6 +137,9 @@ func (r Reader) applyCategories(t *Table) {
 		codes := map[float64]float64{}
 		for i := range t.values.Rows {
 			v := t.values.At(i, j)
+			if r.Verbatim && math.Abs(v) >= 1<<53 && c.Fault == nil {
+				c.Fault = t.Fault(i, j, "the number is too large to be told from its neighbours: save the column as text")
+			}
 			if _, known := codes[v]; !known && check.IsFinite(v) {
 				codes[v], c.Levels = float64(len(c.Levels)), append(c.Levels, FormatNumber(v))
 			}

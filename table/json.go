@@ -1,6 +1,7 @@
 package table
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"io"
@@ -31,6 +32,12 @@ func (s *source) readJSON(in io.Reader) (*Table, error) {
 			name, text := prefix+key.(string), ""
 			switch v := value.(type) {
 			case json.Delim:
+				if v == '[' && s.emitCells != nil && name != s.column {
+					if err := skipList(decoder); err != nil {
+						return nil, err
+					}
+					continue
+				}
 				if v != '{' || depth == 20 {
 					return nil, errors.New(strconv.Quote(name) + " holds a list, or is nested too deeply, to be a cell")
 				}
@@ -69,15 +76,52 @@ func (s *source) readJSON(in io.Reader) (*Table, error) {
 			err = errors.New("each row must be an object")
 		}
 		if err != nil {
-			return nil, &run.DataError{Row: len(records), Problem: "the JSON cannot be read: " + err.Error()}
+			return nil, &run.DataError{Row: s.rowsBefore + len(records), Problem: "the JSON cannot be read: " + err.Error()}
 		}
-		records = append(records, record{len(records) - 1, cells})
+		records = append(records, record{s.rowsBefore + len(records) - 1, cells})
+		// A live batch waits for the lines that decide the layout, and then only for what has arrived.
+		waits := s.Live && (s.rowsBefore+len(records) <= liveLines || len(records) < 1000 && holdsObject(decoder.Buffered()))
+		if waits || !s.full(len(records)*len(places)) {
+			continue
+		}
+		t, err := s.fromObjects(records)
+		if err == nil {
+			err = s.handOn(t)
+		}
+		if records = records[:1]; err != nil {
+			return nil, err
+		}
 	}
 	return nil, s.team.Err()
 }
 
+// holdsObject reports whether the buffered text reaches the end of another line.
+func holdsObject(buffered io.Reader) bool {
+	text, ok := buffered.(*bytes.Reader)
+	for inside := false; ok && text.Len() > 0; {
+		c, _ := text.ReadByte() // there is one
+		if inside = inside || c == '{'; inside && c == '\n' {
+			return true
+		}
+	}
+	return false
+}
+
+func skipList(decoder *json.Decoder) error {
+	for decoder.More() {
+		if err := decoder.Decode(new(json.RawMessage)); err != nil {
+			return err
+		}
+	}
+	_, err := decoder.Token()
+	return err
+}
+
 func (s *source) fromObjects(records []record) (*Table, error) {
 	width := len(records[0].cells)
+	if len(records) == 1 && s.rowsBefore > 0 {
+		return nil, nil
+	}
 	if width == 0 || float64(width)*float64(len(records)) > 2e9 {
 		return nil, &run.DataError{Problem: "the objects have no fields, or so many different ones that they are not rows of a table"}
 	}

@@ -91,6 +91,7 @@ type layout struct {
 	width     int
 	decimal   byte
 	keepEmpty bool
+	verbatim  bool
 	columns   []Column
 	textual   []bool // by column, whether its kind is Category
 }
@@ -99,7 +100,7 @@ func (s *source) layoutOf(records []record, separator byte) (l layout, err error
 	if len(records) == 0 {
 		return l, check.Data("the file is empty")
 	}
-	if l.body, l.keepEmpty = records, s.KeepEmptyRows; !s.exact {
+	if l.body, l.keepEmpty, l.verbatim = records, s.KeepEmptyRows, s.Verbatim; !s.exact {
 		l.skipTitles()
 	}
 	first := l.body[0]
@@ -119,9 +120,9 @@ func (s *source) layoutOf(records []record, separator byte) (l layout, err error
 	if l.columns, err = namedColumns(l.names, l.width); err != nil {
 		return l, err
 	}
-	if l.decimal = byte(s.Decimal); s.Decimal == 0 {
+	if l.decimal = byte(s.Decimal); s.Decimal == 0 && s.emitCells == nil {
 		l.decimal, err = l.chooseDecimal(separator, s.Categories)
-	} else if s.Decimal != '.' && s.Decimal != ',' {
+	} else if s.Decimal != 0 && s.Decimal != '.' && s.Decimal != ',' {
 		return l, check.Refuse("decimal", `"." or ","`, strconv.QuoteRune(s.Decimal))
 	}
 	for j := range l.columns {

@@ -60,6 +60,9 @@ func (s *source) numPyHeader() (header npy.Header, err error) {
 	return reader.Header, nil
 }
 
+// numPyRun is how many values are read at once.
+const numPyRun = 1 << 15
+
 func (s *source) readNumPy() (*Table, error) {
 	header, err := s.numPyHeader()
 	if err != nil {
@@ -81,28 +84,48 @@ func (s *source) readNumPy() (*Table, error) {
 		order = binary.BigEndian
 	}
 
-	// The header is trusted only as far as the file's size bears it out.
-	total, raw := shape[0]*shape[1], make([]byte, 1<<18)
-	values := dense.Alloc[float64](min(total, int(s.size)/d.size))[:0]
-	for len(values) < total && s.team.Err() == nil {
-		count := min(total-len(values), len(raw)/d.size)
-		if _, err := io.ReadFull(s.in, raw[:count*d.size]); errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
-			return nil, check.Data("the file is truncated: its header promises %d×%d values", shape[0], shape[1])
-		} else if err != nil {
+	raw, total, read := make([]byte, d.size*numPyRun), shape[0]*shape[1], 0
+	decode := func(dst []float64) error {
+		_, err := io.ReadFull(s.in, raw[:len(dst)*d.size])
+		if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
+			return check.Data("the file is truncated: its header promises %d×%d values", total/shape[1], shape[1])
+		}
+		d.decode(dst, raw, order)
+		read += len(dst)
+		s.team.Advance("reading", float64(read)/float64(total))
+		return err
+	}
+	for batch := max(1, batchCells/shape[1]); s.emit != nil && !header.Descr.Fortran && shape[0] > batch; shape[0] -= batch {
+		t, err := s.numPyRows(batch, shape[1], false, decode)
+		if err == nil {
+			err = s.handOn(t)
+		}
+		if err != nil {
 			return nil, err
 		}
+	}
+	return s.numPyRows(shape[0], shape[1], header.Descr.Fortran, decode)
+}
+
+func (s *source) numPyRows(rows, cols int, byColumn bool, decode func(dst []float64) error) (t *Table, err error) {
+	// The header is trusted only as far as the file's size bears it out.
+	total := rows * cols
+	values := dense.Alloc[float64](min(total, int(s.size)))[:0]
+	for len(values) < total && s.team.Err() == nil {
+		count := min(total-len(values), numPyRun)
 		values = extend(values, count, total)
-		d.decode(values[len(values)-count:], raw, order)
-		s.team.Advance("reading", float64(len(values))/float64(total))
+		if err := decode(values[len(values)-count:]); err != nil {
+			return nil, err
+		}
 	}
 	if err := s.team.Err(); err != nil {
 		return nil, err
 	}
-	t := &Table{values: dense.Shape(values, shape[0], shape[1]), origins: []origin{{file: s.name}}}
-	if header.Descr.Fortran {
-		t.values = dense.Shape(values, shape[1], shape[0]).Transposed()
+	t = &Table{values: dense.Shape(values, rows, cols), origins: []origin{{file: s.name, from: s.rowsBefore}}}
+	if byColumn {
+		t.values = dense.Shape(values, cols, rows).Transposed()
 	}
-	t.columns, err = namedColumns(nil, shape[1])
+	t.columns, err = namedColumns(nil, cols)
 	s.applyCategories(t)
 	return t, err
 }

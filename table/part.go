@@ -17,6 +17,7 @@ type part struct {
 	*layout
 	text    []byte
 	values  []float64
+	cells   [][]byte // of one column, in place of the values
 	runs    []origin // rows count from the part's first
 	tallies []tally
 	solid   int // how many values there are up to the end of the last row that is not empty
@@ -64,25 +65,16 @@ func (p *part) reset() {
 	clear(p.tallies)
 }
 
-// start parses text, whose first line has that number, in the background.
-func (p *part) start(text []byte, line int, separator byte) {
-	p.text = text
-	p.reset()
-	p.done.Go(func() {
-		if separator != ' ' && bytes.IndexByte(text, '"') < 0 {
-			p.split(line, separator)
-			return
-		}
-		eachRecord(text, separator, func(offset int, cells []string) bool {
-			p.addRecord(line+offset, cells)
-			return p.err == nil
-		})
+// read parses the text, whose first line has that number.
+func (p *part) read(line int, separator byte) {
+	if separator != ' ' && bytes.IndexByte(p.text, '"') < 0 {
+		p.split(line, separator)
+		return
+	}
+	eachRecord(p.text, separator, func(offset int, cells []string) bool {
+		p.addRecord(line+offset, cells)
+		return p.err == nil
 	})
-}
-
-func (p *part) wait() *part {
-	p.done.Wait()
-	return p
 }
 
 // newRow makes room for the row on that line.
@@ -95,17 +87,24 @@ func (p *part) newRow(line int) []float64 {
 	return p.values[row*p.width:]
 }
 
-func (p *part) addRecord(line int, cells []string) {
+// isRow reports whether a record is a row of the table. One of the wrong length is a fault.
+func (p *part) isRow(line int, cells []string) bool {
 	count, width := record{cells: cells}.filled()
 	if count == 0 && (!p.keepEmpty || len(cells) < p.width || len(cells) == 1 && p.width > 1) {
-		return
+		return false
 	}
 	if width > p.width || len(cells) < p.width && (p.names == nil || slices.ContainsFunc(p.names[len(cells):], func(name string) bool { return name != "" })) {
 		p.err = faultAt(line, "the row has %d cells, but the table has %d columns", len(cells), p.width)
+	}
+	return p.err == nil
+}
+
+func (p *part) addRecord(line int, cells []string) {
+	if !p.isRow(line, cells) {
 		return
 	}
 	row := p.newRow(line)
-	if count > 0 {
+	if count, _ := (record{cells: cells}).filled(); count > 0 {
 		p.solid = len(p.values)
 	}
 	for j := range row {
@@ -121,7 +120,7 @@ func (p *part) parse(line, col int, cell string) float64 {
 			return v
 		}
 	}
-	if MeansMissing(cell, kind) {
+	if cell == "" || !p.verbatim && MeansMissing(cell, kind) {
 		t.missing++
 		return MissingValue()
 	}

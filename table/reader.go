@@ -2,7 +2,6 @@ package table
 
 import (
 	"bufio"
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -33,8 +32,30 @@ type Reader struct {
 	Formats []Format
 	// SparseBase is the first index of an svmlight file. By default it is 0 if the file has an index 0, and else 1.
 	SparseBase *int
+	// Verbatim keeps the text of Categories exactly: no spellings are joined, and only an empty cell is missing.
+	Verbatim bool
+	// Live makes [Reader.Batches] hand on rows as they arrive. The first 100 lines then decide a text's layout.
+	Live bool
 	// Budget sets the threads. A table is the data itself, so it does not count against the memory.
 	Budget run.Budget
+}
+
+// Reader returns r set to read further rows as those of t were: each column that has any cells keeps its kind.
+func (t *Table) Reader(r Reader) Reader {
+	listed := map[string]bool{}
+	for _, name := range slices.Concat(r.Numbers, r.Categories) {
+		listed[name] = true
+	}
+	r.Numbers, r.Categories = slices.Clone(r.Numbers), slices.Clone(r.Categories)
+	for _, c := range t.columns {
+		list := map[Kind]*[]string{Number: &r.Numbers, Category: &r.Categories}[c.Kind]
+		if c.Missing < t.values.Rows && list != nil && !listed[c.Name] {
+			*list = append(*list, c.Name)
+		}
+		r.DayFirst = cmp.Or(r.DayFirst, c.DayFirst)
+	}
+	r.SparseBase = cmp.Or(r.SparseBase, t.sparseBase)
+	return r
 }
 
 // Open reads the file at path.
@@ -49,13 +70,18 @@ func (r Reader) Open(ctx context.Context, path string) (*Table, error) {
 
 // Read reads a table from in. The name is for errors.
 func (r Reader) Read(ctx context.Context, in io.Reader, name string) (*Table, error) {
+	s := r.source(ctx, in, name)
+	return s.named(s.read())
+}
+
+func (r Reader) source(ctx context.Context, in io.Reader, name string) *source {
 	s := &source{Reader: r, team: parallel.New(ctx, r.Budget), in: bufio.NewReader(in), name: name}
 	if file, ok := in.(*os.File); ok {
 		if info, err := file.Stat(); err == nil && info.Mode().IsRegular() {
 			s.size = info.Size()
 		}
 	}
-	return s.named(s.read())
+	return s
 }
 
 // named puts the file's name in an error that lacks it.
@@ -72,17 +98,17 @@ func (s *source) named(t *Table, err error) (*Table, error) {
 // A source is one file being read.
 type source struct {
 	Reader
-	team     parallel.Team
-	in       *bufio.Reader
-	name     string
-	unpacked bool  // it is inside a compressed stream
-	exact    bool  // the format leaves no doubt about its header and its rows
-	size     int64 // in bytes, or zero if it is not known
-}
+	team  parallel.Team
+	in    *bufio.Reader
+	name  string
+	exact bool  // the format leaves no doubt about its header and its rows
+	size  int64 // in bytes, or zero if it is not known
 
-func (s *source) startsWith(magic string) bool {
-	start, _ := s.in.Peek(len(magic)) // a failed read fails again when the format's reader makes it
-	return bytes.Equal(start, []byte(magic))
+	// With emit, reading hands on batches, and returns the last, or nil if that has no rows.
+	emit       func(*Table) error
+	rowsBefore int    // in the batches handed on
+	column     string // for emitCells
+	emitCells  func([][]byte) error
 }
 
 func faultAt(line int, format string, args ...any) error {
@@ -91,8 +117,7 @@ func faultAt(line int, format string, args ...any) error {
 
 // listed reports whether names holds name, by the rule of [Table.Find].
 func listed(names []string, name string, columns []Column) bool {
-	return slices.ContainsFunc(names, func(other string) bool {
-		return other == name || looseName(other) == looseName(name) &&
-			!slices.ContainsFunc(columns, func(c Column) bool { return c.Name == other })
+	return slices.Contains(names, name) || slices.ContainsFunc(names, func(other string) bool {
+		return sameLoosely(other, name) && !slices.ContainsFunc(columns, func(c Column) bool { return c.Name == other })
 	})
 }

@@ -24,15 +24,20 @@ type chunker struct {
 	rest      []byte // read, but past the last chunk
 	line      int    // on which rest starts
 	ended     bool
+	live      bool // a read takes what has arrived, and waits for no more
 }
 
-// fill reads until rest holds that many bytes, or the text ends.
+// fill reads until rest holds that many bytes, or the text ends. A live one reads once.
 func (c *chunker) fill(size int) error {
 	if c.ended || len(c.rest) >= size {
 		return nil
 	}
 	c.rest = slices.Grow(c.rest, size-len(c.rest))
-	n, err := io.ReadFull(c.in, c.rest[len(c.rest):size])
+	least := size - len(c.rest)
+	if c.live {
+		least = 1
+	}
+	n, err := io.ReadAtLeast(c.in, c.rest[len(c.rest):size], least)
 	c.rest = c.rest[:len(c.rest)+n]
 	if c.ended = err == io.EOF || err == io.ErrUnexpectedEOF && !failsAgain(c.in); c.ended {
 		return nil
@@ -51,7 +56,11 @@ func failsAgain(in io.Reader) bool {
 
 // next returns the next chunk and its first line, or nothing at the end. It keeps spare for its own use.
 func (c *chunker) next(spare []byte) (chunk []byte, line int, err error) {
-	for size := chunkBytes; ; size *= 2 {
+	size := chunkBytes
+	if c.live { // rows may be waiting already
+		size = 0
+	}
+	for ; ; size = max(chunkBytes, 2*len(c.rest)) {
 		if err := c.fill(size); err != nil {
 			return nil, 0, err
 		}

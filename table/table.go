@@ -9,6 +9,7 @@ import (
 	"slices"
 	"sort"
 	"strconv"
+	"sync"
 
 	"gonum.org/v1/gonum/mat"
 
@@ -24,6 +25,9 @@ type Table struct {
 	origins    []origin
 	notes      []string
 	sparseBase *int
+
+	indexed sync.Once
+	places  map[string]int // of the columns, by name
 }
 
 // Kind is what a column holds.
@@ -119,8 +123,11 @@ func (t *Table) Names() []string {
 func (t *Table) Values() *mat.Dense { return dense.Gonum(t.values) }
 
 // Text returns a cell as text, which is empty if the cell is missing.
-func (t *Table) Text(row, col int) string {
-	v, c := t.values.At(row, col), &t.columns[col]
+func (t *Table) Text(row, col int) string { return t.Format(col, t.values.At(row, col)) }
+
+// Format returns the text of a cell of that column with the value v.
+func (t *Table) Format(col int, v float64) string {
+	c := &t.columns[col]
 	switch {
 	case IsMissing(v):
 		return ""
@@ -136,6 +143,16 @@ func (t *Table) Text(row, col int) string {
 
 // Notes says what the reader left out of the file, such as a title.
 func (t *Table) Notes() []string { return slices.Clone(t.notes) }
+
+// ColumnNotes says what the reader changed in the given columns.
+func (t *Table) ColumnNotes(columns []int) (notes []string) {
+	for _, col := range columns {
+		if note := t.columns[col].Note; note != "" {
+			notes = append(notes, note)
+		}
+	}
+	return notes
+}
 
 // SparseBase returns the first index, 0 or 1, if the table came from an svmlight file.
 func (t *Table) SparseBase() *int { return t.sparseBase }

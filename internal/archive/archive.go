@@ -2,6 +2,7 @@
 package archive
 
 import (
+	"bufio"
 	"bytes"
 	"encoding/binary"
 	"encoding/json"
@@ -167,3 +168,9 @@ const piece = 1 << 20
 
 // Vector views values as an array of one row.
 func Vector(values []float64) dense.Mat { return dense.Shape(values, 1, len(values)) }
+
+// Begins reports whether a record comes next. The high byte of its version, a zero, is in no text.
+func Begins(in *bufio.Reader) bool {
+	start, _ := in.Peek(len(magic) + 2)
+	return bytes.HasPrefix(start, []byte(magic)) && bytes.HasSuffix(start, []byte{0})
+}

@@ -205,3 +205,13 @@ func Results(m dense.Mat) error {
 	}
 	return nil
 }
+
+// Values names the first of some values that is infinite or NaN.
+func Values(name string, values []float64) error {
+	for i, v := range values {
+		if !IsFinite(v) {
+			return &run.DataError{Row: i + 1, Column: name, Problem: fmt.Sprintf("%v is not a finite number", v)}
+		}
+	}
+	return nil
+}

@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"os"
 	"os/signal"
 	"runtime"
@@ -19,6 +20,8 @@ import (
 	"github.com/mercer-go/mercer/internal/simd"
 	"github.com/mercer-go/mercer/run"
 	"github.com/mercer-go/mercer/table"
+	"github.com/mercer-go/mercer/table/parquet"
+	"github.com/mercer-go/mercer/table/xlsx"
 )
 
 // The exit codes.
@@ -26,6 +29,7 @@ const (
 	done        = 0
 	failed      = 1
 	misused     = 2
+	differs     = 3
 	interrupted = 130
 )
 
@@ -43,6 +47,7 @@ type app struct {
 	sheet         string
 
 	started  bool // past the parsing of arguments
+	found    bool // a difference, under --check
 	clock    clock
 	progress progress
 }
@@ -73,6 +78,9 @@ func Main() int {
 	}
 	if a.timings && a.started {
 		fmt.Fprintln(os.Stderr, a.clock.String())
+	}
+	if a.found {
+		return differs
 	}
 	return done
 }
@@ -123,7 +131,8 @@ func (a *app) command() *cobra.Command {
 	f.Var(optional(&a.reader.Header, "yes|no", either("yes", "no")), "header", "whether the first row names the columns (default: found from the file)")
 	f.Var(optional(&a.reader.DayFirst, "dmy|mdy", either("dmy", "mdy")), "dates", "order of a date such as 01/02/2027 (default: found from the file)")
 	f.StringVar(&a.sheet, "sheet", "", "sheet of an xlsx workbook (default: the first with any cells)")
-	root.AddCommand(a.fitCommand(), a.predictCommand(), a.evalCommand(), a.inspectCommand(), a.reduceCommand())
+	root.AddCommand(a.fitCommand(), a.predictCommand(), a.evalCommand(), a.inspectCommand(), a.reduceCommand(),
+		a.compareCommand(), a.watchCommand(), a.distinctCommand())
 	return root
 }
 
@@ -135,6 +144,7 @@ func (a *app) start() error {
 		runtime.GOMAXPROCS(a.budget.Workers())
 	}
 	a.budget.Progress = a.progress.start()
+	a.reader.Formats = []table.Format{parquet.Format(), xlsx.Format(a.sheet)}
 	a.reader.Budget, a.started, a.clock.start = a.budget, true, time.Now()
 	return nil
 }
@@ -145,6 +155,9 @@ func (a *app) level() float64 {
 	}
 	return *a.confidence
 }
+
+// alpha returns 1 − level, without the noise of the subtraction.
+func (a *app) alpha() float64 { return math.Round((1-a.level())*1e15) / 1e15 }
 
 func version() string {
 	release := "unknown"

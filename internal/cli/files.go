@@ -2,7 +2,9 @@ package cli
 
 import (
 	"bufio"
+	"cmp"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -13,37 +15,72 @@ import (
 	"github.com/mercer-go/mercer/internal/archive"
 	"github.com/mercer-go/mercer/run"
 	"github.com/mercer-go/mercer/table"
-	"github.com/mercer-go/mercer/table/parquet"
-	"github.com/mercer-go/mercer/table/xlsx"
 )
 
 const standardStream = "-"
 
+// orStdin stands stdin in for no files.
+func orStdin(paths []string) []string {
+	if len(paths) == 0 {
+		return []string{standardStream}
+	}
+	return paths
+}
+
+// open passes read the file at path, or stdin, and its name for errors.
+func open(path string, read func(in io.Reader, name string) error) error {
+	if path == standardStream {
+		return read(os.Stdin, "stdin")
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = file.Close() }() // it was only read
+	return read(file, path)
+}
+
+// inFile names the file in an error about its content.
+func inFile(name string, err error) error {
+	if fault, ok := errors.AsType[*run.DataError](err); ok {
+		fault.File = cmp.Or(fault.File, name)
+	} else if _, ok := errors.AsType[*run.FormatError](err); ok {
+		return fmt.Errorf("%s: %w", name, err)
+	}
+	return err
+}
+
 // readTable reads one file or several as one table.
 func (a *app) readTable(reader table.Reader, paths ...string) (t *table.Table, err error) {
 	defer count(&a.clock.read)()
-	reader.Formats = []table.Format{parquet.Format(), xlsx.Format(a.sheet)}
 	parts := make([]*table.Table, len(paths))
 	for i, path := range paths {
-		if path == standardStream {
-			parts[i], err = reader.Read(a.ctx, os.Stdin, "stdin")
-		} else {
-			parts[i], err = reader.Open(a.ctx, path)
-		}
-		if err != nil {
+		if err := open(path, func(in io.Reader, name string) (err error) {
+			parts[i], err = reader.Read(a.ctx, in, name)
+			return err
+		}); err != nil {
 			return nil, err
 		}
 		if base := parts[i].SparseBase(); base != nil && i == 0 { // the later files are at least as wide
 			reader.SparseBase, reader.Numbers = base, append(parts[0].Names()[1:], reader.Numbers...)
 		}
 	}
-	t, err = table.Concat(parts[0], parts[1:]...)
-	if err == nil && a.budget.Memory > 0 {
-		// Garbage must not carry the process past the budget either. The data are the table and its features.
-		rows, cols := t.Dims()
-		debug.SetMemoryLimit(a.budget.Memory + int64(2*8*rows*cols) + 2*ballast)
+	if t, err = table.Concat(parts[0], parts[1:]...); err == nil {
+		a.limitMemory(t)
 	}
 	return t, err
+}
+
+// limitMemory keeps garbage from carrying the process past the budget. The data are the tables and their features.
+func (a *app) limitMemory(tables ...*table.Table) {
+	limit := a.budget.Memory + 2*ballast
+	for _, t := range tables {
+		rows, cols := t.Dims()
+		limit += int64(2 * 8 * rows * cols)
+	}
+	if a.budget.Memory > 0 {
+		debug.SetMemoryLimit(limit)
+	}
 }
 
 func (a *app) readModel(path string) (m *mercer.Model, err error) {

@@ -78,6 +78,14 @@ func parseInt(text string) (int, error) {
 	return v, nil
 }
 
+func parseCount(text string) (int, error) {
+	v, err := strconv.Atoi(text)
+	if err != nil || v < 1 {
+		return 0, errors.New("expected a whole number above 0")
+	}
+	return v, nil
+}
+
 func parseSize(text string) (int64, error) {
 	size, err := humanize.ParseBytes(text)
 	if err != nil || size == 0 || size > 1<<62 {

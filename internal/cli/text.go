@@ -76,7 +76,7 @@ func short[F ~float64](value F) string {
 
 func percent(share float64) string { return short(100*share) + "%" }
 
-func whole(n int) string { return humanize.Comma(int64(n)) }
+func whole[N int | int64 | float64](n N) string { return humanize.Comma(int64(n)) }
 
 // some lists the first few names.
 func some(names []string) string {

@@ -41,6 +41,7 @@ type figure struct {
 type bar struct {
 	Name, Text string
 	Percent    float64
+	Colour     int
 }
 
 // Fit is the page of a fitted model.
@@ -80,7 +81,7 @@ const mostBars = 26
 
 func barsOf(shares []mercer.Share) (bars []bar) {
 	for _, s := range shares[:min(len(shares), mostBars/2)] {
-		bars = append(bars, bar{s.Name, fmt.Sprintf("%.1f%%", 100*s.Share), 100 * float64(s.Share)})
+		bars = append(bars, bar{s.Name, fmt.Sprintf("%.1f%%", 100*s.Share), 100 * float64(s.Share), 0})
 	}
 	return bars
 }
@@ -95,7 +96,7 @@ func (f Fit) recalls() (bars []bar) {
 				}
 			}
 		}
-		bars = append(bars, bar{name, fmt.Sprintf("%d of %d", right, all), 100 * float64(right) / float64(max(all, 1))})
+		bars = append(bars, bar{name, fmt.Sprintf("%d of %d", right, all), 100 * float64(right) / float64(max(all, 1)), 0})
 	}
 	return bars
 }

@@ -138,3 +138,6 @@ func (m *Map) Then(outputs int, finish func(out, in dense.Mat)) *Map {
 	next.Admit, next.Prepare = m.Admit, m.Prepare
 	return next
 }
+
+// Of returns the map behind a predictor that [Map.Within] made.
+func Of(p run.Predictor) *Map { return p.(predictor).rows }

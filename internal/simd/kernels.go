@@ -31,10 +31,10 @@ type Kernels[T Float] struct {
 	gains         func(dst, slope, row, diagonal []T, top, own T)
 	skip          func(x []T, limit T) int
 
-	exp2, exp2Root, pow, scale func(x []T, parameter T)
-	matern                     func(x []T, c1, c2, c3, rate T)
-	power                      func(x []T, offset T, degree int)
-	multiply                   func(x, y []T)
+	exp2, exp2Root, pow, scale, cosine func(x []T, parameter T)
+	matern                             func(x []T, c1, c2, c3, rate T)
+	power                              func(x []T, offset T, degree int)
+	multiply                           func(x, y []T)
 }
 
 type tileKernel[T Float] func(c []T, ldc int, a []T, lda int, b []T, step, depth, panels, mode int)
@@ -202,6 +202,9 @@ func (k *Kernels[T]) Pow(x []T, power float64) { k.pow(x, T(power)) }
 
 // Power replaces x by (x + offset)^degree, for a degree of at least 1.
 func (k *Kernels[T]) Power(x []T, offset float64, degree int) { k.power(x, T(offset), degree) }
+
+// Cosine replaces x by factor·cos(2π·x). Where x has no fraction left, the result is some value of the cosine.
+func (k *Kernels[T]) Cosine(x []T, factor T) { k.cosine(x, factor) }
 
 // Scale multiplies x by factor.
 func (k *Kernels[T]) Scale(x []T, factor T) { k.scale(x, factor) }

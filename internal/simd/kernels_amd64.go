@@ -80,6 +80,9 @@ func powAVX2F64(x []float64, power float64)
 func powerAVX2F64(x []float64, offset float64, degree int)
 
 //go:noescape
+func cosineAVX2F64(x []float64, factor float64)
+
+//go:noescape
 func scaleAVX2F64(x []float64, factor float64)
 
 //go:noescape
@@ -159,6 +162,9 @@ func powAVX2F32(x []float32, power float32)
 
 //go:noescape
 func powerAVX2F32(x []float32, offset float32, degree int)
+
+//go:noescape
+func cosineAVX2F32(x []float32, factor float32)
 
 //go:noescape
 func scaleAVX2F32(x []float32, factor float32)
@@ -242,6 +248,9 @@ func powAVX512F64(x []float64, power float64)
 func powerAVX512F64(x []float64, offset float64, degree int)
 
 //go:noescape
+func cosineAVX512F64(x []float64, factor float64)
+
+//go:noescape
 func scaleAVX512F64(x []float64, factor float64)
 
 //go:noescape
@@ -323,7 +332,13 @@ func powAVX512F32(x []float32, power float32)
 func powerAVX512F32(x []float32, offset float32, degree int)
 
 //go:noescape
+func cosineAVX512F32(x []float32, factor float32)
+
+//go:noescape
 func scaleAVX512F32(x []float32, factor float32)
 
 //go:noescape
 func multiplyAVX512F32(x []float32, y []float32)
+
+//go:noescape
+func positionsAVX2(dst []int32, text []byte, c byte, first int) int

@@ -60,6 +60,11 @@ func portable[T Float]() *Kernels[T] {
 				}
 			}
 		},
+		cosine: func(x []T, factor T) {
+			for i, v := range x {
+				x[i] = factor * T(math.Cos(2*math.Pi*(float64(v)-math.RoundToEven(float64(v)))))
+			}
+		},
 		scale: func(x []T, factor T) {
 			for i := range x {
 				x[i] *= factor

@@ -25,10 +25,12 @@ type path struct {
 	name   string
 	double *Kernels[float64]
 	single *Kernels[float32]
+
+	positions func(dst []int32, text []byte, c byte, first int) int
 }
 
 var (
-	paths  = append(nativePaths(), path{"go", portable[float64](), portable[float32]()})
+	paths  = append(nativePaths(), path{"go", portable[float64](), portable[float32](), positions})
 	active = paths[max(0, slices.Index(Paths(), os.Getenv("MERCER_SIMD")))]
 )
 

@@ -241,6 +241,13 @@ func (c *checker[T]) maps(n int) {
 			c.near(name, x[i], want, 16*want)
 		}
 	}
+	x := c.vector(n)
+	c.Scale(x, 50)
+	before := slices.Clone(x)
+	c.Cosine(x, 3)
+	for i, v := range before {
+		c.near("Cosine", x[i], 3*math.Cos(2*math.Pi*math.Remainder(float64(v), 1)), 48)
+	}
 }
 
 func (c *checker[T]) extremes() {
@@ -257,5 +264,25 @@ func (c *checker[T]) extremes() {
 	x := []T{0, -1e-9, 1}
 	if c.Pow(x, 0.001); !slices.Equal(x, []T{0, 0, 1}) {
 		c.Errorf("Pow at the ends of its range: %v", x)
+	}
+}
+
+func TestPositions(t *testing.T) {
+	rng := rand.New(rand.NewPCG(1, 2))
+	for _, path := range Paths() {
+		restore := Force(path)
+		for range 200 {
+			text, letters := make([]byte, rng.IntN(10000)), 1+rng.IntN(256)
+			var want []int32
+			for i := range text {
+				if text[i] = byte(10 + rng.IntN(letters)); text[i] == '\n' {
+					want = append(want, int32(i))
+				}
+			}
+			if got := Positions(nil, text, '\n'); !slices.Equal(got, want) {
+				t.Errorf("%s: %d positions, want %d", path, len(got), len(want))
+			}
+		}
+		restore()
 	}
 }

@@ -36,6 +36,7 @@ var kernelsAVX2F64 = Kernels[float64]{
 	matern:        maternAVX2F64,
 	pow:           powAVX2F64,
 	power:         powerAVX2F64,
+	cosine:        cosineAVX2F64,
 	scale:         scaleAVX2F64,
 	multiply:      multiplyAVX2F64,
 }
@@ -72,6 +73,7 @@ var kernelsAVX2F32 = Kernels[float32]{
 	matern:        maternAVX2F32,
 	pow:           powAVX2F32,
 	power:         powerAVX2F32,
+	cosine:        cosineAVX2F32,
 	scale:         scaleAVX2F32,
 	multiply:      multiplyAVX2F32,
 }
@@ -108,6 +110,7 @@ var kernelsAVX512F64 = Kernels[float64]{
 	matern:        maternAVX512F64,
 	pow:           powAVX512F64,
 	power:         powerAVX512F64,
+	cosine:        cosineAVX512F64,
 	scale:         scaleAVX512F64,
 	multiply:      multiplyAVX512F64,
 }
@@ -144,6 +147,7 @@ var kernelsAVX512F32 = Kernels[float32]{
 	matern:        maternAVX512F32,
 	pow:           powAVX512F32,
 	power:         powerAVX512F32,
+	cosine:        cosineAVX512F32,
 	scale:         scaleAVX512F32,
 	multiply:      multiplyAVX512F32,
 }

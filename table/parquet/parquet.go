@@ -60,7 +60,7 @@ func read(ctx context.Context, r table.Reader, content []byte, name string) (*ta
 	columns, failures := make([]table.Column, len(paths)), make([]error, len(paths))
 	team.For(len(paths), func(_, j int) {
 		columns[j].Name = strings.Join(paths[j], ".")
-		failures[j] = guard(func() error { return readColumn(file, paths[j], &columns[j], byColumn.Row(j)) })
+		failures[j] = guard(func() error { return readColumn(file, paths[j], r.Verbatim, &columns[j], byColumn.Row(j)) })
 	})
 	if err := cmp.Or(team.Err(), cmp.Or(failures...)); err != nil {
 		return nil, err
@@ -68,9 +68,9 @@ func read(ctx context.Context, r table.Reader, content []byte, name string) (*ta
 	return r.FromColumns(name, columns, dense.Gonum(byColumn.Transposed()))
 }
 
-func readColumn(file *parquet.File, path []string, c *table.Column, dst []float64) error {
+func readColumn(file *parquet.File, path []string, verbatim bool, c *table.Column, dst []float64) error {
 	leaf, _ := file.Schema().Lookup(path...)
-	convert := converter(leaf.Node.Type(), c)
+	convert := converter(leaf.Node.Type(), verbatim, c)
 	if leaf.MaxRepetitionLevel > 0 {
 		c.Kind, c.Fault = table.Number, &run.DataError{Column: c.Name, Problem: "it holds lists, which are not cells: drop it"}
 		return nil
@@ -101,7 +101,7 @@ func readColumn(file *parquet.File, path []string, c *table.Column, dst []float6
 }
 
 // converter sets the column's kind, and returns what turns its values into the table's.
-func converter(t parquet.Type, c *table.Column) func(parquet.Value) float64 {
+func converter(t parquet.Type, verbatim bool, c *table.Column) func(parquet.Value) float64 {
 	const day = 24 * 60 * 60
 	c.Kind = table.Number
 	name, scale := t.String(), 1.0
@@ -124,12 +124,15 @@ func converter(t parquet.Type, c *table.Column) func(parquet.Value) float64 {
 	case strings.HasPrefix(name, "DECIMAL"):
 		places, _ := strconv.Atoi(strings.Trim(name[strings.Index(name, ",")+1:], " )"))
 		scale = math.Pow10(places)
-	case t.Kind() == parquet.Boolean, t.Kind() == parquet.ByteArray, t.Kind() == parquet.FixedLenByteArray:
+	case t.Kind() == parquet.Boolean, t.Kind() == parquet.ByteArray, t.Kind() == parquet.FixedLenByteArray, verbatim && t.Kind() == parquet.Int64:
 		c.Kind = table.Category
 		codes := map[string]float64{}
 		return func(v parquet.Value) float64 {
-			text := strings.ToValidUTF8(strings.TrimSpace(v.String()), "\ufffd")
-			if table.MeansMissing(text, table.Category) {
+			text := v.String()
+			if !verbatim {
+				text = strings.ToValidUTF8(strings.TrimSpace(text), "\ufffd")
+			}
+			if !verbatim && table.MeansMissing(text, table.Category) {
 				return table.MissingValue()
 			}
 			if _, known := codes[text]; !known {

@@ -36,6 +36,7 @@ func main() {
 		m.maps()
 		tables.WriteString("}\n")
 	}
+	positions()
 	Generate()
 
 	source, err := format.Source([]byte(tables.String()))

@@ -82,6 +82,22 @@ func (m *machine) maps() {
 		DECQ(more)
 		m.repeat(more, 1, func() { b.each(func(l lane) { m.mul(l.y, l.x, l.x) }) })
 	})
+	m.elementwise("cosine", "factor %[1]s", func(b batch) {
+		round := m.constant(math.Ldexp(1.5, pick(m, 52, 23)))
+		b.with(round, func(l lane, c Op) {
+			m.add(c, l.x, l.z)
+			m.sub(c, l.z, l.z)
+			m.sub(l.z, l.x, l.x)
+			m.mul(l.x, l.x, l.x)
+		})
+		b.with(m.constant(0.25), func(l lane, c Op) { m.least(c, l.x, l.x) }) // where x is too large to be reduced
+		series := []float64{1}
+		for n := 2.0; len(series) < pick(m, 15, 10); n += 2 {
+			series = append(series, -series[len(series)-1]*(4*math.Pi*math.Pi)/(n*(n-1)))
+		}
+		b.horner(m.constantsOf(series), func(l lane) (x, p Op) { return l.x, l.y })
+		b.with(argument("factor"), func(l lane, c Op) { m.mul(c, l.y, l.x) })
+	})
 	m.elementwise("scale", "factor %[1]s", func(b batch) {
 		b.with(argument("factor"), func(l lane, c Op) { m.mul(c, l.x, l.x) })
 	})

@@ -1,0 +1,181 @@
+package compare
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/mercer-go/mercer/feature"
+	"github.com/mercer-go/mercer/internal/check"
+	"github.com/mercer-go/mercer/internal/dense"
+	"github.com/mercer-go/mercer/internal/parallel"
+	"github.com/mercer-go/mercer/run"
+	"github.com/mercer-go/mercer/table"
+)
+
+// mostLevels of a category count apart. The rest count as one.
+const mostLevels = 64
+
+// Tables is the settings of a test between two tables, whose columns match by name. A category counts as a 0 or 1 for each
+// level, and whether a cell is missing is part of its distribution.
+type Tables struct {
+	Test
+	Columns []string // all by default
+	Drop    []string
+	Group   string // a column that stands in for Groups, and is not compared
+	// Unscaled leaves numbers in their own units. Otherwise they are divided by their pooled standard deviation.
+	Unscaled bool
+}
+
+// Run tests the rows of a against those of b.
+func (s Tables) Run(ctx context.Context, a, b *table.Table) (*Result, error) {
+	pooled, err := s.pool(a, b)
+	if err := cmp.Or(s.Validate(), err); err != nil {
+		return nil, err
+	}
+	columns := upTo(len(pooled.Names()))
+	if s.Group != "" {
+		columns = columns[:len(columns)-1]
+		if s.Groups, err = groupsOf(pooled, len(columns)); err != nil {
+			return nil, err
+		}
+	}
+	encoding, err := feature.Encoder{Standardize: !s.Unscaled, MaxLevels: mostLevels, NaNIsMissing: true, Budget: s.Budget}.Fit(ctx, pooled, columns)
+	if err != nil {
+		return nil, err
+	}
+	p := pool{width: encoding.Width(), gather: func(rows []int) (dense.Mat, error) {
+		x, _, err := encoding.Apply(ctx, pooled.Select(rows), s.Budget)
+		if err != nil {
+			return dense.Mat{}, err
+		}
+		return dense.From(x), nil
+	}}
+	p.sizes[0], _ = a.Dims()
+	p.sizes[1], _ = b.Dims()
+	team := parallel.New(ctx, s.Budget)
+	r, d, err := s.run(team, p)
+	if err != nil {
+		return nil, err
+	}
+	if !s.Unscaled || slices.ContainsFunc(columns, func(j int) bool { return pooled.Column(j).Missing > 0 || len(pooled.Column(j).Levels) >= mostLevels }) {
+		r.DistributionFree = nil // the encoding, and so the kernel, depended on the data
+	}
+	r.Warnings = slices.Concat([]string{}, pooled.Notes(), pooled.ColumnNotes(columns), r.Warnings)
+	if !s.NoExplain {
+		err = explain(team, r, d, pooled, columns)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return r, nil
+}
+
+// pool returns the rows of both tables, with the columns to compare and then the group's.
+func (s Tables) pool(a, b *table.Table) (*table.Table, error) {
+	both := []*table.Table{a, b}
+	var names []string
+	for side, t := range both {
+		// A column that only one table has can be dropped too.
+		drop := slices.DeleteFunc(slices.Clone(s.Drop), func(name string) bool { return !has(t, name) && has(both[1-side], name) })
+		if s.Group != "" {
+			drop = append(drop, s.Group)
+		}
+		chosen, err := t.Choose(s.Columns, drop)
+		if err != nil {
+			return nil, err
+		}
+		for _, j := range chosen {
+			if _, err := both[1-side].Find(t.Column(j).Name); err != nil {
+				return nil, fmt.Errorf("%w (the other table has it: drop it to compare the rest)", err)
+			}
+			if side == 0 {
+				names = append(names, t.Column(j).Name)
+			}
+		}
+	}
+	if len(names) == 0 {
+		return nil, check.Data("there are no columns to compare")
+	}
+	if s.Group != "" {
+		names = append(names, s.Group)
+	}
+	return table.ConcatColumns(names, a, b)
+}
+
+func has(t *table.Table, name string) bool {
+	_, err := t.Find(name)
+	return err == nil
+}
+
+func groupsOf(t *table.Table, col int) ([]int, error) {
+	values, numbers := dense.From(t.Values()), map[float64]int{}
+	groups := make([]int, values.Rows)
+	for i := range groups {
+		v := values.At(i, col)
+		if math.IsNaN(v) {
+			return nil, t.Fault(i, col, "the group is missing")
+		}
+		if _, known := numbers[v]; !known {
+			numbers[v] = len(numbers)
+		}
+		groups[i] = numbers[v]
+	}
+	return groups, t.Column(col).Fault
+}
+
+// explain tests each column, and adds the cells of the witnesses.
+func explain(team parallel.Team, r *Result, d *design, t *table.Table, columns []int) error {
+	rows, _ := t.Dims()
+	each, held := 16*float64(rows), 8*float64(len(columns)*d.splits.Rows)
+	if err := team.Reserve(each+held, "the tests of the columns", "raise the memory, or set no-explain"); err != nil {
+		return err
+	}
+	team = parallel.New(team.Context(), run.Budget{Threads: int(min(float64(team.Threads), (float64(team.Bytes())-held)/each))})
+	r.Columns = make([]Column, len(columns))
+	scores, buffers := make([][]float64, len(columns)), make([][]float64, team.Threads)
+	team.For(len(columns), func(worker, j int) {
+		if buffers[worker] == nil {
+			buffers[worker] = make([]float64, rows)
+		}
+		c := column{t, j, dense.From(t.Values()).ColRange(j, j+1), r.Rows, d}
+		scores[j] = c.scores(team.Alone(), c.describe(&r.Columns[j], buffers[worker]))
+	})
+	if err := team.Err(); err != nil {
+		return err
+	}
+	for j, p := range stepDown(scores) {
+		c := &r.Columns[j]
+		if c.PValue, c.Reject = p, p <= r.Alpha; c.Reject {
+			r.Effect = max(r.Effect, c.Effect)
+		}
+	}
+	for side, witnesses := range r.Witness {
+		for i, w := range witnesses {
+			for _, j := range columns {
+				witnesses[i].Cells = append(witnesses[i].Cells, t.Text(side*r.Rows[0]+w.Row-1, j))
+			}
+		}
+	}
+	return nil
+}
+
+// stepDown returns p-values corrected for all the tests together, by the method of Westfall and Young: each test is
+// set against the most extreme of itself and the weaker ones, split by split.
+func stepDown(scores [][]float64) []float64 {
+	order := upTo(len(scores))
+	slices.SortStableFunc(order, func(i, j int) int { return cmp.Compare(scores[i][0], scores[j][0]) })
+	extremes, p := slices.Clone(scores[order[0]]), make([]float64, len(scores))
+	for _, j := range order {
+		for split, score := range scores[j] {
+			extremes[split] = max(extremes[split], score)
+		}
+		p[j] = pValue(extremes)
+	}
+	for at := len(order) - 2; at >= 0; at-- {
+		p[order[at]] = max(p[order[at]], p[order[at+1]])
+	}
+	return p
+}

@@ -1,0 +1,60 @@
+package cli
+
+import (
+	"io"
+
+	"github.com/spf13/cobra"
+
+	"github.com/mercer-go/mercer/compare"
+	"github.com/mercer-go/mercer/kernel"
+)
+
+func (a *app) watchCommand() *cobra.Command {
+	var s compare.TableWatch
+	var flags driftFlags
+	c := &cobra.Command{
+		Use:   "watch [DATA]",
+		Short: "Follow a stream of rows, and report a change as it happens",
+		Example: `  tail -n +1 -f requests.csv | mercer watch --drop time --check
+  mercer watch readings.jsonl --restart --json`,
+		Args: cobra.MaximumNArgs(1),
+		RunE: func(_ *cobra.Command, args []string) (err error) {
+			s.Columns, s.Drop, s.Alpha, s.Seed, s.Budget = a.columns, a.drop, a.alpha(), a.seed, a.budget
+			if s.Kernel, _, err = kernel.Choose(flags.kernel, flags.gamma); err != nil {
+				return err
+			}
+			return open(orStdin(args)[0], func(in io.Reader, name string) error { return a.watch(s, flags.check, in, name) })
+		},
+	}
+	f := c.Flags()
+	flags.add(f, &s.Unscaled, "from the median distance")
+	f.Var(parsed(&s.Warmup, "rows", parseCount), "warmup", "rows that set the scales and the bandwidth, and are not tested (default 100)")
+	f.Var(parsed(&s.Frequencies, "count", parseCount), "frequencies", "of the random Fourier features (default 240)")
+	f.BoolVar(&s.Restart, "restart", false, "go on after a change, and print a line for each")
+	return c
+}
+
+// An alarm is a line of watch's JSON. Without a change its row is null.
+type alarm struct {
+	Changed bool   `json:"changed"`
+	Row     *int64 `json:"row"`
+	*compare.Change
+	Rows  int64   `json:"rows"`
+	Alpha float64 `json:"alpha"`
+}
+
+func (a *app) watch(s compare.TableWatch, check bool, in io.Reader, name string) error {
+	reader := a.reader
+	reader.Live, reader.Budget.Progress = true, nil
+	watched, err := s.Run(a.ctx, reader.Batches(a.ctx, in, name), func(c compare.Change) error {
+		a.found = check
+		return a.show(alarm{true, &c.Row, &c, c.Row, s.Alpha}, nil, func(p *page) {
+			p.field("Change", "found at row %s, begun near row %s (MMD %s against %s; chance of a false alarm at most %s)",
+				whole(c.Row), whole(c.Since), short(c.MMD), short(c.Threshold), percent(s.Alpha))
+		})
+	})
+	if a.warn(watched.Warnings); err != nil || watched.Changes > 0 {
+		return err
+	}
+	return a.show(alarm{Rows: watched.Rows, Alpha: s.Alpha}, nil, func(p *page) { p.field("No change", "found in %s rows", whole(watched.Rows)) })
+}

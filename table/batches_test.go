@@ -1,0 +1,78 @@
+package table_test
+
+import (
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"testing"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/mercer-go/mercer/internal/testkit"
+	"github.com/mercer-go/mercer/run"
+	"github.com/mercer-go/mercer/table"
+)
+
+func TestBatchesMakeUpTheTable(t *testing.T) {
+	const rows = 300000
+	for _, format := range []string{"%d,\"k\n%d\"\n", `{"n": %d, "kind": "k%d"}` + "\n"} {
+		var text strings.Builder
+		if format[0] != '{' {
+			text.WriteString("A title\nn,kind\n")
+		}
+		for i := range rows {
+			fmt.Fprintf(&text, format, i, i%7)
+		}
+		whole, err := table.Reader{}.Read(t.Context(), strings.NewReader(text.String()), "f")
+		testkit.Must(t, err)
+		var batches []*table.Table
+		for batch, err := range (table.Reader{}).Batches(t.Context(), strings.NewReader(text.String()), "f") {
+			testkit.Must(t, err)
+			batches = append(batches, batch)
+		}
+		joined, err := table.Concat(batches[0], batches[1:]...)
+		testkit.Must(t, err)
+		if len(batches) < 2 || !mat.Equal(joined.Values(), whole.Values()) || !slices.Equal(joined.Notes(), whole.Notes()) {
+			t.Errorf("%d batches differ from the table", len(batches))
+		}
+		testkit.Fails[*run.DataError](t, joined.Fault(rows-1, 0, "x"), whole.Fault(rows-1, 0, "x").Error())
+	}
+}
+
+func TestLiveRowsArriveBeforeTheStreamEnds(t *testing.T) {
+	for _, line := range []string{"1,2\n", `{"a": 1}` + "\n"} {
+		in, out := io.Pipe()
+		go func() { _, _ = io.WriteString(out, strings.Repeat(line, 120)) }()
+		rows := 0
+		for batch, err := range (table.Reader{Live: true}).Batches(t.Context(), in, "pipe") {
+			testkit.Must(t, err)
+			count, _ := batch.Dims()
+			if rows += count; rows == 120 {
+				go func() { _, _ = io.WriteString(out, line) }()
+			} else if rows == 121 {
+				break
+			}
+		}
+	}
+}
+
+func TestCellsKeepTheirText(t *testing.T) {
+	want := []string{"007", "7", "NA", "", "Ann", "ann", "9007199254740993"}
+	for _, text := range []string{
+		"n;User\n1;007\n2; 7\n\n3;NA\n4;\n5;Ann\r\n6;ann\n7;9007199254740993",
+		"user,n\n\"007\",1\n7,2\nNA,3\n,4\nAnn,5\nann,6\n9007199254740993,7\n",
+		`{"user":"007","tags":[1,{}]}{"user":7}{"user":"NA"}{"n":1}{"user":"Ann"}{"user":"ann"}{"user":9007199254740993}`,
+	} {
+		var got []string
+		for cells, err := range (table.Reader{}).Cells(t.Context(), strings.NewReader(text), "f", "user") {
+			testkit.Must(t, err)
+			for _, cell := range cells {
+				got = append(got, string(cell))
+			}
+		}
+		if !slices.Equal(got, want) {
+			t.Errorf("%q gives %q", text, got)
+		}
+	}
+}
