@@ -6,6 +6,7 @@ import (
 	"slices"
 	"sort"
 
+	"github.com/zeebo/xxh3"
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 
@@ -86,8 +87,10 @@ func (c column) describe(out *Column, buffer []float64) (sets dense.Mat) {
 	return sets
 }
 
-// levels takes each of the commonest levels for a set, as a χ² test does.
+// levels takes each of the commonest levels for a set, as a χ² test does. The others are dealt into a few more
+// sets by their hashes, so that their being replaced still shows.
 func (c column) levels(levels []string) (sets dense.Mat, names []string, counts [2][]float64) {
+	const buckets = 64
 	totals, order := make([]int, len(levels)), upTo(len(levels))
 	for i := range c.values.Rows {
 		if v := c.values.At(i, 0); !math.IsNaN(v) {
@@ -103,12 +106,14 @@ func (c column) levels(levels []string) (sets dense.Mat, names []string, counts 
 		}
 	}
 	names = append(names, "(other)")
-	sets, counts = dense.New[float64](len(c.rows), len(names)+1), [2][]float64{make([]float64, len(names)), make([]float64, len(names))}
+	sets, counts = dense.New[float64](len(c.rows), len(names)+1+buckets), [2][]float64{make([]float64, len(names)), make([]float64, len(names))}
 	for i, unit := range c.unitOf {
 		place := len(names)
 		if v := c.values.At(i, 0); !math.IsNaN(v) {
 			place = places[int(v)]
-			counts[min(i/c.sizes[0], 1)][place]++
+			if counts[min(i/c.sizes[0], 1)][place]++; place == len(names)-1 {
+				place += 2 + int(xxh3.HashString(levels[int(v)])%buckets)
+			}
 		}
 		sets.Row(int(unit))[place]++
 	}

@@ -26,14 +26,14 @@ type Test struct {
 	// Kernel is Gaussian by default. If its bandwidth is zero, several around the pooled median distance are combined.
 	Kernel       kernel.Kernel
 	Estimator    Estimator // Unbiased by default
-	Permutations int       // 999 by default
+	Permutations int       // 999 by default, or 5/Alpha if that is more
 	Alpha        float64   // 0.05 by default
 	// Exact uses every pair of rows, however long that takes.
 	Exact bool
 	// Groups, if set, numbers the group of each row of A and then of each row of B. Whole groups are then permuted.
 	// A number that both samples use counts as two groups.
 	Groups []int
-	// NoExplain skips the witness function, and for [Tables] the columns.
+	// NoExplain leaves out the witness function, and for [Tables] the columns.
 	NoExplain bool
 	Seed      uint64
 	Budget    run.Budget
@@ -121,8 +121,7 @@ func (t Test) Run(ctx context.Context, a, b mat.Matrix) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	result, _, err := t.run(team, p)
-	return result, err
+	return t.run(team, p)
 }
 
 // A pool is the rows of A and then those of B.
@@ -130,6 +129,8 @@ type pool struct {
 	sizes  [2]int
 	width  int
 	gather func(rows []int) (dense.Mat, error)
+	// columns, if set, tests each column of a table, and returns each split's highest extremity.
+	columns func(r *Result, d *design) ([]float64, error)
 }
 
 func (p pool) rows() int { return p.sizes[0] + p.sizes[1] }
@@ -143,7 +144,7 @@ func poolOf(team parallel.Team, a, b mat.Matrix) (pool, error) {
 	if x.Cols != y.Cols {
 		return pool{}, check.Data("a has %d columns, but b has %d", x.Cols, y.Cols)
 	}
-	return pool{[2]int{x.Rows, y.Rows}, x.Cols, func(rows []int) (dense.Mat, error) {
+	return pool{sizes: [2]int{x.Rows, y.Rows}, width: x.Cols, gather: func(rows []int) (dense.Mat, error) {
 		out := dense.New[float64](len(rows), x.Cols)
 		for i, row := range rows {
 			if row < x.Rows {
@@ -156,52 +157,58 @@ func poolOf(team parallel.Team, a, b mat.Matrix) (pool, error) {
 	}}, nil
 }
 
-func (t Test) run(team parallel.Team, p pool) (*Result, *design, error) {
+func (t Test) run(team parallel.Team, p pool) (*Result, error) {
 	if err := t.Validate(); err != nil {
-		return nil, nil, err
+		return nil, err
 	}
-	t.Estimator, t.Permutations, t.Alpha = cmp.Or(t.Estimator, Unbiased), cmp.Or(t.Permutations, 999), cmp.Or(t.Alpha, 0.05)
+	t.Estimator, t.Permutations, t.Alpha = cmp.Or(t.Estimator, Unbiased), cmp.Or(t.Permutations, max(999, int(min(5/cmp.Or(t.Alpha, 1), 1e12))-1)), cmp.Or(t.Alpha, 0.05)
 	switch least := min(p.sizes[0], p.sizes[1]); {
 	case least < 2 && t.Estimator == Unbiased:
-		return nil, nil, check.Data("each sample needs two rows or more, and one has %d", least)
+		return nil, check.Data("each sample needs two rows or more, and one has %d", least)
 	case t.Groups != nil && len(t.Groups) != p.rows():
-		return nil, nil, check.Data("there are %d rows, but groups for %d", p.rows(), len(t.Groups))
+		return nil, check.Data("there are %d rows, but groups for %d", p.rows(), len(t.Groups))
 	}
 	f, err := t.family(p)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	d, err := t.design(p.sizes)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	s, err := t.sum(team, p, f, d)
 	if err := cmp.Or(err, team.Err()); err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	r := &Result{
 		Rows: p.sizes, Kernel: f.kernels[f.usual].String(), Estimator: t.Estimator, Alpha: t.Alpha, Method: s.method,
 		Permutations: d.splits.Rows - 1, Enumerated: d.enumerated, Columns: []Column{}, Warnings: append([]string{}, slices.Concat(f.notes, s.notes)...),
 	}
-	strongest := t.decide(team, r, f, d, s)
+	var byColumn []float64
+	if p.columns != nil && (len(f.kernels) > 1 || !t.NoExplain) {
+		if byColumn, err = p.columns(r, d); err != nil {
+			return nil, err
+		}
+	}
+	strongest := t.decide(team, r, f, d, s, byColumn)
 	if 1/float64(d.splits.Rows) > t.Alpha {
 		r.Warnings = append(r.Warnings, fmt.Sprintf("with %d split(s) no p-value can reach %g: the test needs more rows, groups or permutations", d.splits.Rows, t.Alpha))
 	}
 	if !t.NoExplain {
 		values, err := s.witness(strongest)
 		if err != nil {
-			return nil, nil, err
+			return nil, err
 		}
 		r.Witness = [2][]Witnessed{leaders(values[:p.sizes[0]], 1), leaders(values[p.sizes[0]:], -1)}
 	}
 	if err := team.Err(); err != nil {
-		return nil, nil, err
+		return nil, err
 	}
-	return r, d, nil
+	return r, nil
 }
 
 // decide fills in the statistics, and returns the kernel with the strongest evidence.
-func (t Test) decide(team parallel.Team, r *Result, f family, d *design, s *sums) (strongest int) {
+func (t Test) decide(team parallel.Team, r *Result, f family, d *design, s *sums, byColumn []float64) (strongest int) {
 	combined, best := make([]float64, d.splits.Rows), math.Inf(-1)
 	// The evidence of each statistic is its weight over its p-value, more or less.
 	weigh := func(statistics []float64, weight float64) (scores []float64) {
@@ -213,6 +220,9 @@ func (t Test) decide(team parallel.Team, r *Result, f family, d *design, s *sums
 	}
 	if len(f.kernels) > 1 {
 		weigh(s.spreads(d, 0), spreadWeight)
+	}
+	if len(f.kernels) > 1 && byColumn != nil {
+		weigh(byColumn, columnWeight)
 	}
 	for i, k := range f.kernels {
 		biased, unbiased := s.statistics(team, d, i)

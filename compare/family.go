@@ -29,11 +29,12 @@ type family struct {
 
 const rung = 4
 
-// The weights of the evidence, from γ/4 up, and of the gap in spread. The wide kernel sees a shift of the mean soonest.
+// The weights of the evidence, from γ/4 up, of the gap in spread, and of a table's single columns.
+// The wide kernel sees a shift of the mean soonest.
 // A narrow one needs little weight, because fine structure that it sees at all it sees strongly.
 var rungWeights = []float64{12, 4, 1, 1, 1}
 
-const spreadWeight = 1.5
+const spreadWeight, columnWeight = 1.5, 2.0
 
 // family draws on the pooled rows without their labels, which keeps the level exact.
 func (t Test) family(p pool) (family, error) {

@@ -56,7 +56,8 @@ func (s Tables) Run(ctx context.Context, a, b *table.Table) (*Result, error) {
 	p.sizes[0], _ = a.Dims()
 	p.sizes[1], _ = b.Dims()
 	team := parallel.New(ctx, s.Budget)
-	r, d, err := s.run(team, p)
+	p.columns = func(r *Result, d *design) ([]float64, error) { return testColumns(team, r, d, pooled, columns) }
+	r, err := s.run(team, p)
 	if err != nil {
 		return nil, err
 	}
@@ -64,11 +65,15 @@ func (s Tables) Run(ctx context.Context, a, b *table.Table) (*Result, error) {
 		r.DistributionFree = nil // the encoding, and so the kernel, depended on the data
 	}
 	r.Warnings = slices.Concat([]string{}, pooled.Notes(), pooled.ColumnNotes(columns), r.Warnings)
-	if !s.NoExplain {
-		err = explain(team, r, d, pooled, columns)
+	if s.NoExplain {
+		r.Columns = []Column{}
 	}
-	if err != nil {
-		return nil, err
+	for side, witnesses := range r.Witness {
+		for i, w := range witnesses {
+			for _, j := range columns {
+				witnesses[i].Cells = append(witnesses[i].Cells, pooled.Text(side*r.Rows[0]+w.Row-1, j))
+			}
+		}
 	}
 	return r, nil
 }
@@ -126,12 +131,11 @@ func groupsOf(t *table.Table, col int) ([]int, error) {
 	return groups, t.Column(col).Fault
 }
 
-// explain tests each column, and adds the cells of the witnesses.
-func explain(team parallel.Team, r *Result, d *design, t *table.Table, columns []int) error {
+func testColumns(team parallel.Team, r *Result, d *design, t *table.Table, columns []int) (extremes []float64, err error) {
 	rows, _ := t.Dims()
 	each, held := 16*float64(rows), 8*float64(len(columns)*d.splits.Rows)
-	if err := team.Reserve(each+held, "the tests of the columns", "raise the memory, or set no-explain"); err != nil {
-		return err
+	if err := team.Reserve(each+held, "the tests of the columns", "raise the memory, or set gamma and no-explain"); err != nil {
+		return nil, err
 	}
 	team = parallel.New(team.Context(), run.Budget{Threads: int(min(float64(team.Threads), (float64(team.Bytes())-held)/each))})
 	r.Columns = make([]Column, len(columns))
@@ -144,30 +148,24 @@ func explain(team parallel.Team, r *Result, d *design, t *table.Table, columns [
 		scores[j] = c.scores(team.Alone(), c.describe(&r.Columns[j], buffers[worker]))
 	})
 	if err := team.Err(); err != nil {
-		return err
+		return nil, err
 	}
-	for j, p := range stepDown(scores) {
+	corrected, extremes := stepDown(scores)
+	for j, p := range corrected {
 		c := &r.Columns[j]
 		if c.PValue, c.Reject = p, p <= r.Alpha; c.Reject {
 			r.Effect = max(r.Effect, c.Effect)
 		}
 	}
-	for side, witnesses := range r.Witness {
-		for i, w := range witnesses {
-			for _, j := range columns {
-				witnesses[i].Cells = append(witnesses[i].Cells, t.Text(side*r.Rows[0]+w.Row-1, j))
-			}
-		}
-	}
-	return nil
+	return extremes, nil
 }
 
 // stepDown returns p-values corrected for all the tests together, by the method of Westfall and Young: each test is
 // set against the most extreme of itself and the weaker ones, split by split.
-func stepDown(scores [][]float64) []float64 {
+func stepDown(scores [][]float64) (p, extremes []float64) {
 	order := upTo(len(scores))
 	slices.SortStableFunc(order, func(i, j int) int { return cmp.Compare(scores[i][0], scores[j][0]) })
-	extremes, p := slices.Clone(scores[order[0]]), make([]float64, len(scores))
+	extremes, p = slices.Clone(scores[order[0]]), make([]float64, len(scores))
 	for _, j := range order {
 		for split, score := range scores[j] {
 			extremes[split] = max(extremes[split], score)
@@ -177,5 +175,5 @@ func stepDown(scores [][]float64) []float64 {
 	for at := len(order) - 2; at >= 0; at-- {
 		p[order[at]] = max(p[order[at]], p[order[at+1]])
 	}
-	return p
+	return p, extremes
 }

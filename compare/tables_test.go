@@ -141,3 +141,33 @@ func BenchmarkWatch(b *testing.B) {
 	}
 	b.ReportMetric(1e5*float64(b.N)/b.Elapsed().Seconds(), "rows/s")
 }
+
+func TestChangesThatAnEncodingCouldHide(t *testing.T) {
+	rng := rand.New(rand.NewPCG(4, 4))
+	lines := func(rows int, line func() string) (text string) {
+		for range rows {
+			text += line() + "\n"
+		}
+		return text
+	}
+	for name, texts := range map[string][2]string{
+		"an outlier":  {lines(300, func() string { return fmt.Sprint(rng.Float64(), ",", rng.Float64()) }), "2147483647,0\n" + lines(300, func() string { return fmt.Sprint(2+rng.Float64(), ",", rng.Float64()) })},
+		"rare levels": {lines(3000, func() string { return fmt.Sprint("old", rng.IntN(1000), ",1") }), lines(3000, func() string { return fmt.Sprint("new", rng.IntN(1000), ",1") })},
+	} {
+		a, _ := table.Reader{}.Read(t.Context(), strings.NewReader("x,y\n"+texts[0]), "a")
+		b, _ := table.Reader{}.Read(t.Context(), strings.NewReader("x,y\n"+texts[1]), "b")
+		if r, err := (compare.Tables{Test: compare.Test{NoExplain: true}}).Run(t.Context(), a, b); err != nil || !r.Reject {
+			t.Errorf("%s: %+v, %v", name, r, err)
+		}
+	}
+	for _, fields := range [][2]string{{`"e":0`, `"e":0.001`}, {`"e":null`, `"e":"text"`}, {`"e":0`, `"e":0,"new":1`}} {
+		text := ""
+		for _, field := range fields {
+			text += lines(1500, func() string { return fmt.Sprintf(`{"x":%.3f,%s}`, rng.Float64(), field) })
+		}
+		watched, err := compare.TableWatch{}.Run(t.Context(), table.Reader{Live: true}.Batches(t.Context(), strings.NewReader(text), "f"), func(compare.Change) error { return nil })
+		if err != nil || watched.Changes != 1 || watched.Rows <= 1500 {
+			t.Errorf("%v: %+v, %v", fields, watched, err)
+		}
+	}
+}

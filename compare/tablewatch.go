@@ -5,6 +5,8 @@ import (
 	"context"
 	"iter"
 
+	"gonum.org/v1/gonum/mat"
+
 	"github.com/mercer-go/mercer/feature"
 	"github.com/mercer-go/mercer/internal/check"
 	"github.com/mercer-go/mercer/internal/dense"
@@ -101,7 +103,21 @@ func (s *stretch) add(ctx context.Context, t *table.Table) (*Change, error) {
 	if err != nil {
 		return nil, err
 	}
-	return s.watcher.Add(ctx, x)
+	return s.watcher.Add(ctx, s.withNovelty(t, dense.From(x)))
+}
+
+// withNovelty adds a feature that flags the rows with a cell in a column that the warm-up lacked, as JSON allows.
+func (s *stretch) withNovelty(t *table.Table, x dense.Mat) *mat.Dense {
+	wider, values := dense.New[float64](x.Rows, x.Cols+1), dense.From(t.Values())
+	dense.Copy(wider.ColRange(0, x.Cols), x)
+	for j, name := range t.Names() {
+		for i, novel := 0, len(s.Columns) == 0 && !has(s.waiting[0], name); novel && i < x.Rows; i++ {
+			if !table.IsMissing(values.At(i, j)) {
+				wider.Set(i, x.Cols, 1)
+			}
+		}
+	}
+	return dense.Gonum(wider)
 }
 
 func (s *stretch) start(ctx context.Context) error {
@@ -135,6 +151,6 @@ func (s *stretch) start(ctx context.Context) error {
 		}
 		s.Kernel = kernel.WithGamma(k, kernel.MedianGamma(k, x))
 	}
-	s.watcher, err = s.Start(s.encoding.Width())
+	s.watcher, err = s.Start(s.encoding.Width() + 1)
 	return err
 }

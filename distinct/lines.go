@@ -12,6 +12,7 @@ import (
 
 	"github.com/zeebo/xxh3"
 
+	"github.com/mercer-go/mercer/internal/archive"
 	"github.com/mercer-go/mercer/internal/check"
 	"github.com/mercer-go/mercer/internal/parallel"
 	"github.com/mercer-go/mercer/internal/simd"
@@ -33,6 +34,9 @@ func hashLines(ctx context.Context, s Settings, in io.Reader, take func(hashes [
 	defer release()
 	if stream.StartsWith(content, "PAR1") || stream.StartsWith(content, "PK\x03\x04") || stream.StartsWith(content, "\x93NUMPY") {
 		return 0, check.Data("this file has no lines, but is a table or an archive: name the column to count")
+	}
+	if archive.Begins(content) {
+		return 0, check.Data("this file has no lines, but is one that Mercer saved: unpack a sketch to merge it")
 	}
 	ctx, fail := context.WithCancelCause(ctx)
 	defer fail(nil)

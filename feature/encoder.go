@@ -29,9 +29,12 @@ type Encoder struct {
 	// NaNIsMissing takes NaN for a missing cell. Otherwise it is an error.
 	NaNIsMissing bool
 	// Open keeps apart what training never saw: every number gets a missing flag, and every category a feature for other levels.
+	// A constant number becomes a category.
 	Open   bool
 	Budget run.Budget
 }
+
+const otherLevel = "\x00other"
 
 // An Input is what an encoding learned of one column.
 type Input struct {
@@ -119,6 +122,14 @@ func (e Encoder) Fit(ctx context.Context, t *table.Table, columns []int) (*Encod
 				in.Scale = s.deviation
 			}
 		}
+		if e.Open && s.deviation == 0 { // nothing has shown its scale, or perhaps its kind
+			*in = Input{Name: in.Name, Kind: table.Category, Levels: []string{"", otherLevel}}
+			if s.count > 0 {
+				in.Levels = append(in.Levels, t.Format(picked[k], s.mean))
+			}
+			in.Shares = make([]float64, len(in.Levels))
+			in.Shares[1] = 1
+		}
 	}
 	return newEncoding(inputs, e.NaNIsMissing)
 }
@@ -148,7 +159,7 @@ func (e Encoder) countLevels(in *Input, c table.Column, codes dense.Mat) {
 		in.Shares = append(in.Shares, shares[level])
 	}
 	if e.Open {
-		in.Levels, in.Shares = append(in.Levels, "\x00other"), append(make([]float64, len(in.Levels)), 1)
+		in.Levels, in.Shares = append(in.Levels, otherLevel), append(make([]float64, len(in.Levels)), 1)
 	}
 	if e.DropFirst {
 		in.Dropped = 1

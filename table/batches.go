@@ -17,7 +17,7 @@ var errStopped = errors.New("the caller wants no more")
 func (r Reader) Batches(ctx context.Context, in io.Reader, name string) iter.Seq2[*Table, error] {
 	return func(yield func(*Table, error) bool) {
 		s := r.source(ctx, in, name)
-		s.emit = func(t *Table) error { return proceed(yield(t, nil)) }
+		s.emit = func(t *Table) error { return s.proceed(yield(t, nil)) }
 		if err := s.stream(); err != nil {
 			yield(nil, err)
 		}
@@ -27,14 +27,16 @@ func (r Reader) Batches(ctx context.Context, in io.Reader, name string) iter.Seq
 // Cells reads one column of a table of any length, as runs of consecutive cells that last until the next run.
 // A cell is its text in the file, without quotes or the space around it.
 func (r Reader) Cells(ctx context.Context, in io.Reader, name, column string) iter.Seq2[[][]byte, error] {
-	r.Categories, r.Verbatim = []string{column}, true
+	r.Categories, r.Verbatim, r.Decimal = []string{column}, true, '.' // no number is read
 	return func(yield func([][]byte, error) bool) {
 		s := r.source(ctx, in, name)
-		s.column, s.emitCells = column, func(cells [][]byte) error { return proceed(yield(cells, nil)) }
+		s.column, s.emitCells = column, func(cells [][]byte) error { return s.proceed(yield(cells, nil)) }
+		var absent error // a field of JSON can first appear in any batch
+		found := false
 		s.emit = func(t *Table) error {
 			col, err := t.Find(column)
-			if err != nil {
-				return err
+			if absent, found = err, found || err == nil; err != nil {
+				return s.emitCells(make([][]byte, t.values.Rows))
 			}
 			if fault := t.columns[col].Fault; fault != nil {
 				return fault
@@ -47,12 +49,14 @@ func (r Reader) Cells(ctx context.Context, in io.Reader, name, column string) it
 		}
 		if err := s.stream(); err != nil {
 			yield(nil, err)
+		} else if !found && absent != nil && !s.stopped {
+			yield(nil, absent)
 		}
 	}
 }
 
-func proceed(more bool) error {
-	if more {
+func (s *source) proceed(more bool) error {
+	if s.stopped = !more; more {
 		return nil
 	}
 	return errStopped
@@ -64,7 +68,7 @@ func (s *source) stream() error {
 	if err == nil && t != nil {
 		_, err = s.named(nil, s.emit(t))
 	}
-	if errors.Is(err, errStopped) {
+	if s.stopped {
 		return nil
 	}
 	return err

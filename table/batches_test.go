@@ -61,7 +61,7 @@ func TestCellsKeepTheirText(t *testing.T) {
 	want := []string{"007", "7", "NA", "", "Ann", "ann", "9007199254740993"}
 	for _, text := range []string{
 		"n;User\n1;007\n2; 7\n\n3;NA\n4;\n5;Ann\r\n6;ann\n7;9007199254740993",
-		"user,n\n\"007\",1\n7,2\nNA,3\n,4\nAnn,5\nann,6\n9007199254740993,7\n",
+		"user,n\n\"007\",1.5\n7,2\nNA,3\n,4\nAnn,5\nann,6\n9007199254740993,7\n",
 		`{"user":"007","tags":[1,{}]}{"user":7}{"user":"NA"}{"n":1}{"user":"Ann"}{"user":"ann"}{"user":9007199254740993}`,
 	} {
 		var got []string

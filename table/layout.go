@@ -120,9 +120,9 @@ func (s *source) layoutOf(records []record, separator byte) (l layout, err error
 	if l.columns, err = namedColumns(l.names, l.width); err != nil {
 		return l, err
 	}
-	if l.decimal = byte(s.Decimal); s.Decimal == 0 && s.emitCells == nil {
+	if l.decimal = byte(s.Decimal); s.Decimal == 0 {
 		l.decimal, err = l.chooseDecimal(separator, s.Categories)
-	} else if s.Decimal != 0 && s.Decimal != '.' && s.Decimal != ',' {
+	} else if s.Decimal != '.' && s.Decimal != ',' {
 		return l, check.Refuse("decimal", `"." or ","`, strconv.QuoteRune(s.Decimal))
 	}
 	for j := range l.columns {

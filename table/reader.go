@@ -107,6 +107,7 @@ type source struct {
 	// With emit, reading hands on batches, and returns the last, or nil if that has no rows.
 	emit       func(*Table) error
 	rowsBefore int    // in the batches handed on
+	stopped    bool   // by the caller
 	column     string // for emitCells
 	emitCells  func([][]byte) error
 }

@@ -51,6 +51,7 @@ func (a *app) compareCommand() *cobra.Command {
 			if err := cmp.Or(err, s.Validate(), checkOutput(page, args)); err != nil {
 				return err
 			}
+			s.NoExplain = s.NoExplain && minEffect == 0 // the effect rests on the columns
 			r, err := a.compare(s, args)
 			if err != nil {
 				return err
@@ -143,7 +144,7 @@ func describeColumns(p *page, r *compare.Result) {
 			break
 		}
 		c := r.Columns[j]
-		p.row(c.Name, map[bool]string{true: "yes", false: "no"}[c.Reject], short(c.PValue), short(c.Effect), changeOf(c))
+		p.row(c.Name, yesOrNo(c.Reject), short(c.PValue), short(c.Effect), changeOf(c))
 	}
 	order = order[:min(len(order), 6)]
 	for side := 0; side < 2 && r.Reject && len(r.Witness[side]) > 0; side++ {

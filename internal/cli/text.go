@@ -86,3 +86,5 @@ func some(names []string) string {
 	}
 	return strings.Join(names, ", ")
 }
+
+func yesOrNo(yes bool) string { return map[bool]string{true: "yes", false: "no"}[yes] }

@@ -80,3 +80,14 @@ func MulVectorsT[T simd.Float](t parallel.Team, out Mat, a, v Matrix[T]) {
 		},
 		func(_ int, part Matrix[T]) { Accumulate(out, part) })
 }
+
+// Reach returns the largest t up to 1 for which the positive x plus t·step has no negative element.
+func Reach(x, step []float64) float64 {
+	t := 1.0
+	for i, v := range x {
+		if v+t*step[i] < 0 {
+			t = -v / step[i]
+		}
+	}
+	return t
+}

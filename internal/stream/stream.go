@@ -3,6 +3,8 @@ package stream
 
 import (
 	"bufio"
+	"bytes"
+	"compress/bzip2"
 	"errors"
 	"io"
 
@@ -24,7 +26,7 @@ func StartsWith(in *bufio.Reader, magic string) bool {
 	return true
 }
 
-// Unpack returns what is inside a gzip or zstd stream, or else in itself. Call release when done with it.
+// Unpack returns what is inside a gzip, zstd or bzip2 stream, or else in itself. Call release when done with it.
 func Unpack(in *bufio.Reader) (content *bufio.Reader, release func(), err error) {
 	var unpacked io.Reader
 	release = func() {}
@@ -35,6 +37,10 @@ func Unpack(in *bufio.Reader) (content *bufio.Reader, release func(), err error)
 		var decoder *zstd.Decoder
 		decoder, err = zstd.NewReader(in)
 		unpacked, release = decoder, decoder.Close
+	case StartsWith(in, "BZh") && isBzip2(in):
+		unpacked = bzip2.NewReader(in)
+	case StartsWith(in, "\xfd7zXZ"), StartsWith(in, "\x04\x22\x4d\x18"), StartsWith(in, "7z\xbc\xaf"):
+		return nil, nil, check.Data("Mercer reads gzip, zstd and bzip2, but not xz, lz4 or 7z: unpack the file into a pipe")
 	default:
 		return in, release, nil
 	}
@@ -42,6 +48,12 @@ func Unpack(in *bufio.Reader) (content *bufio.Reader, release func(), err error)
 		return nil, nil, damaged(err)
 	}
 	return bufio.NewReader(unpacker{unpacked}), release, nil
+}
+
+// isBzip2 looks past the three letters, with which a text could start too.
+func isBzip2(in *bufio.Reader) bool {
+	start, _ := in.Peek(10)
+	return bytes.HasSuffix(start, []byte("1AY&SY")) || bytes.HasSuffix(start, []byte("\x17rE8P\x90"))
 }
 
 // An unpacker names a failure of decompression, so that it cannot pass for the end of the file.

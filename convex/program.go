@@ -1,0 +1,156 @@
+// Package convex solves convex programs by primal-dual interior-point methods, and checks solutions.
+//
+// A [Program] is linear or quadratic, and sparse; [ReadMPS] reads one. A [Smooth] program has any twice-differentiable
+// convex functions, as callbacks. Every [Solution] carries what is needed to check it without the solver.
+package convex
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/mercer-go/mercer/internal/check"
+	"github.com/mercer-go/mercer/internal/parallel"
+	"github.com/mercer-go/mercer/internal/sparse"
+	"github.com/mercer-go/mercer/run"
+)
+
+// An Entry is one element of a matrix, counted from zero. Several for one place add up.
+type Entry struct {
+	Row, Col int
+	Value    float64
+}
+
+// An Interval holds a variable or a row. Its ends may be infinite, or equal.
+type Interval struct{ Lower, Upper float64 }
+
+// Program is to minimise ½xᵀPx + Linearᵀx + Constant, with each element of A·x in its Rows and of x in its Bounds.
+type Program struct {
+	Linear   []float64 // one a variable
+	P        []Entry   // an entry off the diagonal stands for its mirror image too
+	Constant float64
+	Maximize bool // then P must be negative semi-definite
+	A        []Entry
+	Rows     []Interval
+	Bounds   []Interval // nil for none
+
+	Variables, Constraints []string // names, for messages; they may be nil
+}
+
+// Solver is the settings of the interior-point methods.
+type Solver struct {
+	Tolerance  float64 // on the relative residuals and duality gap; 1e-9 by default, or 1000 times that if progress stalls
+	Iterations int     // 200 by default
+	Budget     run.Budget
+}
+
+// Status is what a solver proved.
+type Status string
+
+// The statuses.
+const (
+	Optimal    Status = "optimal"
+	Infeasible Status = "infeasible"
+	Unbounded  Status = "unbounded"
+)
+
+// Solution is an optimum, or a certificate that there is none.
+type Solution struct {
+	Status    Status     `json:"status"`
+	Objective run.Number `json:"objective"` // NaN unless optimal
+	X         []float64  `json:"x"`         // a feasible point if unbounded, and nil if infeasible
+	// Duals are the objective's rates of change with the active end of each row, and BoundDuals with that of each
+	// bound, so the objective's gradient is Aᵀ·Duals + BoundDuals.
+	//
+	// If the program is infeasible they are the proof: Aᵀ·Duals + BoundDuals = 0, and yet the sum of each times its
+	// lower end, where it is positive, or its upper end, is 1. For a [Smooth] program see there.
+	Duals      []float64 `json:"duals"`
+	BoundDuals []float64 `json:"bound_duals"`
+	// Ray is a direction from X along which the constraints hold and the objective improves for ever.
+	Ray    []float64  `json:"ray,omitempty"`
+	KKT    *KKT       `json:"kkt"` // nil unless optimal
+	Report run.Report `json:"solver"`
+}
+
+func (s Solver) complete() (Solver, error) {
+	s.Tolerance, s.Iterations = cmp.Or(s.Tolerance, 1e-9), cmp.Or(s.Iterations, 200)
+	return s, cmp.Or(check.Fraction("tolerance", s.Tolerance), check.NonNegative("iterations", s.Iterations))
+}
+
+func (p *Program) sense() float64 {
+	if p.Maximize {
+		return -1
+	}
+	return 1
+}
+
+func (p *Program) bound(j int) Interval {
+	if p.Bounds == nil {
+		return Interval{math.Inf(-1), math.Inf(1)}
+	}
+	return p.Bounds[j]
+}
+
+func nameOf(names []string, i int) string {
+	if i < len(names) {
+		return fmt.Sprintf("%q", names[i])
+	}
+	return fmt.Sprint(i + 1)
+}
+
+func (p *Program) validate() error {
+	n := len(p.Linear)
+	if n == 0 || p.Bounds != nil && len(p.Bounds) != n {
+		return check.Data("the program has %d variables and %d bounds", n, len(p.Bounds))
+	}
+	for i, matrix := range [][]Entry{p.P, p.A} {
+		for _, e := range matrix {
+			if e.Row < 0 || e.Row >= []int{n, len(p.Rows)}[i] || e.Col < 0 || e.Col >= n || !check.IsFinite(e.Value) {
+				return check.Data("the entry %+v of %c lies outside it, or is not finite", e, "PA"[i])
+			}
+		}
+	}
+	for i, in := range slices.Concat(p.Rows, p.Bounds) {
+		if !(in.Lower < math.Inf(1) && in.Upper > math.Inf(-1)) {
+			name := "constraint " + nameOf(p.Constraints, i)
+			if i >= len(p.Rows) {
+				name = "variable " + nameOf(p.Variables, i-len(p.Rows))
+			}
+			return check.Data("%s cannot lie from %v to %v", name, in.Lower, in.Upper)
+		}
+	}
+	return cmp.Or(check.Values("linear", p.Linear), check.Values("constant", []float64{p.Constant}))
+}
+
+// curvatureSlack is how far below zero an eigenvalue of P, scaled to a unit diagonal, may lie. Published programs reach
+// 1e-5, because their files round the entries.
+const curvatureSlack = 3e-5
+
+func (p *Program) checkConvex(t parallel.Team) error {
+	n := len(p.Linear)
+	diagonal, scaled := make([]float64, n), make([]sparse.Entry, 0, len(p.P))
+	for _, e := range p.P {
+		if e.Row == e.Col {
+			diagonal[e.Row] += p.sense() * e.Value
+		}
+	}
+	shape := map[bool]string{false: "convex", true: "concave, so maximising it is not convex"}[p.Maximize]
+	for _, e := range p.P {
+		root := math.Sqrt(diagonal[e.Row]) * math.Sqrt(diagonal[e.Col])
+		if e.Value != 0 && !(root > 0) && (e.Row != e.Col || diagonal[e.Row] < 0) {
+			return check.Data("the objective is not %s: see its term in variables %s and %s", shape, nameOf(p.Variables, e.Row), nameOf(p.Variables, e.Col))
+		}
+		if e.Row != e.Col && e.Value != 0 {
+			scaled = append(scaled, sparse.Entry{Row: e.Row, Col: e.Col, Value: p.sense() * e.Value / root})
+		}
+	}
+	if len(scaled) == 0 {
+		return nil
+	}
+	factor, err := sparse.Analyse(t, n, n, scaled)
+	if err == nil && factor.Factor(t, slices.Repeat([]float64{1 + curvatureSlack}, n)) > 0 {
+		err = check.Data("the objective is not %s: its quadratic part curves both ways", shape)
+	}
+	return err
+}
