@@ -1,0 +1,131 @@
+// Package lipschitz solves weighted least squares where each two fitted values differ by at most L times their distance.
+package lipschitz
+
+import "slices"
+
+// A Chain solves the problem on a line, exactly, in O(n log n). It keeps its memory for the next one.
+//
+// The least cost of the first i points, as a function of the last fitted value, has a rising piecewise-linear
+// derivative. Each point adds a line to that. Each gap cuts it at its zero, and inserts a flat piece there.
+// The pieces lie in a splay tree whose root is the last flat one, so the next zero is found near it.
+type Chain struct {
+	pieces []piece // the first stands for none
+	path   []int32
+	weight float64 // of the points so far; a piece's slope is this less its birth
+}
+
+type piece struct {
+	children       [2]int32
+	length, birth  float64
+	span, weighted float64 // over its subtree: Σ length, and Σ length·birth
+}
+
+// Fit sets f to the fit of y at the rising x. Weights may be nil.
+func (c *Chain) Fit(f, x, y, weights []float64, limit float64) {
+	spread := slices.Max(y) - slices.Min(y)
+	gap := func(i int) float64 { return min(limit*(x[i+1]-x[i]), spread) } // more would only cost digits
+	c.pieces, c.weight = append(slices.Grow(c.pieces[:0], 2*len(y)+2), piece{}, piece{}), 0
+	root, centre := int32(1), y[0]
+	for i, target := range y {
+		w := 1.0
+		if weights != nil {
+			w = weights[i]
+		}
+		c.weight += w
+		half := c.pieces[root].length / 2
+		offset, sign, side := target-centre, 1.0, 1
+		if offset < 0 {
+			offset, sign, side = -offset, -1, 0
+		}
+		cut := half + offset // how far into the root the zero lies, going to that side
+		if f[i] = target; offset > half {
+			var distance float64
+			root, distance, cut = c.seek(root, side, w*(offset-half))
+			f[i] = centre + sign*(half+distance)
+		}
+		if centre = f[i]; i+1 < len(y) {
+			root = c.split(root, side, cut, 2*gap(i))
+		}
+	}
+	for i := len(y) - 2; i >= 0; i-- {
+		f[i] = min(max(f[i], f[i+1]-gap(i)), f[i+1]+gap(i))
+	}
+}
+
+// seek goes out from the root until the derivative has changed by rise. It makes that piece the root, and returns
+// the distance gone, and how much of that was in the piece.
+func (c *Chain) seek(root int32, side int, rise float64) (found int32, distance, cut float64) {
+	c.path = append(c.path[:0], root)
+	for turn := side; ; {
+		above := c.path[len(c.path)-1]
+		at := c.pieces[above].children[turn]
+		if at == 0 { // past every piece, where the slope is the whole weight
+			at, c.pieces = int32(len(c.pieces)), append(c.pieces, piece{length: rise / c.weight})
+			c.pieces[above].children[turn] = at
+			return c.splay(at), distance + rise/c.weight, rise / c.weight
+		}
+		p := &c.pieces[at]
+		inner := &c.pieces[p.children[1-side]]
+		before := max(c.weight*inner.span-inner.weighted, 0)
+		if turn = 1 - side; rise >= before {
+			rise, distance, turn = rise-before, distance+inner.span, side
+			slope := c.weight - p.birth
+			if rise < slope*p.length {
+				return c.splay(at), distance + rise/slope, rise / slope
+			}
+			rise, distance = rise-slope*p.length, distance+p.length
+		}
+		c.path = append(c.path, at)
+	}
+}
+
+// splay lifts the node to the root, along the path.
+func (c *Chain) splay(node int32) int32 {
+	sideOf := func(parent, child int32) int {
+		if c.pieces[parent].children[1] == child {
+			return 1
+		}
+		return 0
+	}
+	for top, path := node, c.path; len(path) > 0; { // top is the node that last stood in this one's place
+		parent := path[len(path)-1]
+		side := sideOf(parent, top)
+		if len(path) == 1 {
+			c.rotate(parent, side, node)
+			break
+		}
+		top, path = path[len(path)-2], path[:len(path)-2]
+		if upper := sideOf(top, parent); upper == side {
+			c.rotate(top, side, parent)
+			c.rotate(parent, side, node)
+		} else {
+			c.rotate(parent, side, node)
+			c.rotate(top, upper, node)
+		}
+	}
+	return node
+}
+
+// rotate puts the child on that side above its parent, and leaves the child's sums for later.
+func (c *Chain) rotate(parent int32, side int, child int32) {
+	c.pieces[parent].children[side], c.pieces[child].children[1-side] = c.pieces[child].children[1-side], parent
+	c.sum(parent)
+}
+
+func (c *Chain) sum(at int32) {
+	p := &c.pieces[at]
+	left, right := &c.pieces[p.children[0]], &c.pieces[p.children[1]]
+	p.span, p.weighted = p.length+left.span+right.span, p.length*p.birth+left.weighted+right.weighted
+}
+
+// split cuts the root in two, and returns a new flat root between the parts.
+func (c *Chain) split(root int32, side int, cut, length float64) int32 {
+	near, flat := &c.pieces[root], piece{length: length, birth: c.weight}
+	far := piece{length: max(near.length-cut, 0), birth: near.birth}
+	far.children[side], near.children[side], near.length = near.children[side], 0, cut
+	flat.children[side], flat.children[1-side] = int32(len(c.pieces)), root
+	c.pieces = append(c.pieces, far, flat)
+	c.sum(root)
+	c.sum(flat.children[side])
+	return int32(len(c.pieces) - 1)
+}

@@ -1,0 +1,174 @@
+package shape
+
+import (
+	"cmp"
+	"context"
+	"io"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/mercer-go/mercer/internal/archive"
+	"github.com/mercer-go/mercer/internal/dense"
+	"github.com/mercer-go/mercer/internal/rowwise"
+	"github.com/mercer-go/mercer/internal/simd"
+	"github.com/mercer-go/mercer/internal/tile"
+	"github.com/mercer-go/mercer/run"
+)
+
+// A form is how a model extends its values at some points to all others.
+type form string
+
+const (
+	polyline form = "polyline" // straight between the points, and on at the two slopes beyond them
+	cones    form = "cones"    // midway between the least and the largest L-Lipschitz extension
+	planes   form = "planes"   // the highest of the planes through each point with its slopes
+)
+
+// Model is a fitted shape. It is immutable and safe for concurrent use.
+type Model struct {
+	saved          saved
+	points, slopes dense.Mat
+	values         []float64
+	rows           *rowwise.Map
+	budget         run.Budget
+}
+
+type saved struct {
+	Form    form       `json:"form"`
+	Level   float64    `json:"level"`             // is added to the extension,
+	Negated bool       `json:"negated,omitempty"` // or the extension is taken from it
+	L       *float64   `json:"lipschitz,omitempty"`
+	RSS     float64    `json:"rss"`
+	Trials  []Trial    `json:"trials,omitempty"`
+	Solver  run.Report `json:"solver"`
+}
+
+// with completes the model.
+func (m *Model) with(points dense.Mat, values []float64, slopes dense.Mat) *Model {
+	m.points, m.values, m.slopes = points, values, slopes
+	var extension *rowwise.Map
+	switch m.saved.Form {
+	case polyline:
+		extension = rowwise.New(1, 1, 1024, 500, func(int) rowwise.Block { return m.interpolate })
+	case cones:
+		extension = tile.RowMap(&tile.Formula{Pair: simd.Squared}, points, 1, 20, m.envelopes)
+	case planes:
+		origin, offsets, centred := points.Row(0), slices.Clone(values), make([]float64, points.Cols)
+		for i := range offsets {
+			simd.For[float64]().Shift(centred, 0, points.Row(i), 0, 1, origin)
+			offsets[i] -= dense.Dot(centred, slopes.Row(i))
+		}
+		extension = rowwise.Affine(origin, slopes, offsets)
+	}
+	m.rows = extension.Then(1, func(out, in dense.Mat) {
+		for i := range out.Rows {
+			highest := slices.Max(in.Row(i))
+			if m.saved.Negated {
+				highest = -highest
+			}
+			out.Set(i, 0, m.saved.Level+highest)
+		}
+	})
+	return m
+}
+
+func (m *Model) interpolate(out, x dense.Mat) {
+	knots, last := m.points.Data, len(m.values)-1
+	for i := range x.Rows {
+		v := x.At(i, 0)
+		switch at, found := slices.BinarySearch(knots, v); {
+		case found:
+			out.Set(i, 0, m.values[at])
+		case at == 0:
+			out.Set(i, 0, m.values[0]+m.slopes.Data[0]*(v-knots[0]))
+		case at > last:
+			out.Set(i, 0, m.values[last]+m.slopes.Data[1]*(v-knots[last]))
+		default:
+			out.Set(i, 0, m.values[at-1]+(m.values[at]-m.values[at-1])*((v-knots[at-1])/(knots[at]-knots[at-1])))
+		}
+	}
+}
+
+func (m *Model) envelopes(rows int) tile.Reduction[float64] {
+	upper, lower := slices.Repeat([]float64{math.Inf(1)}, rows), slices.Repeat([]float64{math.Inf(-1)}, rows)
+	return tile.Reduction[float64]{
+		Add: func(t tile.Tile[float64]) {
+			for i := range t.Rows {
+				high, low, limit := upper[t.Top+i], lower[t.Top+i], *m.saved.L
+				for j, squared := range t.Row(i) {
+					v, reach := m.values[t.Left+j], limit*math.Sqrt(squared)
+					if v+reach < high {
+						high = v + reach
+					}
+					if v-reach > low {
+						low = v - reach
+					}
+				}
+				upper[t.Top+i], lower[t.Top+i] = high, low
+			}
+		},
+		Finish: func(out dense.Mat) {
+			for i := range out.Rows {
+				out.Set(i, 0, (upper[i]+lower[i])/2)
+				upper[i], lower[i] = math.Inf(1), math.Inf(-1)
+			}
+		},
+	}
+}
+
+// Dims returns the number of columns that the model takes, and the number that it gives, which is 1.
+func (m *Model) Dims() (features, outputs int) { return m.points.Cols, 1 }
+
+// Predict returns a prediction for each row of x.
+func (m *Model) Predict(ctx context.Context, x mat.Matrix) (*mat.Dense, error) {
+	return m.rows.Apply(ctx, m.budget, x)
+}
+
+// PredictRow writes the prediction for one row to dst. It allocates nothing.
+func (m *Model) PredictRow(dst, x []float64) error { return m.rows.ApplyRow(dst, x) }
+
+// WithBudget returns the same model, predicting within another budget.
+func (m *Model) WithBudget(budget run.Budget) *Model {
+	other := *m
+	other.budget = budget
+	return &other
+}
+
+// L returns the bound on the slope that was used, or +Inf if there was none.
+func (m *Model) L() float64 { return *cmp.Or(m.saved.L, new(math.Inf(1))) }
+
+// RSS returns the weighted residual sum of squares on the training rows.
+func (m *Model) RSS() float64 { return m.saved.RSS }
+
+// Trials returns the bounds that a tuner tried, rising.
+func (m *Model) Trials() []Trial { return slices.Clone(m.saved.Trials) }
+
+// Report says how the model was solved. Only a convex fit to several columns has a residual: its relative duality gap.
+func (m *Model) Report() run.Report { return m.saved.Solver }
+
+const kind = "shape model"
+
+// Save writes the model in a form that [Load] reads back to the same predictions, bit for bit.
+func (m *Model) Save(w io.Writer) error {
+	return archive.Write(w, kind, m.saved, m.points, archive.Vector(m.values), m.slopes)
+}
+
+// Load reads a model that [Model.Save] wrote.
+func Load(r io.Reader) (*Model, error) {
+	var points, values, slopes dense.Mat
+	m := &Model{}
+	if err := archive.Read(r, kind, &m.saved, &points, &values, &slopes); err != nil {
+		return nil, err
+	}
+	consistent := map[form]bool{
+		polyline: points.Cols == 1 && len(slopes.Data) == 2,
+		cones:    m.saved.L != nil,
+		planes:   slopes.Rows == points.Rows && slopes.Cols == points.Cols,
+	}[m.saved.Form]
+	if err := archive.Expect(consistent && len(points.Data) > 0 && len(values.Data) == points.Rows); err != nil {
+		return nil, err
+	}
+	return m.with(points, values.Data, slopes), nil
+}
