@@ -20,7 +20,7 @@ func TestFormatVersion1StillOpens(t *testing.T) {
 		return data
 	}
 	files, _ := filepath.Glob("testdata/format1/*.mercer")
-	if len(files) != 12 {
+	if len(files) != 15 {
 		t.Fatalf("found %q", files)
 	}
 	for _, file := range files {

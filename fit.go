@@ -163,7 +163,7 @@ func (j *job) fit(t *table.Table) (m *Model, err error) {
 	// Without a penalty scaling changes nothing, and a level for every category would repeat the intercept.
 	unpenalised := method.linear && !j.penalised()
 	encoder := feature.Encoder{
-		Standardize: j.Scale == Standard && !unpenalised, DropFirst: unpenalised && !j.NoIntercept,
+		Standardize: j.Scale == Standard && !unpenalised && !j.shaped(), DropFirst: unpenalised && !j.NoIntercept,
 		NaNIsMissing: j.Method == Auto, Budget: j.Budget,
 	}
 	if j.Method == Auto {

@@ -40,7 +40,12 @@ func fitKRR(j *job) (learner, error) {
 		},
 		KeepKernel: complete, KeepLambda: j.Lambda != nil, KeepCenters: j.Centers != nil,
 	}
-	m, err := tuner.Fit(j.ctx, j.x, y)
+	var m *krr.Model
+	if j.Certify {
+		m, err = j.certifiedKRR(tuner)
+	} else {
+		m, err = tuner.Fit(j.ctx, j.x, y)
+	}
 	if err != nil {
 		return learner{}, err
 	}

@@ -1,11 +1,13 @@
 package mercer
 
 import (
+	"cmp"
 	"errors"
 	"math"
 	"slices"
 	"strings"
 
+	"github.com/mercer-go/mercer/complexity"
 	"github.com/mercer-go/mercer/feature"
 	"github.com/mercer-go/mercer/internal/check"
 	"github.com/mercer-go/mercer/linear"
@@ -25,6 +27,10 @@ func fitOLS(j *job) (learner, error) {
 	s.Sigma, s.ExcessRisk, s.Robust = new(Number(m.Sigma())), new(Number(m.ExcessRisk())), j.Robust
 	if s.HasIntervals = !math.IsNaN(m.Sigma()); !s.HasIntervals {
 		j.warn("there are no more rows than terms, so the fit is exact and has no standard errors; consider ridge regression")
+	}
+	class := complexity.Subspace{Rows: s.Rows, Rank: int(math.Round(m.Freedom()))}
+	if err := j.certify(class, 1, func() (complexity.Noise, error) { return j.residualNoise(m), nil }); err != nil {
+		return learner{}, err
 	}
 	return j.describeRegression(m)
 }
@@ -79,7 +85,7 @@ func fitSubset(j *job) (learner, error) {
 	if j.Size != nil && len(s.Selected) < *j.Size {
 		j.warn("the subset has %d terms, not %d, because no more add anything", len(s.Selected), *j.Size)
 	}
-	return fitted, err
+	return fitted, cmp.Or(err, j.certifySubset(m))
 }
 
 func (j *job) describeRegression(m *linear.Model) (learner, error) {

@@ -8,6 +8,7 @@ import (
 	"github.com/mercer-go/mercer/linear"
 	"github.com/mercer-go/mercer/neighbor"
 	"github.com/mercer-go/mercer/run"
+	"github.com/mercer-go/mercer/shape"
 	"github.com/mercer-go/mercer/svm"
 )
 
@@ -27,13 +28,17 @@ const (
 
 var methods = map[Method]method{
 	Auto:     {"", kernelRidgeParameters, false, fitKRR},
-	KRR:      {"", kernelRidgeParameters, false, fitKRR},
-	OLS:      {Regress, linearParameters + "robust", true, fitOLS},
+	KRR:      {"", kernelRidgeParameters + " certify", false, fitKRR},
+	OLS:      {Regress, linearParameters + "robust certify", true, fitOLS},
 	Ridge:    {Regress, linearParameters + "lambda radius", true, fitRidge},
-	Subset:   {Regress, linearParameters + "size force time-limit", true, fitSubset},
+	Subset:   {Regress, linearParameters + "size force time-limit certify", true, fitSubset},
 	Logistic: {Classify, linearParameters + "lambda class-weights", true, fitLogistic},
 	KNN:      {"", "neighbors metric", false, fitKNN},
 	SVM:      {Classify, "weights class-weights kernel gamma cost probabilities", false, fitSVM},
+
+	Lipschitz: {Regress, "weights lipschitz certify", false, fitLipschitz},
+	Convex:    {Regress, "weights lipschitz concave certify", false, fitConvex},
+	Isotonic:  {Regress, "weights decreasing", false, fitIsotonic},
 }
 
 var kernelLogistic = method{Classify, "weights no-intercept class-weights kernel gamma lambda centers", false, fitKernelLogistic}
@@ -72,6 +77,7 @@ var loaders = map[string]func(r io.Reader) (learner, error){
 	"kernel logistic": loader(krr.LoadLogistic, kernelLogisticLearner),
 	"knn":             loader(neighbor.Load, knnLearner),
 	"svm":             loader(svm.Load, svmLearner),
+	"shape":           loader(shape.Load, shapeLearner),
 	"linear":          loader(linear.Load, linearLearner),
 	"logistic":        loader(linear.LoadLogistic, logisticLearner),
 }

@@ -28,14 +28,17 @@ type Method string
 
 // The methods.
 const (
-	Auto     Method = "auto"
-	OLS      Method = "ols"
-	Ridge    Method = "ridge"
-	Subset   Method = "subset"
-	Logistic Method = "logistic"
-	KNN      Method = "knn"
-	SVM      Method = "svm"
-	KRR      Method = "krr"
+	Auto      Method = "auto"
+	OLS       Method = "ols"
+	Ridge     Method = "ridge"
+	Subset    Method = "subset"
+	Logistic  Method = "logistic"
+	KNN       Method = "knn"
+	SVM       Method = "svm"
+	KRR       Method = "krr"
+	Lipschitz Method = "lipschitz"
+	Convex    Method = "convex"
+	Isotonic  Method = "isotonic"
 )
 
 // Task is what a model predicts.
@@ -96,6 +99,17 @@ type Settings struct {
 	Neighbors     *int
 	Metric        neighbor.Named // Euclidean by default
 
+	// Lipschitz bounds the slope, in the data's units. A convex fit has no bound unless TuneLipschitz or Certify is set.
+	Lipschitz     *float64
+	TuneLipschitz bool
+	Concave       bool
+	Decreasing    bool
+
+	// Certify bounds the error on the training rows. For kernel ridge it needs Radius, which beside Lambda or TuneLambda
+	// bounds only the true function.
+	Certify bool
+	Sigma   *float64 // the noise's standard deviation; by default the data bound it
+
 	ClassWeights map[string]float64 // by label
 	Balanced     bool               // weights the classes to the same total
 
@@ -112,6 +126,7 @@ func (s Settings) given() map[string]bool {
 		"degree": s.Degree != 0 && s.Degree != 1, "interactions": s.Interactions, "robust": s.Robust,
 		"size": s.Size != nil, "force": s.Force != nil, "time-limit": s.TimeLimit != 0,
 		"cost": s.Cost != nil, "probabilities": s.Probabilities, "neighbors": s.Neighbors != nil, "metric": s.Metric != "",
+		"lipschitz": s.Lipschitz != nil || s.TuneLipschitz, "concave": s.Concave, "decreasing": s.Decreasing, "certify": s.Certify,
 		"class-weights": s.ClassWeights != nil || s.Balanced,
 	}
 }
@@ -138,13 +153,13 @@ func (s Settings) Validate() error {
 		return check.Refuse("holdout", "at least 0 and below 1", *s.Holdout)
 	case s.Group != "" && s.Time != "":
 		return &run.SettingError{Name: "group", Problem: "and time are different ways to split: give one of them"}
-	case s.Lambda != nil && s.Radius != nil:
+	case s.Lambda != nil && s.Radius != nil && !s.Certify:
 		return &run.SettingError{Name: "radius", Problem: "takes the place of lambda: give one of them"}
 	}
 	_, _, err := s.kernel()
 	return cmp.Or(refuseUnused(s.Method, m.parameters, s.given()), err, s.Scale.validate(), check.Fraction("confidence", s.Confidence),
 		ifSet(check.NonNegative, "lambda", s.Lambda), ifSet(check.Positive, "radius", s.Radius), ifSet(check.NonNegative, "centers", s.Centers),
-		ifSet(check.NonNegative, "size", s.Size))
+		ifSet(check.NonNegative, "size", s.Size), ifSet(check.NonNegative, "lipschitz", s.Lipschitz), s.refuseCertificate())
 }
 
 func (s Scale) validate() error {
@@ -158,7 +173,8 @@ func (s Scale) validate() error {
 func refuseUnused(method Method, used string, given map[string]bool) error {
 	for _, name := range slices.Sorted(maps.Keys(given)) {
 		if given[name] && !slices.Contains(strings.Fields(used), name) {
-			return &run.SettingError{Name: name, Problem: fmt.Sprintf("does not apply to method %s", method)}
+			hint := map[string]string{"certify": ": it needs ols, subset, krr, lipschitz or convex"}[name]
+			return &run.SettingError{Name: name, Problem: fmt.Sprintf("does not apply to method %s%s", method, hint)}
 		}
 	}
 	return nil
@@ -179,6 +195,11 @@ func (s Settings) kernel() (k kernel.Kernel, complete bool, err error) {
 // penalised reports whether a linear method has a penalty.
 func (s Settings) penalised() bool {
 	return s.Method == Ridge || s.Method == Logistic && (valueOf(s.Lambda) > 0 || s.Lambda == nil && s.TuneLambda)
+}
+
+// shaped reports whether the method constrains the shape. Its slopes are in the data's units, so it scales nothing.
+func (s Settings) shaped() bool {
+	return s.Method == Lipschitz || s.Method == Convex || s.Method == Isotonic
 }
 
 // task returns the task, if the settings decide it.

@@ -1,6 +1,7 @@
 package mercer
 
 import (
+	"github.com/mercer-go/mercer/complexity"
 	"github.com/mercer-go/mercer/run"
 )
 
@@ -66,6 +67,11 @@ type Summary struct {
 	Selected []string `json:"selected,omitzero"`
 	Optimal  *bool    `json:"optimal,omitempty"`
 	Gap      *Number  `json:"gap,omitempty"` // no subset of this size has an RSS under 1 − Gap times this one's
+
+	Shape     string   `json:"shape,omitempty"` // convex, concave, increasing or decreasing
+	Lipschitz *float64 `json:"lipschitz,omitempty"`
+
+	Certificate *complexity.Certificate `json:"certificate,omitempty"`
 
 	Warnings []string `json:"warnings"`
 }

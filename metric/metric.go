@@ -9,10 +9,10 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
-	"gonum.org/v1/gonum/mathext"
 	"gonum.org/v1/gonum/stat"
 	"gonum.org/v1/gonum/stat/distuv"
 
+	"github.com/mercer-go/mercer/bound"
 	"github.com/mercer-go/mercer/internal/check"
 )
 
@@ -118,25 +118,12 @@ func Accuracy[T comparable](predicted, actual []T, confidence float64) (Estimate
 	if err := paired(len(predicted), len(actual), confidence); err != nil {
 		return Estimate{}, err
 	}
-	right, n := 0.0, float64(len(actual))
+	right := 0
 	for i, label := range actual {
 		if predicted[i] == label {
 			right++
 		}
 	}
-	lower := func(events float64) float64 {
-		if events == 0 {
-			return 0
-		}
-		low, high := 0.0, 1.0
-		for range 64 { // gonum's own inverse keeps only seven digits far in the tail
-			if middle := (low + high) / 2; mathext.RegIncBeta(events, n-events+1, middle) < (1-confidence)/2 {
-				low = middle
-			} else {
-				high = middle
-			}
-		}
-		return low
-	}
-	return Estimate{Value: right / n, Lower: lower(right), Upper: 1 - lower(n-right), Exact: true}, nil
+	lower, upper, err := bound.ClopperPearson(right, len(actual), confidence)
+	return Estimate{Value: float64(right) / float64(len(actual)), Lower: lower, Upper: upper, Exact: true}, err
 }

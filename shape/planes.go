@@ -81,7 +81,7 @@ func (h *hull) solve() run.Report {
 		}
 		reached, _ := h.complementarity(h.direction(0, false))
 		// Many constraints are still to come while the violations are large, and they need room.
-		target := max(mu*math.Pow(reached/gap, 2), min(mu, 1e-4*violation*violation), 1e-10*scale/count)
+		target := max(mu*reached*reached/(gap*gap), min(mu, 1e-4*violation*violation), 1e-10*scale/count)
 		length := 0.99 * h.direction(target, true)
 		dense.Axpy(h.theta, length, h.step)
 		for i := range h.planes {

@@ -132,7 +132,7 @@ func (a *app) command() *cobra.Command {
 	f.Var(optional(&a.reader.DayFirst, "dmy|mdy", either("dmy", "mdy")), "dates", "order of a date such as 01/02/2027 (default: found from the file)")
 	f.StringVar(&a.sheet, "sheet", "", "sheet of an xlsx workbook (default: the first with any cells)")
 	root.AddCommand(a.fitCommand(), a.predictCommand(), a.evalCommand(), a.inspectCommand(), a.reduceCommand(),
-		a.compareCommand(), a.watchCommand(), a.distinctCommand(), a.solveCommand())
+		a.compareCommand(), a.watchCommand(), a.distinctCommand(), a.boundCommand(), a.solveCommand(), a.simulateCommand())
 	return root
 }
 

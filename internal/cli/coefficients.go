@@ -10,8 +10,10 @@ import (
 
 // fit describes how well a linear model fits its training rows.
 func (p *page) fit(s *mercer.Summary) {
-	if s.RSS != nil {
+	if s.R2 != nil {
 		p.field("Fit", "R² %s, RSS %s, %s degrees of freedom used", short(*s.R2), short(*s.RSS), short(*s.Freedom))
+	} else if s.RSS != nil {
+		p.field("Fit", "RSS %s", short(*s.RSS))
 	}
 	if s.Sigma != nil {
 		p.field("Noise", "σ %s, expected excess risk %s", short(*s.Sigma), short(*s.ExcessRisk))

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"iter"
 	"os"
 	"path/filepath"
 	"runtime/debug"
@@ -69,6 +70,29 @@ func (a *app) readTable(reader table.Reader, paths ...string) (t *table.Table, e
 		a.limitMemory(t)
 	}
 	return t, err
+}
+
+// batches reads the files in turn, a few megabytes at a time.
+func (a *app) batches(reader table.Reader, paths []string) iter.Seq2[*table.Table, error] {
+	return func(yield func(*table.Table, error) bool) {
+		more, stop := true, count(&a.clock.read)
+		for i := 0; i < len(paths) && more; i++ {
+			if err := open(paths[i], func(in io.Reader, name string) error {
+				for t, err := range reader.Batches(a.ctx, in, name) {
+					if stop(); err == nil {
+						reader = t.Reader(reader)
+					}
+					if more, stop = yield(t, err) && err == nil, count(&a.clock.read); !more {
+						break
+					}
+				}
+				return nil
+			}); err != nil {
+				yield(nil, err)
+				return
+			}
+		}
+	}
 }
 
 // limitMemory keeps garbage from carrying the process past the budget. The data are the tables and their features.

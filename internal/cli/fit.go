@@ -31,7 +31,7 @@ func (a *app) fitCommand() *cobra.Command {
 	f.SortFlags = false
 	f.StringVar(&s.Target, "target", "", "column to predict")
 	f.StringVarP(&files.output, "output", "o", "", "file to save the model in")
-	f.Var(word(&s.Method), "method", "auto, ols, ridge, subset, logistic, knn, svm or krr (default auto)")
+	f.Var(word(&s.Method), "method", "auto, ols, ridge, subset, logistic, knn, svm, krr, lipschitz, convex or isotonic (default auto)")
 	f.Var(word(&s.Task), "task", "regress or classify (default: from the method and the target)")
 	f.Var(word(&s.Scale), "scale", "standard or none (default standard)")
 	f.Var(optional(&s.Holdout, "fraction", parseFloat), "holdout", "share of rows kept from the fit to measure its error")
@@ -59,6 +59,14 @@ func (a *app) fitCommand() *cobra.Command {
 	f.Var(tunable(&s.Size, "count", parseInt), "size", "columns in the best subset")
 	f.StringSliceVar(&s.Force, "force", nil, "columns that every subset holds")
 	f.Var(parsed(&s.TimeLimit, "time", parseDuration), "time-limit", "end a subset search after this long, such as 30s or 5m")
+	f.Var(flagValue{"number", func(text string) error {
+		s.TuneLipschitz = strings.EqualFold(text, "auto")
+		return tunable(&s.Lipschitz, "", parseFloat).Set(text)
+	}}, "lipschitz", `bound on the slope, in the data's units; convex has none unless this is given, or is "auto"`)
+	f.BoolVar(&s.Concave, "concave", false, "turn a convex fit upside down")
+	f.BoolVar(&s.Decreasing, "decreasing", false, "make an isotonic fit fall")
+	f.BoolVar(&s.Certify, "certify", false, "bound the fit's distance from the true function")
+	f.Var(optional(&s.Sigma, "number", parseFloat), "sigma", "standard deviation of the noise, for --certify (default: bounded from the data)")
 	f.Var(flagValue{"list", func(text string) (err error) {
 		if s.Balanced = strings.EqualFold(text, "balanced"); !s.Balanced {
 			s.ClassWeights, err = parseWeights(text)

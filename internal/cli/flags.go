@@ -8,6 +8,8 @@ import (
 
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/pflag"
+
+	"github.com/mercer-go/mercer/bound"
 )
 
 // A flagValue is a flag with its own parser.
@@ -84,6 +86,21 @@ func parseCount(text string) (int, error) {
 		return 0, errors.New("expected a whole number above 0")
 	}
 	return v, nil
+}
+
+func parsePair(text string) (pair [2]float64, err error) {
+	first, second, _ := strings.Cut(text, ",")
+	for i, part := range []string{first, second} {
+		if pair[i], err = parseFloat(strings.TrimSpace(part)); err != nil {
+			return pair, errors.New("expected two numbers with a comma between them")
+		}
+	}
+	return pair, nil
+}
+
+func parseRange(text string) (bound.Range, error) {
+	pair, err := parsePair(text)
+	return bound.Range{Lower: pair[0], Upper: pair[1]}, err
 }
 
 func parseSize(text string) (int64, error) {

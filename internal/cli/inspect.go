@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/mercer-go/mercer"
+	"github.com/mercer-go/mercer/complexity"
 	"github.com/mercer-go/mercer/kernel"
 )
 
@@ -69,7 +70,20 @@ func (r fitResult) describe(p *page) {
 	if s.Guarantee != "" {
 		p.field("Error bars", "%s %s", percent(s.Confidence), s.Guarantee)
 	}
+	if s.Certificate != nil {
+		p.certificate(s.Certificate)
+	}
 	p.coefficients(s)
+}
+
+func (p *page) certificate(c *complexity.Certificate) {
+	p.field("Certificate", "mean squared error at most %s (RMSE %s), with probability %s", short(c.Bound), short(math.Sqrt(c.Bound)), percent(c.Confidence))
+	if !math.IsNaN(float64(c.TheoremBound)) {
+		p.field("", "the theorem gives %s, from a critical radius of %s", short(c.TheoremBound), short(c.CriticalRadius))
+	}
+	for i, assumption := range c.Assumptions {
+		p.row(map[int]string{0: "Assumes"}[i], assumption)
+	}
 }
 
 // shares lists the largest few.
@@ -111,6 +125,12 @@ func (p *page) settings(s *mercer.Summary) {
 		p.field("Cost", "%s", cost)
 		p.field("Margin", "%s, with %s support vectors", short(*s.Margin), whole(s.SupportVectors))
 		p.field("Dual", "%s, duality gap %s", short(*s.DualObjective), short(*s.DualityGap))
+	}
+	if s.Shape != "" {
+		p.field("Shape", "%s", s.Shape)
+	}
+	if s.Lipschitz != nil {
+		p.field("Slope", "at most %s", short(*s.Lipschitz))
 	}
 	if s.Neighbors > 0 {
 		p.field("Neighbors", "%d, %s", s.Neighbors, s.Metric)

@@ -1,8 +1,6 @@
 package cli
 
 import (
-	"io"
-
 	"github.com/spf13/cobra"
 
 	"github.com/mercer-go/mercer/compare"
@@ -23,7 +21,7 @@ func (a *app) watchCommand() *cobra.Command {
 			if s.Kernel, _, err = kernel.Choose(flags.kernel, flags.gamma); err != nil {
 				return err
 			}
-			return open(orStdin(args)[0], func(in io.Reader, name string) error { return a.watch(s, flags.check, in, name) })
+			return a.watch(s, flags.check, orStdin(args))
 		},
 	}
 	f := c.Flags()
@@ -43,10 +41,10 @@ type alarm struct {
 	Alpha float64 `json:"alpha"`
 }
 
-func (a *app) watch(s compare.TableWatch, check bool, in io.Reader, name string) error {
+func (a *app) watch(s compare.TableWatch, check bool, paths []string) error {
 	reader := a.reader
 	reader.Live, reader.Budget.Progress = true, nil
-	watched, err := s.Run(a.ctx, reader.Batches(a.ctx, in, name), func(c compare.Change) error {
+	watched, err := s.Run(a.ctx, a.batches(reader, paths), func(c compare.Change) error {
 		a.found = check
 		return a.show(alarm{true, &c.Row, &c, c.Row, s.Alpha}, nil, func(p *page) {
 			p.field("Change", "found at row %s, begun near row %s (MMD %s against %s; chance of a false alarm at most %s)",

@@ -158,7 +158,8 @@ func (s *forest) drop(e *edge) {
 
 // walk lists the tree of a node, parents first.
 func (s *forest) walk(buffer, root int) []visit {
-	tree := append(s.walks[buffer][:0], visit{node: root, weight: s.weights[root]})
+	tree := s.walks[buffer][:0]
+	tree = append(tree, visit{node: root, weight: s.weights[root]})
 	for at := 0; at < len(tree); at++ {
 		node, up := tree[at].node, tree[at].edge
 		for _, e := range s.edges[node] {

@@ -81,16 +81,21 @@ func (a *axis) fit(all []series, coordinate int) {
 }
 
 func newPlot(xName, yName string, logX bool, all ...series) *plot {
+	return plotOn(axis{Name: xName, log: logX}, axis{Name: yName}, all...)
+}
+
+func plotOn(x, y axis, all ...series) *plot {
+	x.from, x.to, y.from, y.to = left, right, bottom, top
 	all = slices.DeleteFunc(all, func(s series) bool { return len(s.points) == 0 })
-	p := &plot{X: axis{Name: xName, from: left, to: right, log: logX}, Y: axis{Name: yName, from: bottom, to: top}, Series: all}
+	p := &plot{X: x, Y: y, Series: all}
 	p.X.fit(all, 0)
 	p.Y.fit(all, 1)
 	for i := range all {
 		var places []string
 		for _, point := range all[i].points {
-			places = append(places, fmt.Sprint(p.X.place(p.X.scaled(point[0])), " ", p.Y.place(point[1])))
+			places = append(places, fmt.Sprint(p.X.place(p.X.scaled(point[0])), " ", p.Y.place(p.Y.scaled(point[1]))))
 		}
-		if all[i].Colour, all[i].Dots = i%5, "M"+strings.Join(places, "h0M")+"h0"; all[i].joined {
+		if all[i].Colour, all[i].Dots = i%7, "M"+strings.Join(places, "h0M")+"h0"; all[i].joined {
 			all[i].Line = "M" + strings.Join(places, "L")
 		}
 	}

@@ -74,6 +74,16 @@ func (f Fit) Write(w io.Writer) error {
 	if len(s.Tuning) > 1 {
 		p.Figures = append(p.Figures, f.tuning())
 	}
+	if c := s.Certificate; c != nil && c.Curve != nil {
+		square := series{Name: "δ²", joined: true}
+		for _, point := range c.Curve {
+			square.points = append(square.points, [2]float64{point[0], point[0] * point[0]})
+		}
+		p.Figures = append(p.Figures, figure{
+			Title: "Complexity against radius", Caption: "The curves cross at the critical radius.",
+			Plot: newPlot("radius δ", "complexity", false, series{Name: "σ·G(δ)", points: c.Curve, joined: true}, square),
+		})
+	}
 	return p.write(w)
 }
 

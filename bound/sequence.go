@@ -1,0 +1,44 @@
+package bound
+
+import "math"
+
+// A Sequence gives intervals that all hold together with probability Confidence, so one may look after every value and
+// stop at will. It needs only that each value has the same expectation, given those before it. It is the
+// empirical-Bernstein confidence sequence of Waudby-Smith and Ramdas, in constant memory, for one goroutine at a time.
+type Sequence struct {
+	settings                Mean
+	past                    forecast
+	stakes, staked, penalty float64
+}
+
+// Sequence returns an empty one. It ignores Method and Seed.
+func (m Mean) Sequence() (*Sequence, error) {
+	m.Method = ""
+	if err := m.Validate(); err != nil {
+		return nil, err
+	}
+	return &Sequence{settings: m}, nil
+}
+
+// Add takes the next value, unless it is outside the range.
+func (s *Sequence) Add(value float64) error {
+	t := s.past.count + 1
+	x, err := s.settings.unit(value, int(t))
+	if err != nil {
+		return err
+	}
+	stake := min(math.Sqrt(2*math.Log(2/s.settings.alpha())/(s.past.variance()*t*math.Log1p(t))), 0.75)
+	s.stakes, s.staked = s.stakes+stake, s.staked+stake*x
+	s.penalty += (x - s.past.mean()) * (x - s.past.mean()) * (-math.Log1p(-stake) - stake)
+	s.past.add(x)
+	return nil
+}
+
+// Interval returns the interval after the values so far.
+func (s *Sequence) Interval() Interval {
+	if s.past.count == 0 {
+		return s.settings.interval(0.5, 0, 1, 0)
+	}
+	margin := math.Log(2/s.settings.alpha()) + s.penalty
+	return s.settings.interval(s.past.sum/s.past.count, (s.staked-margin)/s.stakes, (s.staked+margin)/s.stakes, int(s.past.count))
+}

@@ -1,0 +1,73 @@
+package complexity
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/mat"
+	"gonum.org/v1/gonum/stat/distuv"
+
+	"github.com/mercer-go/mercer/internal/check"
+	"github.com/mercer-go/mercer/internal/lipschitz"
+	"github.com/mercer-go/mercer/internal/parallel"
+	"github.com/mercer-go/mercer/run"
+)
+
+// Noise is a known σ, or what bounds it: the squared length of y's projection on some directions, and their number.
+// They must be chosen without looking at y, as the residuals of least squares are.
+type Noise struct {
+	Sigma   float64
+	Squares float64
+	Freedom int
+}
+
+func (n Noise) validate() error {
+	if n.Freedom <= 0 && n.Sigma == 0 {
+		return &run.SettingError{Name: "sigma", Problem: "must be given, because no rows are left over to bound it"}
+	}
+	return cmp.Or(check.NonNegative("sigma", n.Sigma), check.NonNegative("squares", n.Squares))
+}
+
+// bound returns σ or its upper bound, and what remains of the chance of failure.
+func (n Noise) bound(alpha float64) (sigma, rest float64, assumes string) {
+	const noise = "the noise is independent and normal, with one standard deviation"
+	if n.Freedom <= 0 {
+		return n.Sigma, alpha, fmt.Sprintf("%s of at most %.4g", noise, n.Sigma)
+	}
+	sigma = math.Sqrt(n.Squares / distuv.ChiSquared{K: float64(n.Freedom)}.Quantile(alpha/4))
+	return sigma, 0.75 * alpha, fmt.Sprintf("%s, which the data bound by %.4g", noise, sigma)
+}
+
+// NeighborNoise bounds σ by the differences in y between disjoint pairs of nearby rows. It suits any smooth function.
+func NeighborNoise(ctx context.Context, x, y mat.Matrix, budget run.Budget) (Noise, error) {
+	team := parallel.New(ctx, budget)
+	inputs, targets, err := check.Training(team, x, y, nil)
+	if err != nil {
+		return Noise{}, err
+	}
+	order := make([]int, inputs.Rows)
+	for i := range order {
+		order[i] = i
+	}
+	if inputs.Cols == 1 {
+		slices.SortFunc(order, func(i, j int) int { return cmp.Or(cmp.Compare(inputs.At(i, 0), inputs.At(j, 0)), i-j) })
+	} else {
+		distances, err := lipschitz.Distances(team, inputs)
+		if err != nil {
+			return Noise{}, err
+		}
+		for at := 0; at+1 < len(order); at += 2 {
+			row, rest := distances.Row(order[at]), order[at+1:]
+			nearest := slices.Index(rest, slices.MinFunc(rest, func(i, j int) int { return cmp.Compare(row[i], row[j]) }))
+			rest[0], rest[nearest] = rest[nearest], rest[0]
+		}
+	}
+	noise := Noise{Freedom: len(order) / 2}
+	for pair := range noise.Freedom {
+		noise.Squares += math.Pow(targets.At(order[2*pair], 0)-targets.At(order[2*pair+1], 0), 2) / 2
+	}
+	return noise, nil
+}

@@ -1,0 +1,48 @@
+package simulate_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"testing"
+
+	"github.com/mercer-go/mercer/internal/testkit"
+	"github.com/mercer-go/mercer/simulate"
+)
+
+func TestEveryClaimHolds(t *testing.T) {
+	if testing.Short() {
+		t.Skip("simulations")
+	}
+	for _, e := range simulate.Experiments() {
+		t.Run(e.Name, func(t *testing.T) {
+			r, err := simulate.Settings{Trials: 200}.Run(t.Context(), e.Name)
+			if testkit.Must(t, err); !r.Holds || len(r.Rows) < 3 || len(r.Rows[0]) != len(r.Columns) {
+				t.Errorf("%+v", r)
+			}
+			if at := slices.Index(r.Labels, "Lipschitz"); at >= 0 && r.Rows[at][4] > 4 {
+				t.Errorf("the Lipschitz bound is %.2f times the true quantile", r.Rows[at][4])
+			}
+		})
+	}
+}
+
+func TestCancelled(t *testing.T) {
+	ctx, cancel := context.WithCancel(t.Context())
+	cancel()
+	for _, e := range simulate.Experiments() {
+		if _, err := (simulate.Settings{}).Run(ctx, e.Name); !errors.Is(err, context.Canceled) {
+			t.Errorf("%s: %v", e.Name, err)
+		}
+	}
+}
+
+func ExampleSettings_Run() {
+	r, err := simulate.Settings{}.Run(context.Background(), "duality")
+	if err != nil {
+		panic(err)
+	}
+	fmt.Println(r.Holds)
+	// Output: true
+}
