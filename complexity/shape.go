@@ -31,7 +31,7 @@ func (l Lipschitz) geometry(t parallel.Team) (geometry, error) {
 		return geometry{}, err
 	}
 	n := float64(x.Rows)
-	g := geometry{rows: x.Rows, assumes: fmt.Sprintf("the true function has the fit's shape, with slope at most %g%s", l.L, orNearest)}
+	g := geometry{rows: x.Rows, assumes: fmt.Sprintf("the true function has the fit's shape, with slope at most %.6g%s", l.L, orNearest)}
 	if x.Cols > 1 { // differences of convex functions are among these too
 		distances, err := lipschitz.Distances(t, x)
 		g.cost, g.excess = 2000*n*n, func() func([]float64) float64 {
