@@ -10,6 +10,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/mercer-go/mercer/feature"
+	"github.com/mercer-go/mercer/internal/auto"
 	"github.com/mercer-go/mercer/internal/dense"
 	"github.com/mercer-go/mercer/internal/parallel"
 	"github.com/mercer-go/mercer/run"
@@ -31,6 +32,9 @@ type job struct {
 	x, y     *mat.Dense // y holds the values, or the indexes of the classes
 	weights  []float64
 	units    []float64 // for a linear method with a penalty, what would standardise each feature
+
+	standsFor int // the number of rows that x summarises, if it does
+	automatic *auto.Model
 }
 
 func (j *job) warn(format string, args ...any) {
@@ -79,14 +83,21 @@ func (s Settings) Fit(ctx context.Context, t *table.Table) (*Model, error) {
 	if err != nil {
 		return nil, err
 	}
-	if j.held != nil {
-		evaluation, err := m.Evaluate(ctx, j.held)
-		if err != nil {
-			return nil, err
-		}
-		m.summary.Holdout, m.summary.Sample = &evaluation.Score, evaluation.Sample
+	if err := j.scoreHeldOut(m); err != nil {
+		return nil, err
 	}
 	return m, nil
+}
+
+func (j *job) scoreHeldOut(m *Model) error {
+	if j.held == nil {
+		return nil
+	}
+	evaluation, err := m.Evaluate(j.ctx, j.held)
+	if err == nil {
+		m.summary.Holdout, m.summary.Sample = &evaluation.Score, evaluation.Sample
+	}
+	return err
 }
 
 // roles says what each column is for.
@@ -160,22 +171,10 @@ func (j *job) fit(t *table.Table) (m *Model, err error) {
 			return nil, err
 		}
 	}
-	// Without a penalty scaling changes nothing, and a level for every category would repeat the intercept.
-	unpenalised := method.linear && !j.penalised()
-	encoder := feature.Encoder{
-		Standardize: j.Scale == Standard && !unpenalised && !j.shaped(), DropFirst: unpenalised && !j.NoIntercept,
-		NaNIsMissing: j.Method == Auto, Budget: j.Budget,
-	}
-	if j.Method == Auto {
-		encoder.MaxLevels, encoder.Calendar = maxLevels, true
-	}
-	if j.encoding, err = encoder.Fit(j.ctx, t, r.inputs); err != nil {
+	if err := j.useEncoding(j.encoder().Fit(j.ctx, t, r.inputs)); err != nil {
 		return nil, err
 	}
-	if method.linear && encoder.Standardize {
-		j.encoding, j.units = j.encoding.Unscaled()
-	}
-	j.summary.Columns, j.summary.Baseline = j.encoding.Columns(), baselineOf(y, j.summary.Classes)
+	j.summary.Baseline = baselineOf(y, j.summary.Classes)
 
 	var fitted learner
 	warnings, err := withFeatures(j.ctx, j.encoding, t, j.Budget, func(x *mat.Dense) error {
@@ -193,6 +192,31 @@ func (j *job) fit(t *table.Table) (m *Model, err error) {
 	j.summary.Warnings = append(j.summary.Warnings, warnings...)
 	j.summary.SparseBase = t.SparseBase()
 	return newModel(*j.summary, j.encoding, fitted, j.Budget), nil
+}
+
+func (j *job) encoder() feature.Encoder {
+	// Without a penalty scaling changes nothing, and a level for every category would repeat the intercept.
+	method, _ := j.method()
+	unpenalised := method.linear && !j.penalised()
+	encoder := feature.Encoder{
+		Standardize: j.Scale == Standard && !unpenalised && !j.shaped(), DropFirst: unpenalised && !j.NoIntercept,
+		NaNIsMissing: j.Method == Auto, NoFlags: j.shaped(), Budget: j.Budget,
+	}
+	if j.Method == Auto {
+		encoder.MaxLevels, encoder.Calendar = maxLevels, true
+	}
+	return encoder
+}
+
+func (j *job) useEncoding(e *feature.Encoding, err error) error {
+	if err != nil {
+		return err
+	}
+	j.encoding, j.summary.Columns = e, e.Columns()
+	if method, _ := j.method(); method.linear && j.encoder().Standardize {
+		j.encoding, j.units = e.Unscaled()
+	}
+	return nil
 }
 
 // withFeatures calls use on the features of t. Where they are the table's own storage, it leaves finding a bad

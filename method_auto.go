@@ -74,16 +74,6 @@ func (j *job) looksLikeClasses(t *table.Table, target int) bool {
 	return len(seen) == 2 && rows > 4 || len(seen) > 2 && rows >= 10*len(seen)
 }
 
-func gathered(d auto.Data, rows []int) auto.Data {
-	out := auto.Data{X: d.X.Gather(rows)}
-	for _, row := range rows {
-		if out.Y = append(out.Y, d.Y[row]); d.Weights != nil {
-			out.Weights = append(out.Weights, d.Weights[row])
-		}
-	}
-	return out
-}
-
 func fitAuto(j *job) (learner, error) {
 	s, train := j.summary, auto.Data{X: dense.From(j.x), Y: j.y.RawMatrix().Data, Weights: j.weights}
 	if len(train.Y) < 5 {
@@ -117,6 +107,7 @@ func fitAuto(j *job) (learner, error) {
 		j.warn("predictions have no intervals or sets: that takes %d held-out rows, and there are %d", needed, rows)
 	}
 	j.describeSearch(m)
+	j.automatic = m
 	return autoLearner(m), nil
 }
 
@@ -130,20 +121,17 @@ func (j *job) heldOut() (d auto.Data, err error) {
 		return d, err
 	}
 	_, y, err := j.summary.targetOf(j.team, j.held, j.target)
-	var known []int // a class that training lacks can be in no set
-	for i, v := range y {
-		if j.Task == Regress || v >= 0 {
-			known = append(known, i)
-		}
+	if d = (auto.Data{X: dense.From(x), Y: y}); j.Task == Classify { // a class that training lacks can be in no set
+		d = d.Known()
 	}
-	return gathered(auto.Data{X: dense.From(x), Y: y}, known), err
+	return d, err
 }
 
 // crossValidate tunes and fits once without each fold, so that every row is scored by a model that never saw it.
 func (j *job) crossValidate(m *auto.Model, all auto.Data, advance func()) error {
 	predicted := make([]float64, len(all.Y))
 	for k, fold := range j.folds {
-		out, err := m.Add(j.team, gathered(all, complement(len(all.Y), fold)), gathered(all, fold), j.Seed+uint64(k), advance)
+		out, err := m.Add(j.team, all.Select(complement(len(all.Y), fold)), all.Select(fold), j.Seed+uint64(k), advance)
 		if err != nil {
 			return err
 		}

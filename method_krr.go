@@ -6,6 +6,8 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/mercer-go/mercer/internal/auto"
+	"github.com/mercer-go/mercer/internal/dense"
 	"github.com/mercer-go/mercer/kernel"
 	"github.com/mercer-go/mercer/krr"
 	"github.com/mercer-go/mercer/run"
@@ -17,11 +19,7 @@ func (j *job) indicators() (*mat.Dense, error) {
 	if err := j.Budget.Reserve(8*float64(rows)*float64(classes), "a target for each class", "use fewer rows"); err != nil {
 		return nil, err
 	}
-	y := mat.NewDense(rows, classes, nil)
-	for i := range rows {
-		y.Set(i, int(j.y.At(i, 0)), 1)
-	}
-	return y, nil
+	return dense.Gonum(auto.Targets(j.y.RawMatrix().Data, classes, 1)), nil
 }
 
 func fitKRR(j *job) (learner, error) {

@@ -19,7 +19,7 @@ func (j *job) basis() linear.Basis {
 }
 
 func fitOLS(j *job) (learner, error) {
-	m, err := linear.OLS{Weights: j.weights, NoIntercept: j.NoIntercept, Basis: j.basis(), Robust: j.Robust, Budget: j.Budget}.Fit(j.ctx, j.x, j.y)
+	m, err := linear.OLS{Weights: j.weights, NoIntercept: j.NoIntercept, Basis: j.basis(), Robust: j.Robust, StandsFor: j.standsFor, Budget: j.Budget}.Fit(j.ctx, j.x, j.y)
 	if err != nil {
 		return learner{}, err
 	}
@@ -166,7 +166,10 @@ func fitLogistic(j *job) (learner, error) {
 	if j.Lambda == nil && j.TuneLambda {
 		fit = linear.LogisticTuner{Logistic: settings, Seed: j.Seed}.Fit
 	}
-	m, err := fit(j.ctx, j.x, j.y)
+	return j.describeLogistic(fit(j.ctx, j.x, j.y))
+}
+
+func (j *job) describeLogistic(m *linear.LogisticModel, err error) (learner, error) {
 	if separation, ok := errors.AsType[*linear.SeparationError](err); ok {
 		separation.Columns = j.encoding.Names()
 	}

@@ -113,36 +113,58 @@ func (r Reduction) fit(ctx context.Context, t *table.Table, apply bool) (fitted 
 	if err != nil {
 		return nil, nil, err
 	}
-	if r.Method == JL && r.Components == 0 {
-		r.Epsilon, r.Delta = cmp.Or(r.Epsilon, 0.1), cmp.Or(r.Delta, 0.05)
-	}
 	var m *reduce.Model
+	n, _ := t.Dims()
+	r = r.withDefaults()
 	warnings, err := withFeatures(ctx, encoding, t, r.Budget, func(x *mat.Dense) (err error) {
-		pca := reduce.PCA{Components: r.Components, Share: r.Share, Whiten: r.Whiten, Seed: r.Seed, Budget: r.Budget}
-		switch {
-		case r.Method == JL:
-			m, err = reduce.Projection{Components: r.Components, Epsilon: r.Epsilon, Delta: r.Delta, Entries: r.Entries, Seed: r.Seed, Budget: r.Budget}.Fit(ctx, x)
-			if err == nil && apply {
-				rows, err = m.Predict(ctx, x)
-			}
-		case apply:
-			m, rows, err = pca.FitPredict(ctx, x)
-		default:
-			m, err = pca.Fit(ctx, x)
-		}
+		m, rows, err = r.reduce(ctx, x, n, apply)
 		return err
 	})
 	if err != nil {
 		return nil, nil, err
 	}
-	s := ReductionSummary{
-		Method: cmp.Or(r.Method, PCA), Columns: encoding.Columns(), Variances: m.Variances(), Shares: m.Shares(),
-		Leaders: leaders(m, encoding.Names()), Epsilon: r.Epsilon, Delta: r.Delta, Distortion: m.Distortion(), Solver: m.Report(),
-		Warnings: append([]string{}, slices.Concat(t.Notes(), t.ColumnNotes(columns), warnings)...),
+	return r.reducer(m, encoding, n, slices.Concat(t.Notes(), t.ColumnNotes(columns), warnings)), rows, nil
+}
+
+func (r Reduction) withDefaults() Reduction {
+	if r.Method = cmp.Or(r.Method, PCA); r.Method == JL && r.Components == 0 {
+		r.Epsilon, r.Delta = cmp.Or(r.Epsilon, 0.1), cmp.Or(r.Delta, 0.05)
 	}
-	s.Rows, _ = t.Dims()
+	return r
+}
+
+// reduce fits x, which stands for n rows.
+func (r Reduction) reduce(ctx context.Context, x *mat.Dense, n int, apply bool) (m *reduce.Model, rows *mat.Dense, err error) {
+	pca := reduce.PCA{Components: r.Components, Share: r.Share, Whiten: r.Whiten, Seed: r.Seed, Budget: r.Budget}
+	switch {
+	case r.Method == PCA && apply:
+		return pca.FitPredict(ctx, x)
+	case r.Method == PCA:
+		m, err = pca.Fit(ctx, x)
+		return m, nil, err
+	}
+	p := reduce.Projection{Components: r.Components, Epsilon: r.Epsilon, Delta: r.Delta, Entries: r.Entries, Seed: r.Seed, Budget: r.Budget}
+	if p.Components == 0 {
+		p.Components, err = p.Entries.Dimension(n, p.Epsilon, p.Delta)
+		p.Epsilon, p.Delta = 0, 0
+	}
+	if err == nil {
+		m, err = p.Fit(ctx, x)
+	}
+	if err == nil && apply {
+		rows, err = m.Predict(ctx, x)
+	}
+	return m, rows, err
+}
+
+func (r Reduction) reducer(m *reduce.Model, encoding *feature.Encoding, rows int, warnings []string) *Reducer {
+	s := ReductionSummary{
+		Method: r.Method, Rows: rows, Columns: encoding.Columns(), Variances: m.Variances(), Shares: m.Shares(),
+		Leaders: leaders(m, encoding.Names()), Epsilon: r.Epsilon, Delta: r.Delta, Distortion: m.Distortion(), Solver: m.Report(),
+		Warnings: append([]string{}, warnings...),
+	}
 	_, s.Components = m.Dims()
-	return &Reducer{savedReducer{s, encoding}, m, r.Budget}, rows, nil
+	return &Reducer{savedReducer{s, encoding}, m, r.Budget}
 }
 
 func leaders(m *reduce.Model, names []string) (all [][]Loading) {

@@ -31,6 +31,7 @@ type Inequality struct {
 
 	// The logarithms of the bounds. Above or below is nil if there is none, and both is nil if it is their sum.
 	above, below, both func(n, t float64) float64
+	largest            float64 // deviation that has a meaning, if there is one
 	err                error
 }
 
@@ -59,10 +60,17 @@ func (q Inequality) logTail(side Side) (f func(n, t float64) float64, err error)
 	return f, cmp.Or(q.err, err)
 }
 
+func (q Inequality) admit(t float64) error {
+	if t > cmp.Or(q.largest, t) {
+		return check.Refuse("epsilon", fmt.Sprint("at most ", q.largest), t)
+	}
+	return check.Positive("epsilon", t)
+}
+
 // LogTail returns the natural logarithm of Tail, which stays accurate where that underflows.
 func (q Inequality) LogTail(side Side, n, t float64) (float64, error) {
 	f, err := q.logTail(side)
-	if err := cmp.Or(err, check.Positive("samples", n), check.Positive("epsilon", t)); err != nil {
+	if err := cmp.Or(err, check.Positive("samples", n), q.admit(t)); err != nil {
 		return 0, err
 	}
 	return min(f(n, t), 0), nil
@@ -80,13 +88,13 @@ func (q Inequality) Deviation(side Side, n, delta float64) (float64, error) {
 	if err := cmp.Or(err, check.Positive("samples", n), check.Fraction("delta", delta)); err != nil {
 		return 0, err
 	}
-	return root.Least(1e-150, 1e150, func(t float64) bool { return f(n, t) <= math.Log(delta) }), nil
+	return root.Least(1e-150, cmp.Or(q.largest, 1e150), func(t float64) bool { return f(n, t) <= math.Log(delta) }), nil
 }
 
 // Samples returns the least whole n whose Tail is at most delta, or +Inf if there is none.
 func (q Inequality) Samples(side Side, t, delta float64) (float64, error) {
 	f, err := q.logTail(side)
-	if err := cmp.Or(err, check.Positive("epsilon", t), check.Fraction("delta", delta)); err != nil {
+	if err := cmp.Or(err, q.admit(t), check.Fraction("delta", delta)); err != nil {
 		return 0, err
 	}
 	return math.Ceil(root.Least(1, 1e300, func(n float64) bool { return f(n, t) <= math.Log(delta)*(1-1e-14) })), nil
@@ -99,21 +107,21 @@ func symmetric(name, assumes string, err error, logTail func(n, t float64) float
 // Markov is mean/(mean + t), above.
 func Markov(mean float64) Inequality {
 	q := MarkovThrough(func(t float64) float64 { return mean + t }, mean)
-	q.Name, q.Assumes, q.err = "Markov", fmt.Sprintf("terms that are never negative, with mean %g", mean), check.NonNegative("mean", mean)
+	q.Name, q.Assumes, q.err = "Markov", fmt.Sprintf("terms that are never negative, with mean %.12g", mean), check.NonNegative("mean", mean)
 	return q
 }
 
 // MarkovThrough is expectation/g(t), above, where the expectation is that of g of the deviation. It does not depend on n.
 func MarkovThrough(g func(t float64) float64, expectation float64) Inequality {
 	return Inequality{
-		Name: "Markov, through g", Assumes: fmt.Sprintf("a g that never falls and is never negative, with expectation %g", expectation),
+		Name: "Markov, through g", Assumes: fmt.Sprintf("a g that never falls and is never negative, with expectation %.12g", expectation),
 		above: func(_, t float64) float64 { return math.Log(expectation) - math.Log(g(t)) }, err: check.NonNegative("expectation", expectation),
 	}
 }
 
 // Chebyshev is variance/(n·t²), for both sides together.
 func Chebyshev(variance float64) Inequality {
-	q := symmetric("Chebyshev", fmt.Sprintf("uncorrelated terms with variance at most %g", variance), check.NonNegative("variance", variance),
+	q := symmetric("Chebyshev", fmt.Sprintf("uncorrelated terms with variance at most %.12g", variance), check.NonNegative("variance", variance),
 		func(n, t float64) float64 { return math.Log(variance) - math.Log(n) - 2*math.Log(t) })
 	q.both = q.above
 	return q
@@ -134,7 +142,7 @@ func Chernoff(p float64) Inequality {
 		}
 	}
 	return Inequality{
-		Name: "Chernoff", Assumes: fmt.Sprintf("independent terms from 0 to 1, such as coin flips, with mean %g", p), err: check.Fraction("mean", p),
+		Name: "Chernoff", Assumes: fmt.Sprintf("independent terms from 0 to 1, such as coin flips, with mean %.12g", p), err: check.Fraction("mean", p),
 		above: exponent, below: func(n, t float64) float64 { return exponent(n, -t) },
 	}
 }
@@ -151,7 +159,7 @@ func RelativeChernoff(p float64) Inequality {
 
 // Hoeffding is exp(−2n·t²/width²) a side. If the terms' ranges differ, pass the root mean square of their widths.
 func Hoeffding(width float64) Inequality {
-	return symmetric("Hoeffding", fmt.Sprintf("independent terms, each within a range %g wide", width), check.Positive("range", width),
+	return symmetric("Hoeffding", fmt.Sprintf("independent terms, each within a range %.12g wide", width), check.Positive("range", width),
 		func(n, t float64) float64 { return -2 * n * (t / width) * (t / width) })
 }
 
@@ -159,31 +167,31 @@ func Hoeffding(width float64) Inequality {
 // pass the root mean square.
 func McDiarmid(c float64) Inequality {
 	q := Hoeffding(c)
-	q.Name, q.Assumes, q.err = "McDiarmid", fmt.Sprintf("any function of n independent inputs, each of which can move it by at most %g/n", c), check.Positive("differences", c)
+	q.Name, q.Assumes, q.err = "McDiarmid", fmt.Sprintf("any function of n independent inputs, each of which can move it by at most %.12g/n", c), check.Positive("differences", c)
 	return q
 }
 
 // MajorityVote is exp(−2n·t²), below: the chance that most of n runs are wrong, if each is right with probability ½ + t.
 func MajorityVote() Inequality {
-	return Inequality{Name: "Majority vote", Assumes: "independent runs, each right with probability at least ½ + ε", below: Hoeffding(1).below}
+	return Inequality{Name: "Majority vote", Assumes: "independent runs, each right with probability at least ½ + ε", below: Hoeffding(1).below, largest: 0.5}
 }
 
 // Bernstein is exp(−n·t²/(2·variance + 2·reach·t/3)) a side. The variance must be known, and not estimated.
 func Bernstein(variance, reach float64) Inequality {
-	return symmetric("Bernstein", fmt.Sprintf("independent terms within %g of their mean, with variance at most %g, known beforehand", reach, variance),
+	return symmetric("Bernstein", fmt.Sprintf("independent terms within %.12g of their mean, with variance at most %.12g, known beforehand", reach, variance),
 		cmp.Or(check.NonNegative("variance", variance), check.Positive("range", reach)),
 		func(n, t float64) float64 { return -n * t / (2*variance/t + 2*reach/3) })
 }
 
 // SubGaussian is exp(−n·t²/(2c²)) a side.
 func SubGaussian(c float64) Inequality {
-	return symmetric("Sub-Gaussian", fmt.Sprintf("independent terms with tails no heavier than a normal's of standard deviation %g", c), check.Positive("sub-gaussian", c),
+	return symmetric("Sub-Gaussian", fmt.Sprintf("independent terms with tails no heavier than a normal's of standard deviation %.12g", c), check.Positive("sub-gaussian", c),
 		func(n, t float64) float64 { return -n * (t / c) * (t / c) / 2 })
 }
 
 // SubExponential is exp(−½·min(n·t²/ν², n·t/α)) a side.
 func SubExponential(nu, alpha float64) Inequality {
-	return symmetric("Sub-exponential", fmt.Sprintf("independent terms with E exp(λ(X − EX)) ≤ exp(λ²·%g²/2) for |λ| < 1/%g", nu, alpha),
+	return symmetric("Sub-exponential", fmt.Sprintf("independent terms with E exp(λ(X − EX)) ≤ exp(λ²·%.12g²/2) for |λ| < 1/%.12g", nu, alpha),
 		cmp.Or(check.Positive("sub-exponential", nu), check.Positive("sub-exponential", alpha)),
 		func(n, t float64) float64 { return -n * min((t/nu)*(t/nu), t/alpha) / 2 })
 }
@@ -198,7 +206,7 @@ func ChiSquare() Inequality {
 // Norm is 2·exp(−t²/(2a²)), for the length of a vector of n terms around √n.
 func Norm(a float64) Inequality {
 	q := Inequality{
-		Name: "Norm", Assumes: fmt.Sprintf("the length, around √n, of a vector of independent terms with mean 0 and variance 1, within ±%g", a),
+		Name: "Norm", Assumes: fmt.Sprintf("the length, around √n, of a vector of independent terms with mean 0 and variance 1, within ±%.12g", a),
 		both: func(_, t float64) float64 { return math.Ln2 - (t/a)*(t/a)/2 },
 	}
 	if !(a >= 1) {

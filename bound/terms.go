@@ -43,7 +43,7 @@ func (t Terms) Inequalities() (all []Inequality, err error) {
 			}
 			reach, widest = max(below, above), below*above
 			for _, q := range []Inequality{Chernoff(below / r.width()), RelativeChernoff(below / r.width()), Markov(below / r.width())} {
-				q.Assumes = fmt.Sprintf("independent terms from %g to %g, with mean %g", r.Lower, r.Upper, *t.Mean)
+				q.Assumes = fmt.Sprintf("independent terms from %.12g to %.12g, with mean %.12g", r.Lower, r.Upper, *t.Mean)
 				all = append(all, q.scaled(r.width()))
 			}
 		}

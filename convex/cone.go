@@ -109,6 +109,16 @@ func (c *cone) equilibrate(entries []sparse.Entry, quadratic int) {
 			c.cost /= size
 		}
 	}
+	// A far bound, as files often put for none, would drag the first iterate towards it.
+	for i := range sizes {
+		if sizes[i] = 1; i >= c.n+c.equal {
+			sizes[i] = 1 / max(c.b[i-c.n]*c.scales[i]/1e6, 1)
+		}
+	}
+	for i, e := range entries {
+		entries[i].Value *= sizes[e.Row]
+	}
+	dense.Multiply(c.scales, sizes)
 	dense.Multiply(c.b, c.scales[c.n:])
 }
 

@@ -70,6 +70,16 @@ func TestSurplusEqualitiesAndSaddles(t *testing.T) {
 	}
 }
 
+func TestScalesDoNotDecideTheStatus(t *testing.T) {
+	positive := convex.Interval{Upper: inf}
+	s := solve(t, &convex.Program{Linear: []float64{-1}, P: []convex.Entry{{Value: 1e-8}}, Bounds: []convex.Interval{positive}}, convex.Optimal)
+	testkit.Near(t, "a far optimum", s.X[0], 1e8, 10)
+	solve(t, &convex.Program{Linear: []float64{1e9, -1}, Bounds: []convex.Interval{{Lower: 1, Upper: inf}, positive}}, convex.Unbounded)
+	if s = solve(t, &convex.Program{Linear: []float64{1}, Bounds: []convex.Interval{{Lower: 3, Upper: 2}}}, convex.Infeasible); s.Conflict == "" {
+		t.Error("crossed bounds were not named")
+	}
+}
+
 // Random small programs of every status, at many scales. Each answer is checked by its own certificate.
 func TestCertificates(t *testing.T) {
 	rng, seen := rand.New(rand.NewPCG(1, 1)), map[convex.Status]int{}

@@ -29,6 +29,9 @@ func (s Solver) Solve(ctx context.Context, p *Program) (*Solution, error) {
 	if err := p.checkConvex(team); err != nil {
 		return nil, err
 	}
+	if conflict := p.conflict(); conflict != "" {
+		return &Solution{Status: Infeasible, Objective: run.Number(math.NaN()), Conflict: conflict, Report: run.Report{Solver: "interior point", Stop: run.Converged}}, nil
+	}
 	solution, err := s.attempt(team, p)
 	if err != nil || solution.Status != Unbounded {
 		return solution, err
@@ -194,12 +197,16 @@ func (e *embedding) measure() float64 {
 	e.a.MulTransposed(e.products, z)
 	e.aT.MulTransposed(e.products[n:], x)
 	cost := math.Abs(e.cost)
-	var dual, primal float64
+	var dual, primal, unmet float64
+	floor := 1e-12 * largest(e.q)
 	dualSize, primalSize := e.tau*min(cost, 1), e.tau
 	for j, scale := range e.scales[:n] {
 		e.residual[j] = e.px[j] + e.products[j] + e.q[j]*e.tau
 		dual = max(dual, math.Abs(e.residual[j])/scale)
 		dualSize = max(dualSize, (math.Abs(e.px[j])+math.Abs(e.products[j]))/scale)
+		if e.q[j] != 0 { // large costs must not hide a small one
+			unmet = max(unmet, math.Abs(e.residual[j])/((math.Abs(e.q[j])+floor)*e.tau+math.Abs(e.px[j])+e.a.Magnitude(j, z)))
+		}
 	}
 	for i, scale := range e.scales[n:] {
 		e.residual[n+i] = e.products[n+i] + e.s[i] - e.b[i]*e.tau
@@ -210,7 +217,7 @@ func (e *embedding) measure() float64 {
 	quadratic, linear, bz := dense.Dot(x, e.px)/e.tau, dense.Dot(e.q, x), dense.Dot(e.b, z)
 	e.gap = linear + bz + quadratic + e.kappa
 	objective := max(math.Abs(quadratic/2+linear), 1e-3*e.tau*min(cost, 1))
-	return max(dual/dualSize, primal/primalSize, math.Abs(linear+bz+quadratic)/objective)
+	return max(dual/dualSize, unmet/1e4, primal/primalSize, math.Abs(linear+bz+quadratic)/objective)
 }
 
 // proof returns the certificate that the iterate has become, if any.
@@ -226,7 +233,7 @@ func (e *embedding) proof(p *Program, tolerance float64) *Solution {
 	}
 	escape := slices.Clone(e.products[n:])
 	dense.Axpy(escape, 1, e.s)
-	if qx := dense.Dot(e.q, x); qx < 0 && largest(escape) <= min(-qx*tolerance*10, 1e-6*largest(x)) && largest(e.px) <= -qx*tolerance*10 {
+	if qx := dense.Dot(e.q, x); qx < 0 && largest(escape) <= min(-qx*tolerance*10, 1e-6*largest(x)) && largest(e.px) <= min(-qx*tolerance*10, 1e-8*largest(e.curvature)*largest(x)) {
 		return &Solution{Status: Unbounded, Ray: e.primal(x, -math.Abs(e.cost)/qx)}
 	}
 	return nil

@@ -67,6 +67,8 @@ type Solution struct {
 	// lower end, where it is positive, or its upper end, is 1. For a [Smooth] program see there.
 	Duals      []float64 `json:"duals"`
 	BoundDuals []float64 `json:"bound_duals"`
+	// Conflict takes their place if one interval is empty.
+	Conflict string `json:"conflict,omitempty"`
 	// Ray is a direction from X along which the constraints hold and the objective improves for ever.
 	Ray    []float64  `json:"ray,omitempty"`
 	KKT    *KKT       `json:"kkt"` // nil unless optimal
@@ -113,14 +115,28 @@ func (p *Program) validate() error {
 	}
 	for i, in := range slices.Concat(p.Rows, p.Bounds) {
 		if !(in.Lower < math.Inf(1) && in.Upper > math.Inf(-1)) {
-			name := "constraint " + nameOf(p.Constraints, i)
-			if i >= len(p.Rows) {
-				name = "variable " + nameOf(p.Variables, i-len(p.Rows))
-			}
-			return check.Data("%s cannot lie from %v to %v", name, in.Lower, in.Upper)
+			return check.Data("%s", p.describe(i, in))
 		}
 	}
 	return cmp.Or(check.Values("linear", p.Linear), check.Values("constant", []float64{p.Constant}))
+}
+
+// describe takes the index of a row, or of a bound after those.
+func (p *Program) describe(i int, in Interval) string {
+	name := "constraint " + nameOf(p.Constraints, i)
+	if i >= len(p.Rows) {
+		name = "variable " + nameOf(p.Variables, i-len(p.Rows))
+	}
+	return fmt.Sprintf("%s cannot be at least %v and at most %v", name, in.Lower, in.Upper)
+}
+
+func (p *Program) conflict() string {
+	for i, in := range slices.Concat(p.Rows, p.Bounds) {
+		if in.Lower > in.Upper {
+			return p.describe(i, in)
+		}
+	}
+	return ""
 }
 
 // curvatureSlack is how far below zero an eigenvalue of P, scaled to a unit diagonal, may lie. Published programs reach

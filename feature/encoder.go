@@ -7,9 +7,7 @@ import (
 	"cmp"
 	"context"
 	"math"
-	"slices"
 
-	"github.com/mercer-go/mercer/internal/dense"
 	"github.com/mercer-go/mercer/internal/parallel"
 	"github.com/mercer-go/mercer/run"
 	"github.com/mercer-go/mercer/table"
@@ -28,6 +26,8 @@ type Encoder struct {
 	Calendar bool
 	// NaNIsMissing takes NaN for a missing cell. Otherwise it is an error.
 	NaNIsMissing bool
+	// NoFlags fills a missing number, and adds no feature to flag it.
+	NoFlags bool
 	// Open keeps apart what training never saw: every number gets a missing flag, and every category a feature for other levels.
 	// A constant number becomes a category.
 	Open   bool
@@ -91,72 +91,51 @@ func (in *Input) set(dst []float64, v float64) {
 
 // Fit learns the encoding of the given columns of t.
 func (e Encoder) Fit(ctx context.Context, t *table.Table, columns []int) (*Encoding, error) {
-	team, values := parallel.New(ctx, e.Budget), dense.From(t.Values())
-	inputs := make([]Input, len(columns))
-	var numeric, picked []int // of the inputs, and of the table's columns
-	everyRow := e.Standardize || e.NaNIsMissing
-	for i, j := range columns {
-		c := t.Column(j)
-		if c.Fault != nil {
-			return nil, c.Fault
-		}
-		inputs[i] = Input{Name: c.Name, Kind: c.Kind, DayFirst: c.DayFirst, Calendar: e.Calendar && c.Kind == table.Date}
-		if c.Kind == table.Category {
-			e.countLevels(&inputs[i], c, values.ColRange(j, j+1))
-		} else {
-			numeric, picked, everyRow = append(numeric, i), append(picked, j), everyRow || c.Missing > 0
-		}
-	}
-	if !everyRow {
-		values = values.Every(0, parallel.Pieces(values.Rows, 1024))
-	}
-	summaries := summarize(team, values, picked)
-	if err := team.Err(); err != nil {
+	all, err := tallies(parallel.New(ctx, e.Budget), t, columns, e.Standardize || e.NaNIsMissing)
+	if err != nil {
 		return nil, err
 	}
-	for k, s := range summaries {
-		in := &inputs[numeric[k]]
-		in.Scale, in.Fill, in.Flagged = 1, s.mean, e.Open || s.count < values.Rows && s.count > 0
-		if e.Standardize {
-			if in.Center = s.mean; s.deviation > 0 {
-				in.Scale = s.deviation
+	return e.FitTallies(all)
+}
+
+// FitTallies learns the encoding of the columns that they describe.
+func (e Encoder) FitTallies(all []Tally) (*Encoding, error) {
+	inputs := make([]Input, len(all))
+	for i, t := range all {
+		in := &inputs[i]
+		switch *in = (Input{Name: t.Name, Kind: t.Kind, DayFirst: t.DayFirst, Calendar: e.Calendar && t.Kind == table.Date}); {
+		case t.Kind == table.Category:
+			e.setLevels(in, t)
+		case e.Open && t.Deviation == 0: // nothing has shown its scale, or perhaps its kind
+			*in = Input{Name: t.Name, Kind: table.Category, Levels: []string{"", otherLevel, t.Kind.Format(t.Mean)}, Shares: []float64{0, 1, 0}}
+			if t.Count == 0 {
+				in.Levels, in.Shares = in.Levels[:2], in.Shares[:2]
 			}
-		}
-		if e.Open && s.deviation == 0 { // nothing has shown its scale, or perhaps its kind
-			*in = Input{Name: in.Name, Kind: table.Category, Levels: []string{"", otherLevel}}
-			if s.count > 0 {
-				in.Levels = append(in.Levels, t.Format(picked[k], s.mean))
+		default:
+			in.Scale, in.Fill, in.Flagged = 1, t.Mean, e.Open || t.Count < t.Rows && t.Count > 0 && !e.NoFlags
+			if e.Standardize {
+				in.Center, in.Scale = t.Mean, cmp.Or(t.Deviation, 1)
 			}
-			in.Shares = make([]float64, len(in.Levels))
-			in.Shares[1] = 1
 		}
 	}
 	return newEncoding(inputs, e.NaNIsMissing)
 }
 
-func (e Encoder) countLevels(in *Input, c table.Column, codes dense.Mat) {
-	counts, shares := make([]float64, len(c.Levels)), map[string]float64{}
-	for i := range codes.Rows {
-		if code := codes.At(i, 0); !table.IsMissing(code) {
-			counts[int(code)]++
-		}
+func (e Encoder) setLevels(in *Input, t Tally) {
+	labels, counts := t.Labels()
+	byLevel := make(map[string]int, len(labels))
+	for i, label := range labels {
+		byLevel[label] = counts[i]
 	}
-	for code, count := range append(counts, float64(c.Missing)) {
-		if count > 0 {
-			level := ""
-			if code < len(c.Levels) {
-				level = c.Levels[code]
-			}
-			in.Levels, shares[level] = append(in.Levels, level), count/float64(codes.Rows)
-		}
+	if t.Count < t.Rows {
+		byLevel[""] = t.Rows - t.Count
 	}
-	if e.MaxLevels > 0 && len(in.Levels) > e.MaxLevels {
-		slices.SortFunc(in.Levels, func(a, b string) int { return cmp.Or(cmp.Compare(shares[b], shares[a]), cmp.Compare(a, b)) })
-		in.Levels = in.Levels[:e.MaxLevels]
+	if in.Levels = commonest(byLevel); e.MaxLevels > 0 {
+		in.Levels = in.Levels[:min(len(in.Levels), e.MaxLevels)]
 	}
 	SortLabels(in.Levels)
 	for _, level := range in.Levels {
-		in.Shares = append(in.Shares, shares[level])
+		in.Shares = append(in.Shares, float64(byLevel[level])/float64(t.Rows))
 	}
 	if e.Open {
 		in.Levels, in.Shares = append(in.Levels, otherLevel), append(make([]float64, len(in.Levels)), 1)

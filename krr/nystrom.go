@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"math"
+	"slices"
 	"sort"
 
 	"github.com/mercer-go/mercer/internal/dense"
@@ -170,7 +171,7 @@ func (s *nystrom) factor(lambda float64) (dense.Mat, float64) {
 }
 
 func (s *nystrom) solve(lambda float64) (*solution, error) {
-	m, sides := s.centers.Rows, s.y.Rows
+	sides := s.y.Rows
 	factor, lambda := s.factor(lambda)
 	beta := s.sketched.Slice(s.unknowns, s.unknowns+sides, 0, s.unknowns).Clone()
 	dense.SolveFactored(s.team, factor, beta) // the sketch's own solution is a good start
@@ -202,26 +203,31 @@ func (s *nystrom) solve(lambda float64) (*solution, error) {
 			dense.Scale(r.Data, -1)
 		}
 	}
-	out := &solution{centers: s.centers, report: sys.solve(s.team, beta)}
+	report := sys.solve(s.team, beta)
 	if err := s.team.Err(); err != nil {
 		return nil, err
 	}
-	if out.report.Stop == run.Stalled && out.report.Residual <= 1e-3 {
-		out.report.Stop = run.Converged
+	if report.Stop == run.Stalled && report.Residual <= 1e-3 {
+		report.Stop = run.Converged
 	}
-	if out.report.Stop != run.Converged {
-		return nil, &run.ConvergenceError{Report: out.report, Remedy: "raise lambda, or use fewer centers"}
+	if report.Stop != run.Converged {
+		return nil, &run.ConvergenceError{Report: report, Remedy: "raise lambda, or use fewer centers"}
 	}
 	for side, scale := range s.scales {
-		row := beta.Row(side)
-		dense.Scale(row, scale)
-		out.norm = math.Hypot(out.norm, dense.Norm(row[:m]))
-		out.intercepts = append(out.intercepts, s.means[side])
-		if s.Intercept {
-			out.intercepts[side] += row[m]
+		dense.Scale(beta.Row(side), scale)
+	}
+	return s.solution(beta, report), nil
+}
+
+// solution turns the features' coefficients into those of the centres.
+func (s *nystrom) solution(beta dense.Mat, report run.Report) *solution {
+	m := s.centers.Rows
+	out := &solution{centers: s.centers, coefficients: beta.ColRange(0, m).Clone(), intercepts: slices.Clone(s.means), report: report}
+	for side := range beta.Rows {
+		if out.norm = math.Hypot(out.norm, dense.Norm(beta.Row(side)[:m])); s.Intercept {
+			out.intercepts[side] += beta.At(side, m)
 		}
 	}
-	out.coefficients = beta.ColRange(0, m).Clone()
 	dense.Backward(s.team, s.whitener, out.coefficients)
-	return out, nil
+	return out
 }

@@ -134,6 +134,10 @@ func (c *classification) fit(lambda float64, trials []Trial) (*LogisticModel, er
 	if err != nil {
 		return nil, err
 	}
+	return c.model(s, lambda, trials)
+}
+
+func (c *classification) model(s *softmax.Solution, lambda float64, trials []Trial) (*LogisticModel, error) {
 	if s.Separating != nil {
 		failure := &SeparationError{}
 		for _, column := range s.Separating {
@@ -143,16 +147,16 @@ func (c *classification) fit(lambda float64, trials []Trial) (*LogisticModel, er
 	}
 	f := facts{Rows: c.counted(), Lambda: lambda, Trials: trials, Redundant: without(len(c.Terms), c.kept), Solver: s.Report}
 	m := &LogisticModel{core: c.newCore(c.only(c.kept), f, s.Coefficients.Rows), classes: archive.Vector(c.labels), loss: archive.Vector([]float64{s.Loss})}
-	if dense.Copy(m.coefficients, s.Coefficients); lambda == 0 {
+	if dense.Copy(m.coefficients, s.Coefficients); s.Root.Rows > 0 {
 		m.errors = dense.New[float64](m.estimates.Rows, m.estimates.Cols)
 	}
 	for r := range s.Coefficients.Rows {
 		var root dense.Mat
-		if size := s.Coefficients.Cols; lambda == 0 {
+		if size := s.Coefficients.Cols; s.Root.Rows > 0 {
 			root = s.Root.RowRange(r*size, (r+1)*size)
 		}
 		estimates, errors := c.toRaw(c.kept, widened(s.Coefficients.Row(r)...), root)
-		if copy(m.estimates.Row(r), estimates); lambda == 0 {
+		if copy(m.estimates.Row(r), estimates); s.Root.Rows > 0 {
 			copy(m.errors.Row(r), errors)
 		}
 	}

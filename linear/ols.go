@@ -26,7 +26,9 @@ type OLS struct {
 	Basis       Basis
 	// Robust gives standard errors that hold when the noise varies from row to row: the HC3 kind.
 	Robust bool
-	Budget run.Budget
+	// StandsFor, if set, is the number of observations that the weighted rows summarise, for the standard errors.
+	StandsFor int
+	Budget    run.Budget
 }
 
 // Fit fits the rows of x to the one column of y.
@@ -42,6 +44,7 @@ func (o OLS) Fit(ctx context.Context, x, y mat.Matrix) (*Model, error) {
 	if err != nil {
 		return nil, err
 	}
+	p.standsFor = o.StandsFor
 	return p.olsModel(s, o.Robust)
 }
 
@@ -106,9 +109,9 @@ func (p *problem) olsModel(s *solution, robust bool) (*Model, error) {
 	if p.Intercept {
 		rank++
 	}
-	f := facts{Rows: p.counted(), Rank: rank, Robust: robust, Solver: s.report}
+	f := facts{Rows: cmp.Or(p.standsFor, p.counted()), Rank: rank, Robust: robust, Solver: s.report}
 	sigma := s.residual / math.Sqrt(float64(f.Rows-rank))
-	if f.Rows == rank {
+	if f.Rows <= rank {
 		sigma = math.NaN()
 	}
 	fitted, spread := p.only(s.kept), s.root.Clone()

@@ -3,7 +3,6 @@ package linear
 import (
 	"cmp"
 	"context"
-	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/mat"
@@ -90,14 +89,7 @@ func (t RidgeTuner) Fit(ctx context.Context, x, y mat.Matrix) (*Model, error) {
 	if err != nil {
 		return nil, err
 	}
-	lambdas := []float64{1}
-	if values := path.path.Values; len(values) > 0 {
-		top, bottom := math.Ceil(math.Log10(values[0]))+3, math.Log10(values[len(values)-1]/float64(p.X.Rows))-3
-		lambdas = lambdas[:0]
-		for exponent, step := top, max(0.1, (top-bottom)/200); exponent > bottom; exponent -= step {
-			lambdas = append(lambdas, math.Pow(10, exponent))
-		}
-	}
+	lambdas := spectral.Penalties(path.path.Values, p.X.Rows)
 	errors, err := path.LeaveOneOut(ctx, lambdas...)
 	if err != nil {
 		return nil, err

@@ -26,6 +26,8 @@ type problem struct {
 	*design
 	team   parallel.Team
 	budget run.Budget
+
+	standsFor int
 }
 
 func newProblem(ctx context.Context, x, y mat.Matrix, weights []float64, noIntercept bool, basis Basis, budget run.Budget) (*problem, error) {

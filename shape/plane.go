@@ -14,7 +14,7 @@ import (
 const ridge = 1e-10
 
 // A plane is one point's part of a hull: its slopes, and its constraints θⱼ − θᵢ − g·(xⱼ − xᵢ) ≥ 0. The first
-// constraint is the limit, (L² − ‖g‖²)/2L ≥ 0, or else 1 ≥ 0. Its other point is the plane's own.
+// constraint is the limit, (1 − ‖metric∘g‖²)/2 ≥ 0. Its other point is the plane's own.
 type plane struct {
 	*hull
 	g, gStep []float64
@@ -31,7 +31,7 @@ type plane struct {
 func newPlane(h *hull, i int) plane {
 	d := h.x.Cols
 	p := plane{hull: h, g: make([]float64, d), gStep: make([]float64, d), gradient: make([]float64, d), root: dense.New[float64](d, d)}
-	p.add(i, min(h.limit/2, 1), 1)
+	p.add(i, 0.5, 1)
 	distances := make([]float64, h.x.Rows)
 	for j := range distances {
 		for c, v := range h.x.Row(j) {
@@ -61,14 +61,15 @@ func (p *plane) factor() {
 	own, d, m := p.others[0], len(p.g), len(p.others)
 	p.normals = dense.Shape(slices.Grow(p.normals.Data[:0], m*d)[:m*d], m, d)
 	p.root.Clear()
-	p.root.AddDiagonal(ridge + p.duals[0]/p.limit)
+	for a, m := range p.metric {
+		p.root.Set(a, a, ridge+p.duals[0]*m*m)
+	}
 	for c, j := range p.others {
 		normal := floats.SubTo(p.normals.Row(c), p.x.Row(j), p.x.Row(own))
 		value := p.theta[j] - p.theta[own] - floats.Dot(p.g, normal)
 		if c == 0 {
-			if value = 1; !math.IsInf(p.limit, 1) {
-				value = (p.limit - floats.Dot(p.g, floats.ScaleTo(normal, 1/p.limit, p.g))) / 2
-			}
+			floats.Mul(floats.MulTo(normal, p.metric, p.g), p.metric)
+			value = (1 - floats.Dot(p.g, normal)) / 2
 		}
 		p.residuals[c] = value - p.slacks[c]
 		for a, v := range normal {

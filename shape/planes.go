@@ -1,6 +1,7 @@
 package shape
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
@@ -18,7 +19,7 @@ import (
 // eliminates each point's slopes to leave one dense system in θ.
 type hull struct {
 	points
-	limit       float64
+	metric      []float64 // the limit is ‖metric∘g‖ ≤ 1
 	theta, step []float64
 	planes      []plane
 	system      dense.Mat
@@ -37,23 +38,21 @@ func (p points) planes(limit float64) (*Model, error) {
 		mean, units[j] = stat.PopMeanStdDev(columns.Row(j), nil)
 		floats.AddConst(-mean, columns.Row(j))
 	}
-	height, widest := max(dense.Norm(p.y)/math.Sqrt(float64(n)), 1e-150), floats.Max(units)
+	height := dense.SafeNorm(p.y) / math.Sqrt(float64(n))
 	for j := range d {
-		if !math.IsInf(limit, 1) || units[j] == 0 { // the limit holds in the given metric
-			units[j] = widest
-		}
+		units[j] = cmp.Or(max(units[j], height/limit), 1)
+		h.metric = append(h.metric, height/limit/units[j])
 		dense.Scale(columns.Row(j), 1/units[j])
 	}
-	h.x, h.y, h.limit = columns.Transposed(), floats.ScaleTo(make([]float64, n), 1/height, p.y), limit*widest/height
+	h.x, h.y = columns.Transposed(), floats.ScaleTo(make([]float64, n), 1/height, p.y)
 	report := h.solve()
 	if report.Stop != run.Converged {
 		return nil, &run.ConvergenceError{Report: report, Remedy: "set lipschitz, or a smaller one"}
 	}
 	slopes := dense.New[float64](n, d)
 	for i := range h.planes {
-		g := h.planes[i].g
-		floats.DivTo(slopes.Row(i), g, units)
-		dense.Scale(slopes.Row(i), height*min(1, h.limit/dense.Norm(g)))
+		g := floats.DivTo(slopes.Row(i), h.planes[i].g, units)
+		dense.Scale(g, min(height, limit/dense.SafeNorm(g)))
 	}
 	dense.Scale(h.theta, height)
 	m := p.model(planes, h.theta, "")

@@ -211,7 +211,7 @@ func (p points) convex(limit float64, concave bool) (m *Model, err error) {
 		p.y = floats.ScaleTo(make([]float64, len(p.y)), -1, p.y)
 	}
 	switch {
-	case limit == 0 || len(p.y) == 1:
+	case limit == 0 || floats.Min(p.y) == floats.Max(p.y):
 		mean := stat.Mean(p.y, p.weights)
 		m = p.model(planes, slices.Repeat([]float64{mean}, len(p.y)), "mean").with(p.x.RowRange(0, 1), []float64{mean}, dense.New[float64](1, p.x.Cols))
 	case p.x.Cols == 1:

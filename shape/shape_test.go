@@ -127,6 +127,20 @@ func TestSeveralColumnsMatchOne(t *testing.T) {
 	}
 }
 
+func TestAWideColumnDoesNotHideANarrowOne(t *testing.T) {
+	x, y := noisy(40, 1, 0.1)
+	var both mat.Dense
+	wide := testkit.Normal(9, 40, 1)
+	wide.Scale(1e6, wide)
+	both.Augment(x, wide)
+	one, _ := fitted(t, shape.Convex{L: new(3.0)}, x, y, x)
+	if two, _ := fitted(t, shape.Convex{L: new(3.0)}, &both, y, &both); two.RSS() > one.RSS() {
+		t.Errorf("another column raised the RSS from %g to %g", one.RSS(), two.RSS())
+	}
+	flat, _ := fitted(t, shape.Convex{L: new(3.0)}, &both, mat.NewDense(40, 1, nil), &both)
+	testkit.Near(t, "the RSS of a constant", flat.RSS(), 0, 0)
+}
+
 func TestPredictionsKeepTheShape(t *testing.T) {
 	for _, d := range []int{1, 3} {
 		x, y := testkit.Regression(2, 150, d, 1)

@@ -14,48 +14,55 @@ func Fold(label string) string {
 	return strings.ToLower(strings.TrimSuffix(norm.NFKC.String(label), "."))
 }
 
-// joinSpellings makes the spellings of a level one, under the commonest. A code of one or two letters that is
-// common both ways stays apart, since "Aa" and "aa" can be different things.
+// Spellings returns, for each level with that count, the index of the commonest spelling of its label, and a note on any
+// that differ. A code of one or two letters that is common both ways stays apart, since "Aa" and "aa" can be different things.
+func Spellings(levels []string, counts []int) (usual []int, note string) {
+	commonest, folded := make(map[string]int, len(levels)), make([]string, len(levels))
+	for code, level := range levels {
+		folded[code] = Fold(level)
+		if other, seen := commonest[folded[code]]; !seen || counts[code] > counts[other] {
+			commonest[folded[code]] = code
+		}
+	}
+	for code, level := range levels {
+		best := commonest[folded[code]]
+		switch {
+		case best == code:
+		case utf8.RuneCountInString(level) < 3 && 5*counts[code] > counts[best]:
+			note, best = fmt.Sprintf("%q and %q count as different categories", level, levels[best]), code
+		default:
+			note = fmt.Sprintf("took spellings such as %.40q for %.40q", level, levels[best])
+		}
+		usual = append(usual, best)
+	}
+	return usual, note
+}
+
+// joinSpellings makes the spellings of a level one.
 func (t *Table) joinSpellings(col int) {
 	c := &t.columns[col]
-	groups := make(map[string][]int, len(c.Levels))
-	for code, level := range c.Levels {
-		groups[Fold(level)] = append(groups[Fold(level)], code)
-	}
-	if len(groups) == len(c.Levels) {
-		return
-	}
 	counts := make([]int, len(c.Levels))
 	for i := range t.values.Rows {
 		if v := t.values.At(i, col); !IsMissing(v) {
 			counts[int(v)]++
 		}
 	}
+	usual, note := Spellings(c.Levels, counts)
+	if note == "" {
+		return
+	}
 	var levels []string
 	codes, kept := make([]float64, len(c.Levels)), map[int]float64{}
-	for code, level := range c.Levels {
-		usual := groups[Fold(level)][0]
-		for _, other := range groups[Fold(level)] {
-			if counts[other] > counts[usual] {
-				usual = other
-			}
+	for code, best := range usual {
+		if _, ok := kept[best]; !ok {
+			kept[best], levels = float64(len(levels)), append(levels, c.Levels[best])
 		}
-		switch {
-		case usual == code:
-		case utf8.RuneCountInString(level) < 3 && 5*counts[code] > counts[usual]:
-			c.Note, usual = fmt.Sprintf("column %q: %q and %q count as different categories", c.Name, level, c.Levels[usual]), code
-		default:
-			c.Note = fmt.Sprintf("column %q: took spellings such as %.40q for %.40q", c.Name, level, c.Levels[usual])
-		}
-		if _, ok := kept[usual]; !ok {
-			kept[usual], levels = float64(len(levels)), append(levels, c.Levels[usual])
-		}
-		codes[code] = kept[usual]
+		codes[code] = kept[best]
 	}
 	for i := range t.values.Rows {
 		if v := t.values.At(i, col); !IsMissing(v) {
 			t.values.Set(i, col, codes[int(v)])
 		}
 	}
-	c.Levels = levels
+	c.Levels, c.Note = levels, fmt.Sprintf("column %q: %s", c.Name, note)
 }

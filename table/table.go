@@ -133,13 +133,22 @@ func (t *Table) Format(col int, v float64) string {
 		return ""
 	case c.Kind == Category:
 		return c.Levels[int(v)]
-	case c.Kind == Date:
-		return formatDate(v)
 	case c.spellings[v] != "":
 		return c.spellings[v]
 	}
+	return c.Kind.Format(v)
+}
+
+// Format returns the text of a date or a number.
+func (k Kind) Format(v float64) string {
+	if k == Date {
+		return formatDate(v)
+	}
 	return FormatNumber(v)
 }
+
+// Origin returns the number, from 0, that a row had in the file or the matrix that it came from.
+func (t *Table) Origin(row int) int { return t.originOf(row).advanced(row).from }
 
 // Notes says what the reader left out of the file, such as a title.
 func (t *Table) Notes() []string { return slices.Clone(t.notes) }

@@ -26,6 +26,44 @@ type Data struct {
 	Weights []float64 // nil for all ones
 }
 
+// Select returns a copy of the given rows.
+func (d Data) Select(rows []int) Data {
+	out := Data{X: d.X.Gather(rows)}
+	for _, row := range rows {
+		if out.Y = append(out.Y, d.Y[row]); d.Weights != nil {
+			out.Weights = append(out.Weights, d.Weights[row])
+		}
+	}
+	return out
+}
+
+// Known returns the rows whose class is known, which is those with an index of 0 or more.
+func (d Data) Known() Data {
+	var rows []int
+	for i, class := range d.Y {
+		if class >= 0 {
+			rows = append(rows, i)
+		}
+	}
+	if len(rows) == len(d.Y) {
+		return d
+	}
+	return d.Select(rows)
+}
+
+// Targets returns a column of y over unit or, if there are classes, a column of 0 and 1 for each.
+func Targets(y []float64, classes int, unit float64) dense.Mat {
+	out := dense.New[float64](len(y), max(classes, 1))
+	for i, v := range y {
+		if classes > 0 {
+			out.Set(i, int(v), 1)
+		} else {
+			out.Set(i, 0, v/unit)
+		}
+	}
+	return out
+}
+
 // Model is the average of one ensemble or several, each with the conformity scores of rows that it never saw.
 // One gives split conformal prediction, and several give CV+.
 type Model struct {
@@ -64,14 +102,7 @@ func (m *Model) outputs() int { return cmp.Or(m.Classes, 2) }
 // Add tunes and fits an ensemble on train, and scores it on held, which may be empty. It returns the ensemble's
 // outputs there: the probabilities, or the prediction and its spread. Advance is called once for each model fitted.
 func (m *Model) Add(team parallel.Team, train, held Data, seed uint64, advance func()) (dense.Mat, error) {
-	p := spectral.Problem{X: train.X, Y: dense.New[float64](len(train.Y), max(m.Classes, 1)), Weights: train.Weights}
-	for i, y := range train.Y {
-		if m.Classes > 0 {
-			p.Y.Set(i, int(y), 1)
-		} else {
-			p.Y.Set(i, 0, y/m.Unit)
-		}
-	}
+	p := spectral.Problem{X: train.X, Y: Targets(train.Y, m.Classes, m.Unit), Weights: train.Weights}
 	if p.Weights != nil { // the penalties are for weights of about 1
 		p.Weights = floats.ScaleTo(make([]float64, len(p.Weights)), 1/max(stat.Mean(p.Weights, nil), 1e-300), p.Weights)
 	}
@@ -80,6 +111,11 @@ func (m *Model) Add(team parallel.Team, train, held Data, seed uint64, advance f
 		return dense.Mat{}, err
 	}
 	m.describe(e, s)
+	return m.score(team, e, held)
+}
+
+// score takes the ensemble in, with its conformity scores on held.
+func (m *Model) score(team parallel.Team, e *ensemble, held Data) (dense.Mat, error) {
 	out, scores := dense.Mat{}, make([]float64, len(held.Y))
 	if len(held.Y) > 0 {
 		own := rowwise.New(m.Features, m.outputs(), tile.BlockRows, 1e6, func(rows int) rowwise.Block { return e.evaluator(rows, m.Features, m.outputs()) })

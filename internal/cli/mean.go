@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"math"
+	"strconv"
 
 	"github.com/spf13/cobra"
 
@@ -117,7 +119,7 @@ func (m *averager) follow(paths []string) error {
 			return err
 		}
 		in := sequence.Interval()
-		return m.show(in, nil, func(p *page) { p.field(whole(in.Count), "%.6g (%.6g to %.6g)", in.Mean, in.Lower, in.Upper) })
+		return m.show(in, nil, func(p *page) { p.field(whole(in.Count), "%s (%s to %s)", written(in)...) })
 	}
 	var notes []string
 	for t, err := range m.batches(reader, paths) {
@@ -143,8 +145,17 @@ func (m *averager) report(in bound.Interval, warnings []string, method, assumes 
 		Assumes    string   `json:"assumes"`
 		Warnings   []string `json:"warnings"`
 	}{in, method, m.Confidence, assumes, append([]string{}, warnings...)}, warnings, func(p *page) {
-		p.field("Mean", "%.6g, of %s values", in.Mean, whole(in.Count))
-		p.field("Interval", "%.6g to %.6g, with probability at least %s (%s)", in.Lower, in.Upper, percent(m.Confidence), method)
+		p.field("Mean", "%s, of %s values", written(in)[0], whole(in.Count))
+		p.field("Interval", "%s to %s, with probability at least %s (%s)", written(in)[1], written(in)[2], percent(m.Confidence), method)
 		p.field("Assumes", "%s", assumes)
 	})
+}
+
+// written gives the mean and the ends enough digits to differ.
+func written(in bound.Interval) (texts []any) {
+	digits := int(min(max(4+math.Log10(math.Abs(in.Mean)/(in.Upper-in.Lower+1e-300)), 5), 17))
+	for _, v := range []float64{in.Mean, in.Lower, in.Upper} {
+		texts = append(texts, strconv.FormatFloat(v, 'g', digits, 64))
+	}
+	return texts
 }

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -51,7 +52,7 @@ func (a *app) solve(s convex.Solver, p *convex.Program) error {
 		*convex.Solution
 		Variables   []string `json:"variables"`
 		Constraints []string `json:"constraints"`
-	}{solution, p.Variables, p.Constraints}, nil, func(out *page) {
+	}{solution, p.Variables, append([]string{}, p.Constraints...)}, nil, func(out *page) {
 		out.field("Status", "%s, after %d steps", solution.Status, solution.Report.Iterations)
 		switch solution.Status {
 		case convex.Optimal:
@@ -59,7 +60,7 @@ func (a *app) solve(s convex.Solver, p *convex.Program) error {
 			out.values("Variable", "Value", p.Variables, solution.X)
 			out.values("Constraint", "Dual", p.Constraints, solution.Duals)
 		case convex.Infeasible:
-			out.field("Proof", "these multiples of the constraints and bounds add up to 0 ≥ 1")
+			out.field("Proof", "%s", cmp.Or(solution.Conflict, "these multiples of the constraints and bounds add up to 0 ≥ 1"))
 			out.values("Constraint", "Multiple", p.Constraints, solution.Duals)
 			out.values("Bound of", "Multiple", p.Variables, solution.BoundDuals)
 		case convex.Unbounded:

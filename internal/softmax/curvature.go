@@ -83,7 +83,10 @@ func (s sample) hessian(beta dense.Mat, h shape) dense.Mat {
 
 // curvature factors the Hessian of the objective, adding to its diagonal what it takes to be positive definite.
 func (s sample) curvature(beta dense.Mat, h shape) *curvature {
-	hessian := s.hessian(beta, h)
+	return s.factor(s.hessian(beta, h), beta, h)
+}
+
+func (s sample) factor(hessian, beta dense.Mat, h shape) *curvature {
 	c := &curvature{h, dense.NewAligned[float64](hessian.Rows, hessian.Cols), beta.Rows == s.Classes, true}
 	for from, size := 0, hessian.Cols; from < hessian.Rows; from += size {
 		source, factor := hessian.RowRange(from, from+size), c.factors.RowRange(from, from+size)

@@ -179,11 +179,16 @@ func (s sample) evaluate(gradient, beta dense.Mat) (objective, loss float64) {
 			loss += b.loss
 			dense.Accumulate(gradient, b.sum)
 		})
+	return penalise(gradient, beta, loss, s.Lambda), loss
+}
+
+// penalise adds the penalty to the loss and to its gradient.
+func penalise(gradient, beta dense.Mat, loss, lambda float64) (objective float64) {
 	objective = loss
 	for r := range beta.Rows {
 		slopes := beta.Row(r)[1:]
-		objective += s.Lambda * dense.Dot(slopes, slopes)
-		dense.Axpy(gradient.Row(r)[1:], 2*s.Lambda, slopes)
+		objective += lambda * dense.Dot(slopes, slopes)
+		dense.Axpy(gradient.Row(r)[1:], 2*lambda, slopes)
 	}
-	return objective, loss
+	return objective
 }

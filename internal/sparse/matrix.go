@@ -1,6 +1,8 @@
 // Package sparse is the linear algebra of the interior-point solver: products, an ordering, and LDLᵀ.
 package sparse
 
+import "math"
+
 // An Entry is one element of a matrix.
 type Entry struct {
 	Row, Col int
@@ -46,4 +48,13 @@ func (m Matrix) MulTransposed(y, x []float64) {
 		}
 		y[j] = sum
 	}
+}
+
+// Magnitude returns the sum of the sizes of the terms in element j of Mᵀ·x.
+func (m Matrix) Magnitude(j int, x []float64) (sum float64) {
+	rows, values := m.column(j)
+	for at, i := range rows {
+		sum += math.Abs(values[at] * x[i])
+	}
+	return sum
 }

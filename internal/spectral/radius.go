@@ -50,3 +50,15 @@ func (p *Path) PenaltyFor(radius, floor float64) float64 {
 	lambda, _ := PenaltyFor(radius, floor, 0, ceiling, func(lambda float64) (float64, error) { return p.Norm(lambda), nil })
 	return lambda
 }
+
+// Penalties returns ten a decade, falling, across all that matter for those positive eigenvalues of so many rows.
+func Penalties(values []float64, rows int) (lambdas []float64) {
+	if len(values) == 0 || !(values[0] > 0) {
+		return []float64{1}
+	}
+	top, bottom := math.Ceil(math.Log10(values[0]))+3, math.Log10(values[len(values)-1]/float64(rows))-3
+	for exponent, step := top, max(0.1, (top-bottom)/200); exponent > bottom; exponent -= step {
+		lambdas = append(lambdas, math.Pow(10, exponent))
+	}
+	return lambdas
+}

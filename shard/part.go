@@ -1,0 +1,129 @@
+package shard
+
+import (
+	"bufio"
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/mercer-go/mercer/internal/archive"
+	"github.com/mercer-go/mercer/internal/check"
+)
+
+// A Part is the summary of some consecutive shards, in one round of one plan.
+type Part struct {
+	tag
+	summary Summary
+}
+
+type tag struct {
+	Plan  string `json:"plan"`
+	Round int    `json:"round"`
+	First int    `json:"first"` // of the shards
+	Rows  []int  `json:"rows"`  // in each
+}
+
+func (t tag) end() int { return t.First + len(t.Rows) }
+
+const tagKind, summaryKind = "shard part", "shard summary"
+
+// Save writes the part in a form that [Plan.Merge] reads.
+func (p *Part) Save(w io.Writer) error {
+	return cmp.Or(archive.Write(w, tagKind, p.tag), archive.Write(w, summaryKind, p.summary))
+}
+
+func (p *Plan) admit(t tag, name string) error {
+	switch {
+	case t.Plan != p.saved.ID:
+		return check.Data("%s is foreign: it belongs to another plan", name)
+	case t.Round != len(p.saved.Rounds):
+		return check.Data("%s is from round %d, but the plan is in round %d", name, t.Round, len(p.saved.Rounds))
+	}
+	return archive.Expect(t.First >= 0 && t.First < t.end() && t.end() <= len(p.saved.Shards))
+}
+
+func (p *Plan) describe(shard int) string {
+	return fmt.Sprintf("shard %d (%s)", shard, p.saved.Shards[shard])
+}
+
+// missing names the shards in [from, to), if there are any.
+func (p *Plan) missing(from, to int) error {
+	var names []string
+	for shard := from; shard < min(to, from+10); shard++ {
+		names = append(names, p.describe(shard))
+	}
+	if to-from > len(names) {
+		names = append(names, fmt.Sprintf("and those up to %d", to-1))
+	}
+	if names == nil {
+		return nil
+	}
+	return check.Data("round %d is missing %s", len(p.saved.Rounds), strings.Join(names, ", "))
+}
+
+// Merge joins the saved parts at the paths in the order of their shards, holding one at a time. They must be of
+// consecutive shards, each once, and of this plan's pending round.
+func (p *Plan) Merge(paths ...string) (*Part, error) {
+	r, err := p.pending()
+	if err != nil || len(paths) == 0 {
+		return nil, cmp.Or(err, p.missing(0, len(p.saved.Shards)))
+	}
+	tags := map[string]tag{}
+	for _, path := range paths {
+		var t tag
+		if err := readPart(path, &t, nil); err != nil {
+			return nil, err
+		}
+		if err := p.admit(t, path); err != nil {
+			return nil, err
+		}
+		tags[path] = t
+	}
+	paths = slices.SortedStableFunc(slices.Values(paths), func(a, b string) int { return tags[a].First - tags[b].First })
+	all := &Part{tag: tags[paths[0]]}
+	for i, path := range paths[1:] {
+		if tags[path].First < all.end() {
+			return nil, check.Data("%s is repeated, in %s and %s", p.describe(tags[path].First), paths[i], path)
+		}
+		if err := p.missing(all.end(), tags[path].First); err != nil {
+			return nil, err
+		}
+		all.Rows = append(all.Rows, tags[path].Rows...)
+	}
+	for i, path := range paths {
+		var text json.RawMessage
+		if err := readPart(path, &tag{}, &text); err != nil {
+			return nil, err
+		}
+		next, err := decode[Summary](kinds[r.Kind].summary, text)
+		if i == 0 {
+			all.summary = next
+		} else if err == nil {
+			err = all.summary.Merge(next)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", p.describe(tags[path].First), err)
+		}
+	}
+	return all, nil
+}
+
+func readPart(path string, t *tag, summary *json.RawMessage) error {
+	file, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = file.Close() }() // it was only read
+	r := bufio.NewReader(file)
+	if err = archive.Read(r, tagKind, t); err == nil && summary != nil {
+		err = archive.Read(r, summaryKind, summary)
+	}
+	if err != nil {
+		return fmt.Errorf("%s: %w", path, err)
+	}
+	return nil
+}
