@@ -3,15 +3,15 @@ package mercer
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"iter"
 	"slices"
-
-	"gonum.org/v1/gonum/floats"
-	"gonum.org/v1/gonum/mat"
 
 	"github.com/mercer-go/mercer/feature"
 	"github.com/mercer-go/mercer/internal/parallel"
 	"github.com/mercer-go/mercer/metric"
+	"github.com/mercer-go/mercer/run"
 	"github.com/mercer-go/mercer/table"
 )
 
@@ -52,19 +52,63 @@ type Evaluation struct {
 
 // Evaluate scores the model on the rows of t that have a target, counting each once.
 func (m *Model) Evaluate(ctx context.Context, t *table.Table) (*Evaluation, error) {
+	return m.EvaluateBatches(ctx, func(yield func(*table.Table, error) bool) { yield(t, nil) })
+}
+
+// EvaluateBatches is Evaluate on rows that come in batches, in bounded memory. Its sample is from the first.
+func (m *Model) EvaluateBatches(ctx context.Context, batches iter.Seq2[*table.Table, error]) (*Evaluation, error) {
 	var o outcomes
-	if err := o.add(ctx, m, t, m.summary.Classes); err != nil {
-		return nil, err
+	var blank error // a batch without any target matters only if all are so
+	for t, err := range batches {
+		if err == nil {
+			err = o.add(ctx, m, t, m.summary.Classes)
+		}
+		if fault, ok := errors.AsType[*run.DataError](err); ok && fault.Problem == noTargets {
+			blank = err
+		} else if err != nil {
+			return nil, err
+		}
+	}
+	if o.rows == 0 && blank != nil {
+		return nil, blank
 	}
 	return o.evaluation(&m.summary, m.confidence)
 }
 
-// outcomes collects what one model or several predicted, beside the truth.
+// outcomes sums up what one model or several predicted, against the truth.
 type outcomes struct {
-	actual, predicted, trivial []float64
-	probabilities              []float64 // a row for each, if there are any
-	covered                    []bool
-	warnings                   []string
+	rows, unknown    int
+	own, trivial     scorer
+	probabilities    metric.Probabilities
+	confusion        [][]int
+	covered, bounded int
+	sample           [][2]float64
+	warnings         []string
+}
+
+// A scorer keeps the main score of some predictions.
+type scorer struct {
+	metric.Regression
+	right, rows int
+}
+
+func (s *scorer) add(task Task, predicted, actual []float64) error {
+	if s.rows += len(actual); task == Regress {
+		return s.Add(predicted, actual)
+	}
+	for i, class := range actual {
+		if predicted[i] == class {
+			s.right++
+		}
+	}
+	return nil
+}
+
+func (s *scorer) estimate(task Task, confidence float64) (metric.Estimate, error) {
+	if task == Regress {
+		return s.RMSE(confidence)
+	}
+	return metric.Share(s.right, s.rows, confidence)
 }
 
 // add predicts the rows of t that have a target. Classes are numbered as in the given list.
@@ -74,7 +118,8 @@ func (o *outcomes) add(ctx context.Context, m *Model, t *table.Table, classes []
 	if err != nil {
 		return err
 	}
-	if t, err = withTargets(team, t, target, &o.warnings); err != nil {
+	var warnings []string
+	if t, err = withTargets(team, t, target, &warnings); err != nil {
 		return err
 	}
 	_, actual, err := (&Summary{Task: s.Task, Classes: classes}).targetOf(team, t, target)
@@ -91,29 +136,49 @@ func (o *outcomes) add(ctx context.Context, m *Model, t *table.Table, classes []
 			trivial = float64(places[i])
 		}
 	}
+	if o.confusion == nil && classes != nil {
+		o.confusion = metric.Confusion(nil, nil, len(classes))
+	}
 	var p Prediction
+	predicted, probabilities := make([]float64, len(actual)), make([]float64, len(classes))
 	for i, y := range actual {
 		if p.set(s, predictions.outputs.RawRowView(i)); classes != nil {
-			p.Value = float64(places[min(int(p.Value), len(places)-1)])
-		}
-		o.actual, o.predicted, o.trivial = append(o.actual, y), append(o.predicted, p.Value), append(o.trivial, trivial)
-		if first := len(o.probabilities); s.HasProbabilities {
-			o.probabilities = append(o.probabilities, make([]float64, len(classes))...)
-			for class, probability := range p.Probabilities {
-				o.probabilities[first+places[class]] = probability
+			if p.Value = float64(places[min(int(p.Value), len(places)-1)]); y < 0 {
+				o.unknown++
+			} else if p.Value >= 0 {
+				o.confusion[int(y)][int(p.Value)]++
 			}
 		}
-		if s.HasIntervals || s.HasSets {
-			o.covered = append(o.covered, s.HasIntervals && p.Lower <= y && y <= p.Upper || s.HasSets && y >= 0 && slices.Contains(p.Set, classes[int(y)]))
+		if predicted[i] = p.Value; s.HasProbabilities {
+			for class, probability := range p.Probabilities {
+				probabilities[places[class]] = probability
+			}
+			o.probabilities.Add(probabilities, int(y))
+		}
+		if s.HasIntervals && p.Lower <= y && y <= p.Upper || s.HasSets && y >= 0 && slices.Contains(p.Set, classes[int(y)]) {
+			o.covered++
 		}
 	}
-	o.warnings = append(o.warnings, predictions.Warnings...)
-	return nil
+	if s.HasIntervals || s.HasSets {
+		o.bounded += len(actual)
+	}
+	if o.rows += len(actual); len(o.sample) < 1000 {
+		o.sample = append(o.sample, sampleOf(predicted, actual)...)
+	}
+	o.warnings = table.JoinWarnings(o.warnings, append(warnings, predictions.Warnings...))
+	return o.record(s.Task, predicted, trivial, actual)
+}
+
+func (o *outcomes) record(task Task, predicted []float64, trivial float64, actual []float64) error {
+	return cmp.Or(o.own.add(task, predicted, actual), o.trivial.add(task, slices.Repeat([]float64{trivial}, len(actual)), actual))
 }
 
 func (o *outcomes) evaluation(s *Summary, confidence float64) (e *Evaluation, err error) {
-	e = &Evaluation{Classes: s.Classes, Confidence: confidence, Warnings: append([]string{}, o.warnings...), Metrics: []Estimate{}, Sample: sampleOf(o.predicted, o.actual)}
-	if e.Score, err = scoreOf(s.Task, o.predicted, o.trivial, o.actual, confidence); err != nil {
+	e = &Evaluation{
+		Classes: s.Classes, Confusion: o.confusion, Confidence: confidence, Warnings: append([]string{}, o.warnings...),
+		Metrics: []Estimate{}, Sample: o.sample[:min(len(o.sample), 1000)],
+	}
+	if e.Score, err = o.score(s.Task, confidence); err != nil {
 		return nil, err
 	}
 	// A metric that these rows do not define, such as the AUC of one class, is left out.
@@ -124,25 +189,14 @@ func (o *outcomes) evaluation(s *Summary, confidence float64) (e *Evaluation, er
 			}
 		}
 	}
-	if s.Task == Regress {
-		add("mae")(metric.MAE(o.predicted, o.actual, confidence))
-		add("r2")(metric.R2(o.predicted, o.actual, confidence))
-	} else {
-		actual, predicted := make([]int, len(o.actual)), make([]int, len(o.actual))
-		for i := range actual {
-			actual[i], predicted[i] = int(o.actual[i]), int(o.predicted[i])
-		}
-		if e.Confusion = metric.Confusion(predicted, actual, len(s.Classes)); o.probabilities != nil {
-			probabilities := mat.NewDense(len(actual), len(s.Classes), o.probabilities)
-			if add("log_loss")(metric.LogLoss(probabilities, actual, confidence)); len(s.Classes) == 2 {
-				add("auc")(metric.AUC(mat.Col(nil, 1, probabilities), actual, confidence))
-			}
-		}
-		if unknown := floats.Count(func(y float64) bool { return y < 0 }, o.actual); unknown > 0 {
-			e.Warnings = append(e.Warnings, fmt.Sprintf("%d row(s) are of a class that the model does not know, and count as wrong", unknown))
-		}
+	add("mae")(o.own.MAE(confidence))
+	add("r2")(o.own.R2(confidence))
+	add("log_loss")(o.probabilities.LogLoss(confidence))
+	add("auc")(o.probabilities.AUC(confidence))
+	add("coverage")(metric.Share(o.covered, o.bounded, confidence))
+	if o.unknown > 0 {
+		e.Warnings = append(e.Warnings, fmt.Sprintf("%d row(s) are of a class that the model does not know, and count as wrong", o.unknown))
 	}
-	add("coverage")(metric.Accuracy(o.covered, slices.Repeat([]bool{true}, len(o.covered)), confidence))
 	return e, nil
 }
 
@@ -154,15 +208,16 @@ func sampleOf(predicted, actual []float64) (sample [][2]float64) {
 }
 
 func (s *Summary) score(predicted, actual []float64, confidence float64) (Score, error) {
-	return scoreOf(s.Task, predicted, slices.Repeat([]float64{float64(s.Baseline)}, len(actual)), actual, confidence)
+	var o outcomes
+	if err := o.record(s.Task, predicted, float64(s.Baseline), actual); err != nil {
+		return Score{}, err
+	}
+	return o.score(s.Task, confidence)
 }
 
-func scoreOf(task Task, predicted, trivial, actual []float64, confidence float64) (Score, error) {
-	name, measure := "rmse", metric.RMSE
-	if task == Classify {
-		name, measure = "accuracy", metric.Accuracy[float64]
-	}
-	own, err := measure(predicted, actual, confidence)
-	baseline, errBaseline := measure(trivial, actual, confidence)
-	return Score{len(actual), name, Number(own.Value), Number(own.Lower), Number(own.Upper), own.Exact, Number(baseline.Value), 0}, cmp.Or(err, errBaseline)
+func (o *outcomes) score(task Task, confidence float64) (Score, error) {
+	own, err := o.own.estimate(task, confidence)
+	baseline, errBaseline := o.trivial.estimate(task, confidence)
+	name := map[Task]string{Regress: "rmse", Classify: "accuracy"}[task]
+	return Score{o.own.rows, name, Number(own.Value), Number(own.Lower), Number(own.Upper), own.Exact, Number(baseline.Value), 0}, cmp.Or(err, errBaseline)
 }

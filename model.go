@@ -10,6 +10,7 @@ import (
 
 	"github.com/mercer-go/mercer/feature"
 	"github.com/mercer-go/mercer/internal/check"
+	"github.com/mercer-go/mercer/internal/dense"
 	"github.com/mercer-go/mercer/run"
 	"github.com/mercer-go/mercer/table"
 )
@@ -129,15 +130,41 @@ func (p *Predictions) Values() []float64 {
 // Predict predicts every row of t. Columns are found by name, and others are ignored.
 func (m *Model) Predict(ctx context.Context, t *table.Table) (*Predictions, error) {
 	p := &Predictions{summary: &m.summary}
-	warnings, err := withFeatures(ctx, m.encoding, t, m.budget, func(x *mat.Dense) (err error) {
-		p.outputs, err = m.predictor.Predict(ctx, x)
-		return err
-	})
+	var err error
+	p.outputs, p.Warnings, err = predictTable(ctx, m.predictor, m.encoding, t, m.budget)
 	if err != nil {
 		return nil, err
 	}
-	p.Warnings = append(t.Notes(), warnings...)
 	return p, nil
+}
+
+// predictTable maps every row. Features that would crowd the budget are made a piece at a time.
+func predictTable(ctx context.Context, p run.Predictor, e *feature.Encoding, t *table.Table, budget run.Budget) (out *mat.Dense, warnings []string, err error) {
+	rows, _ := t.Dims()
+	width, done := 0, 0
+	if !budget.Fits(32 * float64(rows) * float64(e.Width())) {
+		width = e.Width()
+	}
+	for piece := range t.Pieces(width) {
+		var part *mat.Dense
+		own, err := withFeatures(ctx, e, piece, budget, func(x *mat.Dense) (err error) {
+			part, err = p.Predict(ctx, x)
+			return err
+		})
+		if warnings = table.JoinWarnings(warnings, own); err != nil {
+			return nil, nil, err
+		}
+		height, outputs := part.Dims()
+		if height == rows {
+			return part, append(t.Notes(), warnings...), nil
+		}
+		if out == nil {
+			out = mat.NewDense(rows, outputs, nil)
+		}
+		dense.Copy(dense.From(out).RowRange(done, done+height), dense.From(part))
+		done += height
+	}
+	return out, append(t.Notes(), warnings...), nil
 }
 
 // PredictRow writes the prediction for one row to dst. The row maps each column's name to a Go number, a string,

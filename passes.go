@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"iter"
 	"math"
 	"slices"
 
@@ -50,7 +49,10 @@ func (e *examples) each(in *shard.Input, visit func(auto.Data) error) (err error
 		if t, err = e.Filter.Apply(t, shard.Within(e.Skip, first, t)...); err != nil {
 			return err
 		}
-		for piece := range pieces(t, e.Encoding.Width()) {
+		if t == nil {
+			continue
+		}
+		for piece := range t.Pieces(e.Encoding.Width()) {
 			d, err := e.of(team, piece)
 			if err == nil && d.X.Rows > 0 {
 				err = visit(d)
@@ -61,25 +63,6 @@ func (e *examples) each(in *shard.Input, visit func(auto.Data) error) (err error
 		}
 	}
 	return err
-}
-
-// pieces cuts a table, which may be nil, so that each piece's features of that width take a few megabytes.
-func pieces(t *table.Table, width int) iter.Seq[*table.Table] {
-	return func(yield func(*table.Table) bool) {
-		if t == nil {
-			return
-		}
-		rows, _ := t.Dims()
-		if rows*width <= 1<<20 {
-			yield(t)
-			return
-		}
-		for some := range slices.Chunk(complement(rows, nil), max(1<<19/width, 48)) {
-			if !yield(t.Select(some)) {
-				return
-			}
-		}
-	}
 }
 
 // of encodes rows that have passed the filter, without those of a class that is not known.

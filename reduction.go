@@ -199,11 +199,7 @@ func (r *Reducer) WithBudget(budget run.Budget) *Reducer {
 
 // Apply reduces every row of t, whose columns it finds by name. The warnings are as for a model's predictions.
 func (r *Reducer) Apply(ctx context.Context, t *table.Table) (rows *mat.Dense, warnings []string, err error) {
-	warnings, err = withFeatures(ctx, r.saved.Encoding, t, r.budget, func(x *mat.Dense) (err error) {
-		rows, err = r.model.Predict(ctx, x)
-		return err
-	})
-	return rows, append(t.Notes(), warnings...), err
+	return predictTable(ctx, r.model, r.saved.Encoding, t, r.budget)
 }
 
 const reducerKind = "table reduction"

@@ -29,6 +29,8 @@ func columnOf(team parallel.Team, t *table.Table, col int) []float64 {
 	return column
 }
 
+const noTargets = "the target is missing in every row"
+
 // withTargets returns t without the rows whose target is missing, and adds a warning that counts them.
 func withTargets(team parallel.Team, t *table.Table, target int, warnings *[]string) (*table.Table, error) {
 	c := t.Column(target)
@@ -42,7 +44,7 @@ func withTargets(team parallel.Team, t *table.Table, target int, warnings *[]str
 		}
 	}
 	if rows == nil {
-		return nil, &run.DataError{Column: c.Name, Problem: "the target is missing in every row"}
+		return nil, &run.DataError{Column: c.Name, Problem: noTargets}
 	}
 	*warnings = append(*warnings, fmt.Sprintf("left out %d row(s) in which the target %q is missing", c.Missing, c.Name))
 	return t.Select(rows), nil

@@ -171,7 +171,7 @@ func (c column) scores(team parallel.Team, sets dense.Mat) []float64 {
 	for split := range statistics {
 		m := dense.Dot(c.splits.Row(split), c.rows)
 		for set, count := range inA.Row(split) {
-			if total := totals[set]; total > 0 && total < n {
+			if total := totals[set]; total > 0 && total < n && m > 0 && m < n {
 				excess := count*n - total*m
 				statistics[split] += excess * excess * n / (total * (n - total) * m * (n - m))
 			}

@@ -124,16 +124,24 @@ func (t Test) Run(ctx context.Context, a, b mat.Matrix) (*Result, error) {
 	return t.run(team, p)
 }
 
-// A pool is the rows of A and then those of B.
+// A pool is the rows of A and then those of B, or a sample of them.
 type pool struct {
 	sizes  [2]int
 	width  int
+	whole  *whole // nil unless it is a sample
 	gather func(rows []int) (dense.Mat, error)
 	// columns, if set, tests each column of a table, and returns each split's highest extremity.
 	columns func(r *Result, d *design) ([]float64, error)
 }
 
 func (p pool) rows() int { return p.sizes[0] + p.sizes[1] }
+
+func (p pool) wholeSizes() [2]int {
+	if p.whole != nil {
+		return p.whole.sizes
+	}
+	return p.sizes
+}
 
 func poolOf(team parallel.Team, a, b mat.Matrix) (pool, error) {
 	x, errA := check.Matrix(team, "a", a)
@@ -162,7 +170,8 @@ func (t Test) run(team parallel.Team, p pool) (*Result, error) {
 		return nil, err
 	}
 	t.Estimator, t.Permutations, t.Alpha = cmp.Or(t.Estimator, Unbiased), cmp.Or(t.Permutations, max(999, int(min(5/cmp.Or(t.Alpha, 1), 1e12))-1)), cmp.Or(t.Alpha, 0.05)
-	switch least := min(p.sizes[0], p.sizes[1]); {
+	sizes := p.wholeSizes()
+	switch least := min(sizes[0], sizes[1]); {
 	case least < 2 && t.Estimator == Unbiased:
 		return nil, check.Data("each sample needs two rows or more, and one has %d", least)
 	case t.Groups != nil && len(t.Groups) != p.rows():
@@ -172,7 +181,7 @@ func (t Test) run(team parallel.Team, p pool) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	d, err := t.design(p.sizes)
+	d, err := t.design(sizes, p.whole == nil)
 	if err != nil {
 		return nil, err
 	}
@@ -181,11 +190,14 @@ func (t Test) run(team parallel.Team, p pool) (*Result, error) {
 		return nil, err
 	}
 	r := &Result{
-		Rows: p.sizes, Kernel: f.kernels[f.usual].String(), Estimator: t.Estimator, Alpha: t.Alpha, Method: s.method,
+		Rows: sizes, Kernel: f.kernels[f.usual].String(), Estimator: t.Estimator, Alpha: t.Alpha, Method: s.method,
 		Permutations: d.splits.Rows - 1, Enumerated: d.enumerated, Columns: []Column{}, Warnings: append([]string{}, slices.Concat(f.notes, s.notes)...),
 	}
+	if p.whole != nil {
+		d.hold(p.rows(), func(row int) int { return p.whole.rows[row] })
+	}
 	var byColumn []float64
-	if p.columns != nil && (len(f.kernels) > 1 || !t.NoExplain) {
+	if p.columns != nil && min(p.sizes[0], p.sizes[1]) > 0 && (len(f.kernels) > 1 || !t.NoExplain) {
 		if byColumn, err = p.columns(r, d); err != nil {
 			return nil, err
 		}

@@ -10,7 +10,6 @@ import (
 	"gonum.org/v1/gonum/stat/combin"
 
 	"github.com/mercer-go/mercer/internal/dense"
-	"github.com/mercer-go/mercer/internal/parallel"
 )
 
 // mostUnits bounds the cost of a permutation. Beyond it rows move in bins, which keeps the level exact, and changes
@@ -20,43 +19,35 @@ const mostUnits = 512
 // A design deals the rows into units, and lists the ways to split those between the samples. The units that move
 // hold equally many rows or groups, so they are exchangeable. The last two hold what is left of A and of B, and stay.
 type design struct {
+	deal
 	unitOf     []uint16  // by pooled row
 	rows       []float64 // by unit
 	splits     dense.Mat // a row for each, with 1 for the units in A; the first is the observed one
 	enumerated bool
 }
 
-func (t Test) design(sizes [2]int) (*design, error) {
+func (t Test) design(sizes [2]int, held bool) (*design, error) {
 	members, counts := t.members(sizes)
-	small := 0
-	if counts[1] < counts[0] {
-		small = 1
+	d := &design{deal: newDeal(counts, t.Seed)}
+	d.rows = append(slices.Repeat([]float64{float64(d.Each)}, d.units()-2), float64(counts[0]-d.Moving[0]*d.Each), float64(counts[1]-d.Moving[1]*d.Each))
+	if held {
+		d.hold(sizes[0]+sizes[1], func(row int) int {
+			if members == nil {
+				return row
+			}
+			return min(row/sizes[0], 1)*counts[0] + int(members[row])
+		})
 	}
-	// A far smaller sample still gets enough units to be permuted.
-	each := max(1, min(parallel.Pieces(counts[0]+counts[1], mostUnits), counts[small]/32))
-	moving := [2]int{counts[0] / each, counts[1] / each}
-	moving[1-small] = min(moving[1-small], mostUnits-moving[small])
-	units := moving[0] + moving[1]
+	return d, d.split(t, d.Moving[0], d.units()-2)
+}
 
-	d, rng := &design{rows: make([]float64, units+2)}, rand.New(rand.NewPCG(t.Seed, unitStream))
-	for side, count := range counts {
-		dealt := slices.Repeat([]uint16{uint16(units + side)}, count)
-		for i := range moving[side] * each {
-			dealt[i] = uint16(side*moving[0] + i/each)
-		}
-		rng.Shuffle(count, func(i, j int) { dealt[i], dealt[j] = dealt[j], dealt[i] }) // a file may be sorted
-		if members == nil {
-			d.unitOf = append(d.unitOf, dealt...)
-			continue
-		}
-		for _, group := range members[side*sizes[0]:][:sizes[side]] {
-			d.unitOf = append(d.unitOf, dealt[group])
-		}
+// hold finds the units of the rows that are in memory, given the place of each in the deal.
+func (d *design) hold(rows int, place func(row int) int) {
+	d.unitOf, d.rows = make([]uint16, rows), make([]float64, d.units())
+	for row := range d.unitOf {
+		d.unitOf[row] = d.unit(place(row))
+		d.rows[d.unitOf[row]]++
 	}
-	for _, unit := range d.unitOf {
-		d.rows[unit]++
-	}
-	return d, d.split(t, moving[0], units)
 }
 
 // members numbers the groups from zero in each sample, and counts them. Without groups it counts rows.

@@ -4,10 +4,9 @@ import (
 	"math/rand/v2"
 	"slices"
 
-	"gonum.org/v1/gonum/stat/sampleuv"
-
 	"github.com/mercer-go/mercer/internal/dense"
 	"github.com/mercer-go/mercer/kernel"
+	"github.com/mercer-go/mercer/shard"
 )
 
 // The random streams of a seed.
@@ -42,7 +41,12 @@ func (t Test) family(p pool) (family, error) {
 	if complete {
 		return family{kernels: []kernel.Kernel{k}, weights: []float64{1}}, nil
 	}
-	sample, err := p.gather(draw(min(p.rows(), 500), p.rows(), rand.NewPCG(t.Seed, bandwidthStream)))
+	sizes := p.wholeSizes()
+	rows := t.bandwidthRows(sizes[0] + sizes[1])
+	for i := 0; i < len(rows) && p.whole != nil; i++ {
+		rows[i], _ = slices.BinarySearch(p.whole.rows, rows[i])
+	}
+	sample, err := p.gather(rows)
 	if err != nil {
 		return family{}, err
 	}
@@ -60,12 +64,8 @@ func (t Test) family(p pool) (family, error) {
 	return f, nil
 }
 
-// draw returns count different numbers below n, in order.
-func draw(count, n int, source rand.Source) []int {
-	drawn := make([]int, count)
-	sampleuv.WithoutReplacement(drawn, n, source)
-	slices.Sort(drawn)
-	return drawn
+func (t Test) bandwidthRows(n int) []int {
+	return shard.Draw(500, n, rand.NewPCG(t.Seed, bandwidthStream))
 }
 
 func mostlyEqual(x dense.Mat) bool {

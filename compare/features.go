@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"math/rand/v2"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/mercer-go/mercer/internal/dense"
 	"github.com/mercer-go/mercer/internal/parallel"
 	"github.com/mercer-go/mercer/internal/rowwise"
@@ -43,6 +45,20 @@ func newBank(f kernel.Fourier, width int) (bank, error) {
 	return bank{block: rowwise.Of(features).Block(height), features: dense.New[float64](height, 2*f.Frequencies)}, nil
 }
 
+func summingBank(k kernel.Kernel, seed uint64, width, units int) (bank, error) {
+	b, err := newBank(kernel.Fourier{Kernel: k, Frequencies: bankFrequencies, Seed: seed}, width)
+	b.sums = dense.New[float64](units, 2*bankFrequencies)
+	return b, err
+}
+
+func addFeatures(team parallel.Team, banks []bank, x dense.Mat, units []uint16) {
+	k := simd.For[float64]()
+	team.For(len(banks), func(_, i int) {
+		sums := banks[i].sums
+		banks[i].each(x, func(row int, features []float64) { k.Axpy(sums.Row(int(units[row])), 1, features) })
+	})
+}
+
 // eachChunk visits the pooled rows in order, a few megabytes at a time.
 func (p pool) eachChunk(team parallel.Team, stage string, visit func(first int, x dense.Mat)) error {
 	height := max(simd.Block, 1<<18/p.width)
@@ -63,28 +79,30 @@ func (p pool) eachChunk(team parallel.Team, stage string, visit func(first int, 
 
 // sumFeatures replaces each kernel by the inner product of its random features, if it is known to have any.
 func (t Test) sumFeatures(team parallel.Team, p pool, f family, d *design) (s *sums, known bool, err error) {
-	kernels, units := float64(len(f.kernels)), float64(len(d.rows))
+	kernels, units, n := float64(len(f.kernels)), float64(len(d.rows)), floats.Sum(d.rows)
 	fixed, bytes := 8*kernels*units*units, 16*kernels*bankFrequencies*(units+2*float64(p.width))
-	each := int(max(min(affordable/(kernels*bankFrequencies*float64(p.rows())*float64(2*p.width+150)), 24), 3))
+	each := int(max(min(affordable/(kernels*bankFrequencies*n*float64(2*p.width+150)), 24), 3))
 	each = max(1, min(each, int((float64(team.Bytes())-fixed)/bytes)))
 	if err := team.Reserve(fixed+bytes*float64(each), "the test", "raise the memory"); err != nil {
 		return nil, true, err
 	}
-	banks, seeds := make([]bank, each*len(f.kernels)), rand.NewPCG(t.Seed, frequencyStream)
+	banks, seeds, pass := make([]bank, each*len(f.kernels)), rand.NewPCG(t.Seed, frequencyStream), featurePass{Deal: d.deal}
 	for i := range banks {
-		banks[i], err = newBank(kernel.Fourier{Kernel: f.kernels[i/each], Frequencies: bankFrequencies, Seed: seeds.Uint64(), Budget: t.Budget}, p.width)
+		pass.Kernels, pass.Seeds = append(pass.Kernels, f.kernels[i/each].String()), append(pass.Seeds, seeds.Uint64())
+		banks[i], err = summingBank(f.kernels[i/each], pass.Seeds[i], p.width, d.units())
 		if _, unknown := errors.AsType[*run.SettingError](err); err != nil {
 			return nil, !unknown, err
 		}
-		banks[i].sums = dense.New[float64](len(d.rows), 2*bankFrequencies)
 	}
-	k := simd.For[float64]()
-	err = p.eachChunk(team, "comparing", func(first int, x dense.Mat) {
-		team.For(len(banks), func(_, i int) {
-			sums := banks[i].sums
-			banks[i].each(x, func(row int, features []float64) { k.Axpy(sums.Row(int(d.unitOf[first+row])), 1, features) })
-		})
-	})
+	if p.whole == nil {
+		err = p.eachChunk(team, "comparing", func(first int, x dense.Mat) { addFeatures(team, banks, x, d.unitOf[first:]) })
+	} else {
+		var all []dense.Mat
+		all, err = p.whole.sum(pass)
+		for i := 0; i < len(all) && err == nil; i++ {
+			banks[i].sums = all[i]
+		}
+	}
 	s = &sums{method: Fourier, rows: d.rows, peak: 1, notes: []string{fmt.Sprintf(
 		"all pairs would take too long or too much memory, so the test used %d random frequencies a kernel; its level is still exact", each*bankFrequencies)}}
 	for i := range f.kernels {

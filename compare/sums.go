@@ -7,6 +7,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/mercer-go/mercer/internal/check"
 	"github.com/mercer-go/mercer/internal/dense"
 	"github.com/mercer-go/mercer/internal/parallel"
 	"github.com/mercer-go/mercer/internal/simd"
@@ -43,7 +44,7 @@ func (t Test) sum(team parallel.Team, p pool, f family, d *design) (*sums, error
 	}
 	fixed, each := 8*float64(len(formulas)*len(d.rows)*(len(d.rows)+4*tile.BlockRows)), 24*float64(p.width+4)
 	most := min(math.Sqrt(2*affordable/cost), max((float64(team.Bytes())-fixed)/each, 1000))
-	if t.Exact || float64(p.rows()) <= most {
+	if p.whole == nil && (t.Exact || float64(p.rows()) <= most) {
 		if err := team.Reserve(fixed+each*float64(p.rows()), "the test of all pairs", "raise the memory, or do without exact"); err != nil {
 			return nil, err
 		}
@@ -51,6 +52,9 @@ func (t Test) sum(team parallel.Team, p pool, f family, d *design) (*sums, error
 	}
 	if s, known, err := t.sumFeatures(team, p, f, d); known {
 		return s, err
+	}
+	if p.whole != nil {
+		return nil, check.Refuse("kernel", "one with random Fourier features, for rows that are not in memory", f.kernels[0])
 	}
 	// Each unit that moves keeps the same number of rows, so they stay exchangeable.
 	quota, taken, chosen := parallel.Pieces(int(most), len(d.rows)), make([]int, len(d.rows)), []int(nil)

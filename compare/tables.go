@@ -42,36 +42,53 @@ func (s Tables) Run(ctx context.Context, a, b *table.Table) (*Result, error) {
 			return nil, err
 		}
 	}
-	encoding, err := feature.Encoder{Standardize: !s.Unscaled, MaxLevels: mostLevels, NaNIsMissing: true, Budget: s.Budget}.Fit(ctx, pooled, columns)
+	encoding, err := s.encoder().Fit(ctx, pooled, columns)
 	if err != nil {
 		return nil, err
 	}
-	p := pool{width: encoding.Width(), gather: func(rows []int) (dense.Mat, error) {
+	inA, _ := a.Dims()
+	return s.test(ctx, s.poolOf(ctx, pooled, encoding, inA), pooled, append(pooled.Notes(), pooled.ColumnNotes(columns)...))
+}
+
+func (s Tables) encoder() feature.Encoder {
+	return feature.Encoder{Standardize: !s.Unscaled, MaxLevels: mostLevels, NaNIsMissing: true, Budget: s.Budget}
+}
+
+func (s Tables) poolOf(ctx context.Context, pooled *table.Table, encoding *feature.Encoding, inA int) pool {
+	rows, _ := pooled.Dims()
+	p := pool{sizes: [2]int{inA, rows - inA}, width: encoding.Width()}
+	p.gather = func(rows []int) (dense.Mat, error) {
 		x, _, err := encoding.Apply(ctx, pooled.Select(rows), s.Budget)
 		if err != nil {
 			return dense.Mat{}, err
 		}
 		return dense.From(x), nil
-	}}
-	p.sizes[0], _ = a.Dims()
-	p.sizes[1], _ = b.Dims()
-	team := parallel.New(ctx, s.Budget)
-	p.columns = func(r *Result, d *design) ([]float64, error) { return testColumns(team, r, d, pooled, columns) }
-	r, err := s.run(team, p)
+	}
+	p.columns = func(r *Result, d *design) ([]float64, error) {
+		return testColumns(parallel.New(ctx, s.Budget), r, column{table: pooled, sizes: p.sizes, design: d}, len(encoding.Inputs()))
+	}
+	return p
+}
+
+func (s Tables) test(ctx context.Context, p pool, pooled *table.Table, notes []string) (*Result, error) {
+	r, err := s.run(parallel.New(ctx, s.Budget), p)
 	if err != nil {
 		return nil, err
 	}
-	if !s.Unscaled || slices.ContainsFunc(columns, func(j int) bool { return pooled.Column(j).Missing > 0 || len(pooled.Column(j).Levels) >= mostLevels }) {
+	if !s.Unscaled || slices.ContainsFunc(upTo(len(pooled.Names())), func(j int) bool { return pooled.Column(j).Missing > 0 || len(pooled.Column(j).Levels) >= mostLevels }) {
 		r.DistributionFree = nil // the encoding, and so the kernel, depended on the data
 	}
-	r.Warnings = slices.Concat([]string{}, pooled.Notes(), pooled.ColumnNotes(columns), r.Warnings)
-	if s.NoExplain {
+	if r.Warnings = slices.Concat([]string{}, notes, r.Warnings); s.NoExplain {
 		r.Columns = []Column{}
 	}
 	for side, witnesses := range r.Witness {
 		for i, w := range witnesses {
-			for _, j := range columns {
-				witnesses[i].Cells = append(witnesses[i].Cells, pooled.Text(side*r.Rows[0]+w.Row-1, j))
+			row := side*p.sizes[0] + w.Row - 1
+			for j := range r.Columns {
+				witnesses[i].Cells = append(witnesses[i].Cells, pooled.Text(row, j))
+			}
+			if p.whole != nil {
+				witnesses[i].Row = p.whole.rows[row] - side*r.Rows[0] + 1
 			}
 		}
 	}
@@ -131,20 +148,21 @@ func groupsOf(t *table.Table, col int) ([]int, error) {
 	return groups, t.Column(col).Fault
 }
 
-func testColumns(team parallel.Team, r *Result, d *design, t *table.Table, columns []int) (extremes []float64, err error) {
-	rows, _ := t.Dims()
-	each, held := 16*float64(rows), 8*float64(len(columns)*d.splits.Rows)
+func testColumns(team parallel.Team, r *Result, like column, count int) (extremes []float64, err error) {
+	rows, _ := like.table.Dims()
+	each, held := 16*float64(rows), 8*float64(count*like.splits.Rows)
 	if err := team.Reserve(each+held, "the tests of the columns", "raise the memory, or set gamma and no-explain"); err != nil {
 		return nil, err
 	}
 	team = parallel.New(team.Context(), run.Budget{Threads: int(min(float64(team.Threads), (float64(team.Bytes())-held)/each))})
-	r.Columns = make([]Column, len(columns))
-	scores, buffers := make([][]float64, len(columns)), make([][]float64, team.Threads)
-	team.For(len(columns), func(worker, j int) {
+	r.Columns = make([]Column, count)
+	scores, buffers := make([][]float64, count), make([][]float64, team.Threads)
+	team.For(count, func(worker, j int) {
 		if buffers[worker] == nil {
 			buffers[worker] = make([]float64, rows)
 		}
-		c := column{t, j, dense.From(t.Values()).ColRange(j, j+1), r.Rows, d}
+		c := like
+		c.index, c.values = j, dense.From(c.table.Values()).ColRange(j, j+1)
 		scores[j] = c.scores(team.Alone(), c.describe(&r.Columns[j], buffers[worker]))
 	})
 	if err := team.Err(); err != nil {

@@ -3,8 +3,11 @@ package table
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"iter"
+	"regexp"
+	"slices"
 )
 
 // batchCells is about how many cells make a batch.
@@ -16,6 +19,7 @@ var errStopped = errors.New("the caller wants no more")
 // in the first to hold any of its cells. An xlsx, svmlight or column-major npy file is one batch.
 func (r Reader) Batches(ctx context.Context, in io.Reader, name string) iter.Seq2[*Table, error] {
 	return func(yield func(*Table, error) bool) {
+		r.Limit = 0
 		s := r.source(ctx, in, name)
 		s.emit = func(t *Table) error { return s.proceed(yield(t, nil)) }
 		if err := s.stream(); err != nil {
@@ -29,6 +33,7 @@ func (r Reader) Batches(ctx context.Context, in io.Reader, name string) iter.Seq
 func (r Reader) Cells(ctx context.Context, in io.Reader, name, column string) iter.Seq2[[][]byte, error] {
 	r.Categories, r.Verbatim, r.Decimal = []string{column}, true, '.' // no number is read
 	return func(yield func([][]byte, error) bool) {
+		r.Limit = 0
 		s := r.source(ctx, in, name)
 		s.column, s.emitCells = column, func(cells [][]byte) error { return s.proceed(yield(cells, nil)) }
 		var absent error // a field of JSON can first appear in any batch
@@ -84,4 +89,42 @@ func (s *source) handOn(t *Table) error {
 	s.Reader = t.Reader(s.Reader)
 	s.rowsBefore += t.values.Rows
 	return s.emit(t)
+}
+
+// Pieces cuts the table so that rows of that width, made from each piece, take a few megabytes.
+func (t *Table) Pieces(width int) iter.Seq[*Table] {
+	return func(yield func(*Table) bool) {
+		if t.values.Rows*width <= 2*batchCells {
+			yield(t)
+			return
+		}
+		for from, height := 0, max(batchCells/width, 48); from < t.values.Rows; from += height {
+			rows := make([]int, min(height, t.values.Rows-from))
+			for i := range rows {
+				rows[i] = from + i
+			}
+			if !yield(t.Select(rows)) {
+				return
+			}
+		}
+	}
+}
+
+var countOfRows = regexp.MustCompile(`\d+( row\(s\)| missing value\(s\))`)
+
+// JoinWarnings adds the warnings about a batch to those about earlier ones. Those that count rows add up.
+func JoinWarnings(earlier, next []string) []string {
+	for _, warning := range next {
+		shape := countOfRows.ReplaceAllString(warning, "$1")
+		at := slices.IndexFunc(earlier, func(other string) bool { return countOfRows.ReplaceAllString(other, "$1") == shape })
+		if at < 0 {
+			earlier = append(earlier, warning)
+			continue
+		}
+		var before, more int
+		_, _ = fmt.Sscan(countOfRows.FindString(earlier[at]), &before) // without a count, nothing is replaced
+		_, _ = fmt.Sscan(countOfRows.FindString(warning), &more)
+		earlier[at] = countOfRows.ReplaceAllString(warning, fmt.Sprint(before+more, "${1}"))
+	}
+	return earlier
 }

@@ -54,14 +54,17 @@ func (b *builder) add(p *part) {
 }
 
 // expect makes room for the whole file, unless it comes in batches, given the share of it that has been added.
-func (b *builder) expect(share float64) {
+func (b *builder) expect(share float64) error {
 	if share > 1 { // the size is not known
-		return
+		return b.Admit(float64(len(b.values)))
 	}
 	b.team.Advance("reading", share)
-	if total := int(float64(len(b.values)) / share); total > cap(b.values) && b.emit == nil {
+	total := int(float64(len(b.values)) / share)
+	err := b.Admit(float64(total))
+	if total > cap(b.values) && b.emit == nil && err == nil {
 		b.values = append(dense.Alloc[float64](total + total/8)[:0], b.values...)
 	}
+	return err
 }
 
 func (b *builder) finish() (*Table, error) {

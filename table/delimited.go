@@ -61,14 +61,19 @@ func (s *source) readDelimited(c *chunker) (*Table, error) {
 	err = s.eachPart(c, &l, func(p *part, line int) { p.read(line, c.separator) }, func(p *part) error {
 		b.add(p)
 		read += len(p.text)
-		b.expect(float64(read) / float64(s.size))
+		if err := b.expect(float64(read) / float64(s.size)); err != nil {
+			return err
+		}
 		if !s.full(b.solid) || b.solid < len(b.values) { // empty rows count only if others follow
 			return nil
 		}
 		t, err := b.finish()
-		if b = newBuilder(s, l); err != nil {
+		if err != nil {
 			return err
 		}
+		size := len(b.values)
+		b = newBuilder(s, l)
+		b.values = make([]float64, 0, size+size/8)
 		return s.handOn(t)
 	})
 	if err != nil {

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"io"
 	"iter"
 	"math"
 	"slices"
@@ -20,6 +21,8 @@ import (
 type Format struct {
 	Magic string // what such a file starts with
 	Read  func(ctx context.Context, r Reader, content []byte, name string) (*Table, error)
+	// Batches, if set, reads a file as consecutive tables of about that many cells, until emit returns an error.
+	Batches func(ctx context.Context, r Reader, file *io.SectionReader, name string, cells int, emit func(*Table) error) error
 }
 
 // read picks the format by the first bytes.
@@ -34,6 +37,9 @@ func (s *source) read() (*Table, error) {
 	}
 	for _, format := range s.Formats {
 		if stream.StartsWith(s.in, format.Magic) {
+			if format.Batches != nil && s.size > 0 {
+				return s.inBatches(format)
+			}
 			content := bytes.NewBuffer(make([]byte, 0, s.size+bytes.MinRead))
 			if _, err := content.ReadFrom(s.in); err != nil {
 				return nil, err
@@ -60,6 +66,22 @@ func (s *source) read() (*Table, error) {
 		return s.readSparse(c.all())
 	}
 	return s.readDelimited(c)
+}
+
+// inBatches reads a file in place, whole or for emit.
+func (s *source) inBatches(format Format) (whole *Table, err error) {
+	cells, emit := math.MaxInt, func(t *Table) error {
+		whole = t
+		return nil
+	}
+	if s.emit != nil {
+		cells, emit = batchCells, func(t *Table) error {
+			t.origins[0].from = s.rowsBefore
+			return s.handOn(t)
+		}
+	}
+	err = format.Batches(s.team.Context(), s.Reader, io.NewSectionReader(s.file, 0, s.size), s.name, cells, emit)
+	return whole, err
 }
 
 // FromRecords makes a table from rows of text, by the rules for a CSV file. Numbers have a decimal point.

@@ -79,9 +79,12 @@ func (s *source) readJSON(in io.Reader) (*Table, error) {
 			return nil, &run.DataError{Row: s.rowsBefore + len(records), Problem: "the JSON cannot be read: " + err.Error()}
 		}
 		records = append(records, record{s.rowsBefore + len(records) - 1, cells})
+		if err := s.Admit(5 * float64(len(records)*len(places))); err != nil { // the cells are still text
+			return nil, err
+		}
 		// A live batch waits for the lines that decide the layout, and then only for what has arrived.
 		waits := s.Live && (s.rowsBefore+len(records) <= liveLines || len(records) < 1000 && holdsObject(decoder.Buffered()))
-		if waits || !s.full(len(records)*len(places)) {
+		if waits || !s.full(5*len(records)*len(places)) {
 			continue
 		}
 		t, err := s.fromObjects(records)

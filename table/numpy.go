@@ -79,6 +79,9 @@ func (s *source) readNumPy() (*Table, error) {
 	if len(shape) != 2 || slices.Min(shape) < 1 || shape[1] > maxColumns || float64(shape[0])*float64(shape[1]) > 1e15 {
 		return nil, check.Data("the array has shape %v, but a table needs rows, and from 1 to %d columns", header.Descr.Shape, maxColumns)
 	}
+	if err := s.Admit(float64(shape[0]) * float64(shape[1])); err != nil && !header.Descr.Fortran {
+		return nil, err
+	}
 	var order binary.ByteOrder = binary.LittleEndian
 	if kind[0] == '>' {
 		order = binary.BigEndian

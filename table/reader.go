@@ -36,8 +36,22 @@ type Reader struct {
 	Verbatim bool
 	// Live makes [Reader.Batches] hand on rows as they arrive. The first 100 lines then decide a text's layout.
 	Live bool
+	// Limit, if set, is the most bytes that a whole table may take. Past it, or as soon as the file's size shows that it
+	// will be, reading ends with a [run.MemoryError] whose job is [Holding].
+	Limit int64
 	// Budget sets the threads. A table is the data itself, so it does not count against the memory.
 	Budget run.Budget
+}
+
+// Holding is the job of the error for a table that is past a reader's limit.
+const Holding = "holding the table"
+
+// Admit returns the error for a table of that many cells, if it is past the limit.
+func (r Reader) Admit(cells float64) error {
+	if r.Limit == 0 {
+		return nil
+	}
+	return run.Budget{Memory: r.Limit}.Reserve(8*cells, Holding, "")
 }
 
 // Reader returns r set to read further rows as those of t were: each column that has any cells keeps its kind.
@@ -78,7 +92,7 @@ func (r Reader) source(ctx context.Context, in io.Reader, name string) *source {
 	s := &source{Reader: r, team: parallel.New(ctx, r.Budget), in: bufio.NewReader(in), name: name}
 	if file, ok := in.(*os.File); ok {
 		if info, err := file.Stat(); err == nil && info.Mode().IsRegular() {
-			s.size = info.Size()
+			s.size, s.file = info.Size(), file
 		}
 	}
 	return s
@@ -101,8 +115,9 @@ type source struct {
 	team  parallel.Team
 	in    *bufio.Reader
 	name  string
-	exact bool  // the format leaves no doubt about its header and its rows
-	size  int64 // in bytes, or zero if it is not known
+	exact bool        // the format leaves no doubt about its header and its rows
+	size  int64       // in bytes, or zero if it is not known
+	file  io.ReaderAt // if it has a size
 
 	// With emit, reading hands on batches, and returns the last, or nil if that has no rows.
 	emit       func(*Table) error

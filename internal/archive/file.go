@@ -1,42 +1,85 @@
 package archive
 
 import (
+	"bufio"
 	"bytes"
+	"cmp"
 	"errors"
 	"io"
 	"io/fs"
+	"math"
 	"os"
 	"path/filepath"
-
-	"github.com/google/renameio/v2/maybe"
 )
 
 // WriteFile replaces the file at path with what write produces, by a temporary file and a rename, so that a
-// failure leaves the old one whole. It writes through a link, and straight to a pipe or a device.
+// failure leaves the old one whole. It writes through a link, and to a pipe or a device only once write has succeeded.
 func WriteFile(path string, write func(io.Writer) error) error {
-	var written pieces
-	if err := write(&written); err != nil {
-		return err
-	}
-	content := bytes.Join(written, nil)
 	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
-		return os.WriteFile(path, content, 0o666)
+		return overwrite(path, write)
 	}
 	target, err := filepath.EvalSymlinks(path)
 	if err != nil {
 		target = path
 	}
-	err = maybe.WriteFile(target, content, 0o666)
-	if failure, ok := errors.AsType[*fs.PathError](err); ok { // it names the temporary file
+	var own error // of write, and not of the file
+	err = replace(target, func(w io.Writer) error {
+		buffered := bufio.NewWriterSize(w, 1<<16)
+		own = write(buffered)
+		if err := buffered.Flush(); err != nil {
+			own = nil
+			return err
+		}
+		return own
+	})
+	if failure, ok := errors.AsType[*fs.PathError](err); ok && own == nil { // it names the temporary file
 		return &fs.PathError{Op: "write", Path: path, Err: failure.Err}
 	}
 	return err
 }
 
-// pieces collects writes without moving the earlier ones, as a growing buffer would.
-type pieces [][]byte
+func overwrite(path string, write func(io.Writer) error) error {
+	return Spool(write, func(content io.Reader) error {
+		file, err := os.Create(path)
+		if err != nil {
+			return err
+		}
+		_, err = io.Copy(file, content)
+		return cmp.Or(err, file.Close())
+	})
+}
 
-func (p *pieces) Write(next []byte) (int, error) {
-	*p = append(*p, bytes.Clone(next))
-	return len(next), nil
+// Spool passes use all that write produced, unless that failed. More than a few megabytes wait in a temporary file.
+func Spool(write func(io.Writer) error, use func(content io.Reader) error) error {
+	s := &spool{}
+	defer func() {
+		if s.file != nil {
+			_, _ = s.file.Close(), os.Remove(s.file.Name()) // it is scratch
+		}
+	}()
+	if err := write(s); err != nil {
+		return err
+	}
+	if s.file == nil {
+		return use(&s.held)
+	}
+	return use(io.MultiReader(io.NewSectionReader(s.file, 0, math.MaxInt64), &s.held))
+}
+
+type spool struct {
+	held bytes.Buffer
+	file *os.File
+}
+
+func (s *spool) Write(next []byte) (n int, err error) {
+	if s.held.Len() > 4<<20 && s.file == nil {
+		s.file, err = os.CreateTemp("", "mercer-")
+	}
+	if s.held.Len() > 4<<20 && err == nil {
+		_, err = s.held.WriteTo(s.file)
+	}
+	if err != nil {
+		return 0, err
+	}
+	return s.held.Write(next)
 }

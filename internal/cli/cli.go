@@ -11,6 +11,7 @@ import (
 	"os/signal"
 	"runtime"
 	"runtime/debug"
+	"sync/atomic"
 	"syscall"
 	"time"
 
@@ -46,8 +47,10 @@ type app struct {
 	reader        table.Reader
 	sheet         string
 
-	started  bool // past the parsing of arguments
-	found    bool // a difference, under --check
+	started  bool                   // past the parsing of arguments
+	found    bool                   // a difference, under --check
+	plan     *planning              // nil unless the command is that of one
+	scratch  atomic.Pointer[string] // the path of a copy of stdin
 	clock    clock
 	progress progress
 }
@@ -73,6 +76,9 @@ func Main() int {
 		}
 	}
 	a.progress.clear()
+	if path := a.scratch.Load(); path != nil {
+		_ = os.Remove(*path) // it is scratch
+	}
 	if err != nil {
 		return a.fail(err)
 	}
@@ -85,6 +91,9 @@ func Main() int {
 	return done
 }
 
+// errMisuse is bad usage that shows only once a command has started.
+type errMisuse struct{ error }
+
 func (a *app) fail(err error) int {
 	if errors.Is(err, context.Canceled) {
 		fmt.Fprintln(os.Stderr, "mercer: interrupted")
@@ -94,7 +103,7 @@ func (a *app) fail(err error) int {
 		fmt.Fprintf(os.Stderr, "mercer: --%s\n", printable(setting.Error()))
 		return misused
 	}
-	if !a.started {
+	if _, misuse := errors.AsType[errMisuse](err); misuse || !a.started {
 		fmt.Fprintf(os.Stderr, "mercer: %v\nRun \"mercer help\" for usage.\n", err)
 		return misused
 	}
@@ -111,7 +120,7 @@ func (a *app) command() *cobra.Command {
 		SilenceErrors: true,
 		SilenceUsage:  true,
 		PersistentPreRunE: func(c *cobra.Command, _ []string) error {
-			if err := c.ValidateFlagGroups(); err != nil {
+			if err := cmp.Or(c.ValidateRequiredFlags(), c.ValidateFlagGroups()); err != nil {
 				return err
 			}
 			return a.start()
@@ -122,7 +131,7 @@ func (a *app) command() *cobra.Command {
 	f.BoolVar(&a.timings, "timings", false, "end stderr with the seconds spent reading, computing and writing")
 	f.Uint64Var(&a.seed, "seed", 0, "seed of every random choice")
 	f.IntVar(&a.budget.Threads, "threads", 0, "most threads to use (default: all cores)")
-	f.Var(parsed(&a.budget.Memory, "size", parseSize), "memory", "working memory beyond the data, such as 512MB (default: half the machine's)")
+	f.Var(parsed(&a.budget.Memory, "size", parseSize), "memory", "memory to work in, such as 512MB; larger data stream (default: half the machine's)")
 	f.Var(optional(&a.confidence, "level", parseFloat), "confidence", "level of every interval (default 0.95, or the saved model's)")
 	f.StringSliceVar(&a.columns, "columns", nil, "use only these columns")
 	f.StringSliceVar(&a.drop, "drop", nil, "leave out these columns")
@@ -132,7 +141,7 @@ func (a *app) command() *cobra.Command {
 	f.Var(optional(&a.reader.DayFirst, "dmy|mdy", either("dmy", "mdy")), "dates", "order of a date such as 01/02/2027 (default: found from the file)")
 	f.StringVar(&a.sheet, "sheet", "", "sheet of an xlsx workbook (default: the first with any cells)")
 	root.AddCommand(a.fitCommand(), a.predictCommand(), a.evalCommand(), a.inspectCommand(), a.reduceCommand(),
-		a.compareCommand(), a.watchCommand(), a.distinctCommand(), a.boundCommand(), a.solveCommand(), a.simulateCommand())
+		a.compareCommand(), a.watchCommand(), a.distinctCommand(), a.boundCommand(), a.solveCommand(), a.simulateCommand(), a.shardCommand())
 	return root
 }
 

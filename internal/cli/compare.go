@@ -82,17 +82,24 @@ func (a *app) compare(s compare.Tables, paths []string) (*compare.Result, error)
 	if paths[0] == standardStream && paths[1] == standardStream {
 		return nil, errors.New("only one of the tables can come from stdin")
 	}
-	reader := a.reader
-	if s.Group != "" { // long numbers would be rounded into one
-		reader.Categories = append(slices.Clone(reader.Categories), s.Group)
-	}
-	first, err := a.readTable(reader, paths[0])
-	if err != nil {
+	var first, second *table.Table
+	paths = slices.Clone(paths)
+	source, err := a.load(paths, s.Streams(), func(reader table.Reader) (err error) {
+		if reader.Limit /= 2; s.Group != "" { // long numbers would be rounded into one
+			reader.Categories = append(slices.Clone(reader.Categories), s.Group)
+		}
+		if first, err = a.readTable(reader, paths[0]); err == nil {
+			second, err = a.readTable(first.Reader(reader), paths[1])
+		}
+		return err
+	})
+	switch {
+	case err != nil:
 		return nil, err
-	}
-	second, err := a.readTable(first.Reader(reader), paths[1])
-	if err != nil {
-		return nil, err
+	case a.plan != nil:
+		return s.RunFrom(a.ctx, source, a.plan.first())
+	case source != nil:
+		return s.RunFrom(a.ctx, source, 1)
 	}
 	a.limitMemory(first, second)
 	return s.Run(a.ctx, first, second)

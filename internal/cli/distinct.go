@@ -3,7 +3,6 @@ package cli
 import (
 	"bufio"
 	"cmp"
-	"context"
 	"fmt"
 	"io"
 
@@ -58,8 +57,8 @@ func (t *tally) run(files []string) (err error) {
 	switch {
 	case len(t.columns)+len(t.drop) > 0:
 		err = &run.SettingError{Name: "column", Problem: "names the one column to count; --columns and --drop do not apply"}
-	case t.method == "cvm" && t.save != "":
-		err = &run.SettingError{Name: "output", Problem: "needs --method sketch: the states of cvm cannot be merged"}
+	case t.method == "cvm" && (t.save != "" || t.plan != nil):
+		err = &run.SettingError{Name: "method", Problem: "must be sketch, to be saved or sharded: the states of cvm cannot be merged"}
 	case t.method == "cvm":
 		t.cvm, err = distinct.NewKeyCVM(distinct.CVMSettings{Settings: t.settings})
 	case t.method != "sketch":
@@ -67,6 +66,16 @@ func (t *tally) run(files []string) (err error) {
 	}
 	if err := cmp.Or(err, checkOutput(t.save, nil)); err != nil {
 		return err
+	}
+	if t.plan != nil {
+		source, err := t.plan.source(files, nil)
+		if err == nil {
+			t.sketch, t.empty, err = t.settings.SketchFrom(t.ctx, source, t.column)
+		}
+		if err != nil {
+			return err
+		}
+		return t.finish()
 	}
 	for _, path := range files {
 		if err := open(path, func(in io.Reader, name string) error { return inFile(name, t.add(bufio.NewReader(in), path, name)) }); err != nil {
@@ -83,10 +92,7 @@ func (t *tally) add(in *bufio.Reader, path, name string) (err error) {
 	if err := checkOutput(t.save, []string{path}); err != nil { // only a sketch may be updated in place
 		return err
 	}
-	var counter interface {
-		Add(key []byte)
-		AddLines(context.Context, io.Reader) (int64, error)
-	} = t.cvm
+	var counter distinct.Counter = t.cvm
 	if t.cvm == nil {
 		if t.sketch == nil {
 			if t.sketch, err = t.settings.Sketch(); err != nil {
@@ -95,24 +101,9 @@ func (t *tally) add(in *bufio.Reader, path, name string) (err error) {
 		}
 		counter = t.sketch
 	}
-	if t.column == "" {
-		empty, err := counter.AddLines(t.ctx, in)
-		t.empty += empty
-		return err
-	}
-	for cells, err := range t.reader.Cells(t.ctx, in, name, t.column) {
-		if err != nil {
-			return err
-		}
-		for _, cell := range cells {
-			if len(cell) == 0 {
-				t.empty++
-			} else {
-				counter.Add(cell)
-			}
-		}
-	}
-	return nil
+	empty, err := distinct.Keys{Column: t.column, Reader: t.reader}.AddTo(t.ctx, counter, in, name)
+	t.empty += empty
+	return err
 }
 
 // merge adds a saved sketch. The first gives the settings that no flag does.

@@ -9,11 +9,11 @@ func (a *app) evalCommand() *cobra.Command {
 		Example: "  mercer eval price.mercer sold.csv",
 		Args:    takes("MODEL", "DATA"),
 		RunE: func(_ *cobra.Command, args []string) error {
-			m, t, err := a.readModelAndTable(args)
+			m, err := a.readModel(args[0])
 			if err != nil {
 				return err
 			}
-			e, err := m.Evaluate(a.ctx, t)
+			e, err := m.EvaluateBatches(a.ctx, a.tables(m.Reader(a.reader), args[1:]))
 			if err != nil {
 				return err
 			}

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"bufio"
 	"cmp"
 	"encoding/json"
 	"errors"
@@ -62,6 +61,9 @@ func (a *app) readTable(reader table.Reader, paths ...string) (t *table.Table, e
 		}); err != nil {
 			return nil, err
 		}
+		if rows, cols := parts[i].Dims(); reader.Limit > 0 && len(paths) > 1 { // joining them takes as much again
+			reader.Limit = max(reader.Limit-int64(16*rows*cols), 1)
+		}
 		if base := parts[i].SparseBase(); base != nil && i == 0 { // the later files are at least as wide
 			reader.SparseBase, reader.Numbers = base, append(parts[0].Names()[1:], reader.Numbers...)
 		}
@@ -97,7 +99,7 @@ func (a *app) batches(reader table.Reader, paths []string) iter.Seq2[*table.Tabl
 
 // limitMemory keeps garbage from carrying the process past the budget. The data are the tables and their features.
 func (a *app) limitMemory(tables ...*table.Table) {
-	limit := a.budget.Memory + 2*ballast
+	limit := a.budget.Memory + ballast + ballast/2
 	for _, t := range tables {
 		rows, cols := t.Dims()
 		limit += int64(2 * 8 * rows * cols)
@@ -121,16 +123,6 @@ func (a *app) readModel(path string) (m *mercer.Model, err error) {
 		return nil, err
 	}
 	return m.WithBudget(a.budget), nil
-}
-
-// readModelAndTable reads a model, and a table as that model needs it.
-func (a *app) readModelAndTable(args []string) (*mercer.Model, *table.Table, error) {
-	m, err := a.readModel(args[0])
-	if err != nil {
-		return nil, nil, err
-	}
-	t, err := a.readTable(m.Reader(a.reader), args[1:]...)
-	return m, t, err
 }
 
 // checkOutput refuses, before any work is done, a path that cannot be written or that would replace an input.
@@ -171,11 +163,10 @@ func (a *app) write(path string, content func(io.Writer) error) error {
 	if path != "" && path != standardStream {
 		return archive.WriteFile(path, content)
 	}
-	out := bufio.NewWriterSize(os.Stdout, 1<<16)
-	if err := content(out); err != nil {
+	return archive.Spool(content, func(whole io.Reader) error {
+		_, err := io.Copy(os.Stdout, whole)
 		return err
-	}
-	return out.Flush()
+	})
 }
 
 // show prints a result as JSON or as text, and its warnings on stderr.

@@ -88,11 +88,19 @@ func (a *app) fit(s mercer.Settings, data []string, files fitFiles) error {
 	if _, err := os.Stat(files.test); err != nil && files.test != "" && files.test != standardStream {
 		return err
 	}
-	t, err := a.readTable(s.Reader(a.reader), data...)
-	if err != nil {
+	var t *table.Table
+	var m *mercer.Model
+	source, err := a.load(data, s.Streams(), func(reader table.Reader) (err error) {
+		t, err = a.readTable(s.Reader(reader), data...)
 		return err
+	})
+	switch {
+	case err != nil:
+	case source != nil:
+		m, err = s.FitFrom(a.ctx, source)
+	default:
+		m, err = s.Fit(a.ctx, t)
 	}
-	m, err := s.Fit(a.ctx, t)
 	if err == nil && files.output != "" {
 		err = a.write(files.output, m.Save)
 	}
@@ -101,10 +109,7 @@ func (a *app) fit(s mercer.Settings, data []string, files fitFiles) error {
 	}
 	result := fitResult{Summary: m.Summary()}
 	if files.test != "" {
-		if t, err = a.readTable(m.Reader(a.reader), files.test); err == nil {
-			result.Test, err = m.Evaluate(a.ctx, t)
-		}
-		if err != nil {
+		if result.Test, err = m.EvaluateBatches(a.ctx, a.tables(m.Reader(a.reader), []string{files.test})); err != nil {
 			return err
 		}
 		result.Warnings = slices.Concat([]string{}, result.Warnings, result.Test.Warnings)
@@ -124,12 +129,14 @@ func (a *app) fit(s mercer.Settings, data []string, files fitFiles) error {
 // reportFit plots the test rows, or the held-out ones, or failing both some of the rows that were fitted.
 func (a *app) reportFit(path string, m *mercer.Model, result fitResult, t *table.Table) error {
 	page := report.Fit{Summary: result.Summary, Sample: result.Sample, Rows: "held-out rows"}
-	switch rows, _ := t.Dims(); {
+	switch {
 	case result.Test != nil:
 		page.Sample, page.Rows = result.Test.Sample, "test rows"
+	case page.Sample == nil && t == nil:
+		page.Rows = "rows: a fit that streams keeps none, so give --test"
 	case page.Sample == nil:
 		var some []int
-		for row := 0; row < rows; row += 1 + rows/1000 {
+		for row, rows := 0, t.Values().RawMatrix().Rows; row < rows; row += 1 + rows/1000 {
 			some = append(some, row)
 		}
 		e, err := m.Evaluate(a.ctx, t.Select(some))

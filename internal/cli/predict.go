@@ -1,12 +1,12 @@
 package cli
 
 import (
-	"io"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/mercer-go/mercer"
+	"github.com/mercer-go/mercer/table"
 )
 
 func (a *app) predictCommand() *cobra.Command {
@@ -26,25 +26,24 @@ func (a *app) predict(args []string, output string) error {
 	if err := checkOutput(output, args); err != nil {
 		return err
 	}
-	m, t, err := a.readModelAndTable(args)
+	m, err := a.readModel(args[0])
 	if err != nil {
 		return err
 	}
-	predictions, err := m.Predict(a.ctx, t)
-	if err != nil {
-		return err
-	}
-	a.warn(predictions.Warnings)
-	sheet := predictionSheet(m.Summary(), predictions)
-	return a.write(output, func(w io.Writer) error {
-		if a.json {
-			return writeJSON(w, sheet.byColumn(predictions.Warnings))
+	s := m.Summary()
+	sheet := a.newSheet(predictionNames(&s), a.tables(m.Reader(a.reader), args[1:]), func(t *table.Table) (func([]any, int) []any, []string, error) {
+		predictions, err := m.Predict(a.ctx, t)
+		if err != nil {
+			return nil, nil, err
 		}
-		return sheet.writeAs(w, output)
+		return func(dst []any, row int) []any { return appendPrediction(dst, &s, predictions.At(row)) }, predictions.Warnings, nil
 	})
+	err = a.writeSheet(sheet, output, a.json)
+	a.warn(sheet.warnings)
+	return err
 }
 
-func predictionSheet(s mercer.Summary, predictions *mercer.Predictions) sheet {
+func predictionNames(s *mercer.Summary) []string {
 	names := []string{"prediction"}
 	if s.HasIntervals {
 		names = append(names, "lower", "upper")
@@ -55,20 +54,21 @@ func predictionSheet(s mercer.Summary, predictions *mercer.Predictions) sheet {
 	if s.HasSets {
 		names = append(names, "set")
 	}
-	return sheet{names, predictions.Len(), func(dst []any, row int) []any {
-		p := predictions.At(row)
-		if dst = append(dst, p.Value); s.Task == mercer.Classify {
-			dst[0] = p.Label
-		}
-		if s.HasIntervals {
-			dst = append(dst, p.Lower, p.Upper)
-		}
-		for _, probability := range p.Probabilities {
-			dst = append(dst, probability)
-		}
-		if s.HasSets {
-			dst = append(dst, strings.Join(p.Set, "|"))
-		}
-		return dst
-	}}
+	return names
+}
+
+func appendPrediction(dst []any, s *mercer.Summary, p mercer.Prediction) []any {
+	if dst = append(dst, p.Value); s.Task == mercer.Classify {
+		dst[0] = p.Label
+	}
+	if s.HasIntervals {
+		dst = append(dst, p.Lower, p.Upper)
+	}
+	for _, probability := range p.Probabilities {
+		dst = append(dst, probability)
+	}
+	if s.HasSets {
+		dst = append(dst, strings.Join(p.Set, "|"))
+	}
+	return dst
 }

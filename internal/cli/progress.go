@@ -66,6 +66,12 @@ func count(total *time.Duration) func() {
 	return func() { *total += time.Since(start) }
 }
 
+// discount takes the time until its result is called from total.
+func discount(total *time.Duration) func() {
+	start := time.Now()
+	return func() { *total -= time.Since(start) }
+}
+
 func (c *clock) String() string {
 	compute := time.Since(c.start) - c.read - c.write
 	return fmt.Sprintf(`{"read": %.6f, "compute": %.6f, "write": %.6f}`, c.read.Seconds(), compute.Seconds(), c.write.Seconds())

@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"io"
+	"iter"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -12,6 +12,7 @@ import (
 
 	"github.com/mercer-go/mercer"
 	"github.com/mercer-go/mercer/internal/report"
+	"github.com/mercer-go/mercer/table"
 )
 
 func (a *app) reduceCommand() *cobra.Command {
@@ -25,7 +26,7 @@ func (a *app) reduceCommand() *cobra.Command {
 		Args: takes("DATA"),
 		RunE: func(_ *cobra.Command, args []string) error {
 			if err := cmp.Or(checkOutput(output, append(args, model)), checkOutput(save, args), checkOutput(page, args),
-				separate("save", save, output), separate("report", page, output), separate("report", page, save)); err != nil {
+				a.refuseInPlan("model", model), separate("save", save, output), separate("report", page, output), separate("report", page, save)); err != nil {
 				return err
 			}
 			if model != "" {
@@ -66,22 +67,31 @@ func (a *app) reduce(r mercer.Reduction, data []string, output, save, page strin
 	if err := r.Validate(); err != nil {
 		return err
 	}
-	t, err := a.readTable(a.reader, data...)
-	if err != nil {
-		return err
-	}
+	var t *table.Table
 	var fitted *mercer.Reducer
 	var rows *mat.Dense
-	if output == "" && page == "" {
+	source, err := a.load(data, a.refuseInPlan("output", output), func(reader table.Reader) (err error) {
+		t, err = a.readTable(reader, data...)
+		return err
+	})
+	switch {
+	case err != nil:
+	case source != nil:
+		fitted, err = r.FitFrom(a.ctx, source)
+	case output == "" && page == "":
 		fitted, err = r.Fit(a.ctx, t)
-	} else {
+	default:
 		fitted, rows, err = r.FitApply(a.ctx, t)
 	}
 	if err == nil && save != "" {
 		err = a.write(save, fitted.Save)
 	}
 	if err == nil && output != "" {
-		err = a.writeReduced(rows, fitted.Summary().Method, output)
+		tables := only(t, nil)
+		if source != nil {
+			tables = a.batches(fitted.Reader(a.reader), data)
+		}
+		_, err = a.writeReduced(fitted, tables, rows, output)
 	}
 	if err == nil && page != "" {
 		err = a.write(page, report.Reduction{Summary: fitted.Summary(), Rows: rows, Tables: tablesOf(describeReduction(fitted.Summary()))}.Write)
@@ -102,34 +112,31 @@ func (a *app) applyReduction(model string, data []string, output string) error {
 	if stop(); err != nil {
 		return err
 	}
-	t, err := a.readTable(fitted.Reader(a.reader), data...)
-	if err != nil {
-		return err
-	}
-	rows, warnings, err := fitted.WithBudget(a.budget).Apply(a.ctx, t)
-	if err != nil {
-		return err
-	}
+	warnings, err := a.writeReduced(fitted.WithBudget(a.budget), a.tables(fitted.Reader(a.reader), data), nil, output)
 	a.warn(warnings)
-	return a.writeReduced(rows, fitted.Summary().Method, output)
+	return err
 }
 
-func (a *app) writeReduced(rows *mat.Dense, method mercer.Method, output string) error {
-	s := sheet{rows: rows.RawMatrix().Rows, cells: func(dst []any, row int) []any {
-		for _, v := range rows.RawRowView(row) {
-			dst = append(dst, v)
-		}
-		return dst
-	}}
-	for j := range rows.RawMatrix().Cols {
-		s.names = append(s.names, fmt.Sprint(strings.TrimSuffix(string(method), "a"), j+1))
+// writeReduced writes the reduced rows of the tables. Those of a single one may be known already.
+func (a *app) writeReduced(fitted *mercer.Reducer, tables iter.Seq2[*table.Table, error], known *mat.Dense, output string) (warnings []string, err error) {
+	var names []string
+	for j := range fitted.Summary().Components {
+		names = append(names, fmt.Sprint(strings.TrimSuffix(string(fitted.Summary().Method), "a"), j+1))
 	}
-	return a.write(output, func(w io.Writer) error {
-		if a.json && cmp.Or(output, standardStream) == standardStream {
-			return writeJSON(w, s.byColumn(nil))
+	s := a.newSheet(names, tables, func(t *table.Table) (fill func([]any, int) []any, warnings []string, err error) {
+		rows := known
+		if rows == nil {
+			rows, warnings, err = fitted.Apply(a.ctx, t)
 		}
-		return s.writeAs(w, output)
+		return func(dst []any, row int) []any {
+			for _, v := range rows.RawRowView(row) {
+				dst = append(dst, v)
+			}
+			return dst
+		}, warnings, err
 	})
+	err = a.writeSheet(s, output, a.json && cmp.Or(output, standardStream) == standardStream)
+	return s.warnings, err
 }
 
 func describeReduction(s mercer.ReductionSummary) func(*page) {

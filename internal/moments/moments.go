@@ -155,24 +155,39 @@ func centre[T simd.Float](dst dense.Matrix[T], source dense.Mat, origin, scratch
 	}
 }
 
-// addTo centres the chunk's products on its true mean, and merges them into m. The distance between the two
-// means adds w₁w₂/(w₁+w₂) times its own outer product (Chan, Golub and LeVeque).
+// addTo centres the chunk's products on its true mean, and merges them into m.
 func (a *adder[T]) addTo(m *Moments) {
 	if a.weight == 0 {
 		return
 	}
-	cols, share := len(m.Mean), a.weight/(m.Weight+a.weight)
+	cols := len(m.Mean)
 	offset, gap := a.rows.Row(0), a.origin
 	dense.Convert(offset, a.products.Row(cols)[:cols])
 	dense.Scale(offset, 1/a.weight)
 	dense.Axpy(gap, -1, m.Mean)
 	dense.Axpy(gap, 1, offset)
-	for i := range cols {
-		row := m.Scatter.Slice(i, i+1, 0, i+1)
+	m.merge(a.weight, gap, func(i int, row dense.Mat) {
 		dense.Accumulate(row, a.products.Slice(i, i+1, 0, i+1))
 		dense.Axpy(row.Row(0), -a.weight*offset[i], offset)
+	})
+}
+
+// Merge takes in the summary of more rows, which must have some weight.
+func (m *Moments) Merge(other *Moments) {
+	m.merge(other.Weight, floats.SubTo(make([]float64, len(m.Mean)), other.Mean, m.Mean), func(i int, row dense.Mat) {
+		dense.Accumulate(row, other.Scatter.Slice(i, i+1, 0, i+1))
+	})
+}
+
+// merge takes in rows whose mean lies gap away, and whose own scatter add supplies. The gap adds w₁w₂/(w₁+w₂) times
+// its outer product (Chan, Golub and LeVeque).
+func (m *Moments) merge(weight float64, gap []float64, add func(i int, row dense.Mat)) {
+	share := weight / (m.Weight + weight)
+	for i := range m.Mean {
+		row := m.Scatter.Slice(i, i+1, 0, i+1)
+		add(i, row)
 		dense.Axpy(row.Row(0), m.Weight*share*gap[i], gap)
 	}
 	dense.Axpy(m.Mean, share, gap)
-	m.Weight += a.weight
+	m.Weight += weight
 }

@@ -157,6 +157,9 @@ func (r Reduction) Write(w io.Writer) error {
 	if sum > 0 {
 		p.Figures = append(p.Figures, figure{Title: "Scree", Plot: newPlot("component", "share of the variance", false, each, together)})
 	}
+	if r.Rows == nil { // they streamed
+		return p.write(w)
+	}
 	var scatter series
 	rows, cols := r.Rows.Dims()
 	for i := 0; i < rows && cols > 1; i += 1 + (rows-1)/2000 {

@@ -24,7 +24,7 @@ import (
 
 // Format reads flat or nested columns of numbers, decimals, text, booleans, dates and timestamps. A list is a
 // fault of its column.
-func Format() table.Format { return table.Format{Magic: "PAR1", Read: read} }
+func Format() table.Format { return table.Format{Magic: "PAR1", Read: read, Batches: batches} }
 
 // guard turns a failure, or a panic of the library on a damaged file, into an error.
 func guard(work func() error) (err error) {
@@ -39,63 +39,88 @@ func guard(work func() error) (err error) {
 	return nil
 }
 
-func read(ctx context.Context, r table.Reader, content []byte, name string) (*table.Table, error) {
+func read(ctx context.Context, r table.Reader, content []byte, name string) (whole *table.Table, err error) {
+	err = batches(ctx, r, io.NewSectionReader(bytes.NewReader(content), 0, int64(len(content))), name, math.MaxInt, func(t *table.Table) error {
+		whole = t
+		return nil
+	})
+	return whole, err
+}
+
+func batches(ctx context.Context, r table.Reader, content *io.SectionReader, name string, cells int, emit func(*table.Table) error) error {
 	var file *parquet.File
 	if err := guard(func() (err error) {
-		file, err = parquet.OpenFile(bytes.NewReader(content), int64(len(content)), parquet.SkipBloomFilters(true), parquet.SkipPageIndex(true))
+		file, err = parquet.OpenFile(content, content.Size(), parquet.SkipBloomFilters(true), parquet.SkipPageIndex(true))
 		return err
 	}); err != nil {
-		return nil, err
+		return err
 	}
 	// pandas saves a frame's index as a column.
 	paths := slices.DeleteFunc(slices.Clone(file.Schema().Columns()), func(path []string) bool { return strings.HasPrefix(path[0], "__index_level_") })
 	if file.NumRows() < 1 || len(paths) == 0 {
-		return nil, check.Data("the file has no rows")
+		return check.Data("the file has no rows")
 	}
 	// A header can promise any number of rows, so this table does count against the memory.
-	if err := (run.Budget{Memory: max(r.Budget.Bytes(), 1000*int64(len(content)))}).Reserve(16*float64(file.NumRows())*float64(len(paths)), "the Parquet file", ""); err != nil {
-		return nil, err
+	height := min(int(file.NumRows()), max(cells/len(paths), 1))
+	size := float64(height) * float64(len(paths))
+	if err := cmp.Or(r.Admit(2*size), run.Budget{Memory: max(r.Budget.Bytes(), 1000*content.Size())}.Reserve(16*size, "the Parquet file", "")); err != nil {
+		return err
 	}
-	byColumn, team := dense.New[float64](len(paths), int(file.NumRows())), parallel.New(ctx, r.Budget)
-	columns, failures := make([]table.Column, len(paths)), make([]error, len(paths))
-	team.For(len(paths), func(_, j int) {
-		columns[j].Name = strings.Join(paths[j], ".")
-		failures[j] = guard(func() error { return readColumn(file, paths[j], r.Verbatim, &columns[j], byColumn.Row(j)) })
-	})
-	if err := cmp.Or(team.Err(), cmp.Or(failures...)); err != nil {
-		return nil, err
+	readers, team := make([]columnReader, len(paths)), parallel.New(ctx, r.Budget)
+	for left := int(file.NumRows()); left > 0; left -= height {
+		byColumn, columns, failures := dense.New[float64](len(paths), min(height, left)), make([]table.Column, len(paths)), make([]error, len(paths))
+		team.For(len(paths), func(_, j int) {
+			columns[j].Name = strings.Join(paths[j], ".")
+			failures[j] = guard(func() error { return readers[j].read(file, paths[j], r.Verbatim, &columns[j], byColumn.Row(j)) })
+		})
+		if err := cmp.Or(team.Err(), cmp.Or(failures...)); err != nil {
+			return err
+		}
+		t, err := r.FromColumns(name, columns, dense.Gonum(byColumn.Transposed()))
+		if err == nil {
+			err = emit(t)
+		}
+		if err != nil {
+			return err
+		}
+		r = t.Reader(r)
 	}
-	return r.FromColumns(name, columns, dense.Gonum(byColumn.Transposed()))
+	return nil
 }
 
-func readColumn(file *parquet.File, path []string, verbatim bool, c *table.Column, dst []float64) error {
+// A columnReader is how far one column has been read.
+type columnReader struct {
+	groups int // that have been opened
+	values parquet.ColumnChunkValueReader
+}
+
+// read fills dst with the next values.
+func (r *columnReader) read(file *parquet.File, path []string, verbatim bool, c *table.Column, dst []float64) error {
 	leaf, _ := file.Schema().Lookup(path...)
 	convert := converter(leaf.Node.Type(), verbatim, c)
 	if leaf.MaxRepetitionLevel > 0 {
 		c.Kind, c.Fault = table.Number, &run.DataError{Column: c.Name, Problem: "it holds lists, which are not cells: drop it"}
 		return nil
 	}
-	buffer := make([]parquet.Value, 1024)
-	for _, group := range file.RowGroups() {
-		values := parquet.NewColumnChunkValueReader(group.ColumnChunks()[leaf.ColumnIndex])
-		for err := error(nil); err == nil; {
-			var n int
-			if n, err = values.ReadValues(buffer); err != nil && !errors.Is(err, io.EOF) {
-				return err
-			}
-			for i, v := range buffer[:n] {
-				if dst[i] = table.MissingValue(); !v.IsNull() {
-					dst[i] = convert(v)
-				}
-			}
-			dst = dst[n:]
+	for buffer := make([]parquet.Value, 1024); len(dst) > 0; {
+		if r.values == nil && r.groups == len(file.RowGroups()) {
+			return errors.New("a column is shorter than the file")
 		}
-		if err := values.Close(); err != nil {
+		if r.values == nil {
+			r.values, r.groups = parquet.NewColumnChunkValueReader(file.RowGroups()[r.groups].ColumnChunks()[leaf.ColumnIndex]), r.groups+1
+		}
+		n, err := r.values.ReadValues(buffer[:min(len(buffer), len(dst))])
+		for i, v := range buffer[:n] {
+			if dst[i] = table.MissingValue(); !v.IsNull() {
+				dst[i] = convert(v)
+			}
+		}
+		if dst = dst[n:]; errors.Is(err, io.EOF) {
+			err, r.values = r.values.Close(), nil
+		}
+		if err != nil {
 			return err
 		}
-	}
-	if len(dst) > 0 {
-		return errors.New("a column is shorter than the file")
 	}
 	return nil
 }

@@ -1,0 +1,22 @@
+//go:build !windows
+
+package archive
+
+import (
+	"io"
+	"path/filepath"
+
+	"github.com/google/renameio/v2"
+)
+
+func replace(path string, write func(io.Writer) error) error {
+	file, err := renameio.NewPendingFile(path, renameio.WithTempDir(filepath.Dir(path)), renameio.WithPermissions(0o666), renameio.WithExistingPermissions())
+	if err != nil {
+		return err
+	}
+	defer func() { _ = file.Cleanup() }() // a failure has its own error
+	if err := write(file); err != nil {
+		return err
+	}
+	return file.CloseAtomicallyReplace()
+}
