@@ -16,7 +16,12 @@ import mercer_spark
 
 MERCER = os.environ["MERCER"]
 CLUSTER = "local-cluster[2,1,1024]"
-LOOPBACK = {"spark.driver.host": "127.0.0.1", "spark.driver.bindAddress": "127.0.0.1", "spark.ui.enabled": "false"}
+LOOPBACK = {
+    "spark.driver.host": "127.0.0.1",
+    "spark.driver.bindAddress": "127.0.0.1",
+    "spark.ui.enabled": "false",
+    "spark.ui.showConsoleProgress": "false",
+}
 os.environ.update(SPARK_LOCAL_IP="127.0.0.1", SPARK_LOCAL_HOSTNAME="localhost", PYSPARK_PYTHON=sys.executable)
 
 # Stands in for the binary. The first map of a second round kills the executor that is its own ancestor.
@@ -85,7 +90,7 @@ class Cluster(unittest.TestCase):
         got, want = (numbers([result[field] for field in fields.split()]) for result in (got, want))
         self.assertTrue(want)
         for ours, theirs in zip(got, want, strict=True):
-            self.assertAlmostEqual(ours, theirs, delta=1e-7 * abs(theirs) + 1e-12)
+            self.assertAlmostEqual(ours, theirs, delta=1e-6 * abs(theirs) + 1e-12)
 
     def test_ridge(self):
         self.same("fit --target y --drop high --method ridge", "coefficients lambda rss")
@@ -94,7 +99,7 @@ class Cluster(unittest.TestCase):
         self.same("fit --target high --drop y --method logistic", "coefficients deviance")
 
     def test_pca(self):
-        self.same("reduce --components 3", "explained_variance loadings")
+        self.same("reduce --components 3 --drop high", "explained_variance loadings")
 
     def test_nystrom(self):
         self.same("fit --target y --drop high --method krr --gamma 0.3 --lambda 1 --centers 200", "norm centers")

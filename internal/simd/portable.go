@@ -17,7 +17,7 @@ func portable[T Float]() *Kernels[T] {
 		dotTile: rowOf(dotPanel[T]), squaredTile: rowOf(squaredPanel[T]), manhattanTile: rowOf(manhattanPanel[T]),
 		squaredLeaf: leafOf(squaredPanel[T]), manhattanLeaf: leafOf(manhattanPanel[T]),
 		dot: dot[T], axpy: axpy[T], substitute: substitute[T],
-		dots: dots[T], combine: combine[T], shift: shift[T], turn: turn[T], rotate: rotate[T],
+		dots: dotsBy(dot[T]), combine: combineBy(axpy[T]), shift: shift[T], turn: turn[T], rotate: rotate[T],
 		narrow: func(dst []float32, src []T) {
 			for i, v := range src {
 				dst[i] = float32(v)
@@ -156,15 +156,19 @@ func axpy[T Float](y []T, a T, x []T) {
 	}
 }
 
-func dots[T Float](y, a []T, lda int, x []T) {
-	for i := range y {
-		y[i] += dot(x, a[i*lda:])
+func dotsBy[T Float](dot func(x, y []T) T) func(y, a []T, lda int, x []T) {
+	return func(y, a []T, lda int, x []T) {
+		for i := range y {
+			y[i] += dot(x, a[i*lda:])
+		}
 	}
 }
 
-func combine[T Float](y, a []T, lda int, x []T) {
-	for i, weight := range x {
-		axpy(y, weight, a[i*lda:])
+func combineBy[T Float](axpy func(y []T, a T, x []T)) func(y, a []T, lda int, x []T) {
+	return func(y, a []T, lda int, x []T) {
+		for i, weight := range x {
+			axpy(y, weight, a[i*lda:])
+		}
 	}
 }
 

@@ -1,6 +1,6 @@
 // Package simd holds the micro-kernels: the only code that knows the CPU.
 //
-// Each path (AVX-512, AVX2 with FMA, plain Go) is a table of kernels and tile sizes, for float64 and for
+// Each path (AVX-512, AVX2 with FMA, NEON, plain Go) is a table of kernels and tile sizes, for float64 and for
 // float32. The plain Go table is the specification of the others. Matrices are row-major: a slice that starts
 // at the first element, and a stride. The methods of [Kernels] check bounds, and the kernels behind them touch
 // nothing outside those bounds. On one path, an element's result never depends on its position in a call.
@@ -14,6 +14,7 @@ import (
 )
 
 //go:generate go run -C gen . -out ../kernels_amd64.s -stubs ../kernels_amd64.go -pkg simd
+//go:generate go run -C gen ./neon
 
 // Float is the precision of a computation.
 type Float interface{ float32 | float64 }

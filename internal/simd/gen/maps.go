@@ -6,6 +6,8 @@ import (
 	. "github.com/mmcloughlin/avo/build"
 	. "github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
+
+	"github.com/mercer-go/mercer/internal/simd/gen/series"
 )
 
 // A batch is the vectors in flight in an elementwise kernel. Every step is emitted for all of them in turn,
@@ -91,11 +93,7 @@ func (m *machine) maps() {
 			m.mul(l.x, l.x, l.x)
 		})
 		b.with(m.constant(0.25), func(l lane, c Op) { m.least(c, l.x, l.x) }) // where x is too large to be reduced
-		series := []float64{1}
-		for n := 2.0; len(series) < pick(m, 15, 10); n += 2 {
-			series = append(series, -series[len(series)-1]*(4*math.Pi*math.Pi)/(n*(n-1)))
-		}
-		b.horner(m.constantsOf(series), func(l lane) (x, p Op) { return l.x, l.y })
+		b.horner(m.constantsOf(series.Cosine(pick(m, 15, 10))), func(l lane) (x, p Op) { return l.x, l.y })
 		b.with(argument("factor"), func(l lane, c Op) { m.mul(c, l.y, l.x) })
 	})
 	m.elementwise("scale", "factor %[1]s", func(b batch) {
@@ -156,7 +154,7 @@ func (b batch) exp2(rate Mem) {
 	b.with(rate, func(l lane, c Op) { b.fma231(c, l.x, l.z) })
 	b.with(b.constant(round), func(l lane, c Op) { b.sub(c, l.z, l.y) })
 	b.with(rate, func(l lane, c Op) { b.fms213(l.y, c, l.x) })
-	b.horner(b.constantsOf(exp2Coefficients(pick(b.machine, 10, 5))), func(l lane) (x, p Op) { return l.x, l.y })
+	b.horner(b.constantsOf(series.Exp2(pick(b.machine, 10, 5))), func(l lane) (x, p Op) { return l.x, l.y })
 	b.each(func(l lane) {
 		b.shiftLeft(U8(mantissa), l.z, l.x)
 		b.addBits(l.y, l.x, l.x)
@@ -181,11 +179,11 @@ func (b batch) log2() {
 		m.div(l.y, l.x, l.x)
 		m.mul(l.x, l.x, l.z)
 	})
-	series := make([]float64, pick(m, 10, 5))
-	for i := range series {
-		series[i] = 2 / math.Ln2 / float64(2*i+1)
+	terms := make([]float64, pick(m, 10, 5))
+	for i := range terms {
+		terms[i] = 2 / math.Ln2 / float64(2*i+1)
 	}
-	b.horner(m.constantsOf(series), func(l lane) (x, p Op) { return l.z, l.y })
+	b.horner(m.constantsOf(terms), func(l lane) (x, p Op) { return l.z, l.y })
 
 	b.each(func(l lane) { b.load(l.at, l.z) })
 	b.with(offset, func(l lane, c Op) {
@@ -197,33 +195,4 @@ func (b batch) log2() {
 		m.sub(c, l.z, l.z)
 		m.fma213(l.z, l.y, l.x)
 	})
-}
-
-// exp2Coefficients approximates 2^f on [−½, ½], with the value 1 at 0 exactly. It takes the Taylor series of
-// (2^f − 1)/f and removes the high terms one by one with Chebyshev polynomials, which is close to minimax.
-func exp2Coefficients(degree int) []float64 {
-	const terms = 20
-	series, term := make([]float64, terms), 1.0
-	for i := range series {
-		term *= math.Ln2 / float64(i+1)
-		series[i] = term
-	}
-	chebyshev := [][]float64{{1}, {0, 2}} // Tₙ(2f)
-	for n := 2; n < terms; n++ {
-		next := make([]float64, n+1)
-		for i, c := range chebyshev[n-1] {
-			next[i+1] = 4 * c
-		}
-		for i, c := range chebyshev[n-2] {
-			next[i] -= c
-		}
-		chebyshev = append(chebyshev, next)
-	}
-	for n := terms - 1; n >= degree; n-- {
-		multiple := series[n] / chebyshev[n][n]
-		for i, c := range chebyshev[n] {
-			series[i] -= float64(multiple * c) // the conversion forbids fusing, so every host writes the same file
-		}
-	}
-	return append([]float64{1}, series[:degree]...)
 }
