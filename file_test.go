@@ -1,8 +1,12 @@
 package mercer_test
 
 import (
+	"bytes"
 	"math"
+	"os"
 	"path/filepath"
+	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -52,4 +56,36 @@ func TestFormatVersion1StillOpens(t *testing.T) {
 			}
 		}
 	}
+}
+
+// Each change replaces one number or list in a file's JSON, which is where its parts can come to disagree.
+func FuzzLoad(f *testing.F) {
+	paths, _ := filepath.Glob("testdata/format1/*.mercer")
+	rows, err := os.ReadFile("testdata/format1/rows.csv")
+	testkit.Must(f, err)
+	value := regexp.MustCompile(`[:,\[](-?\d[\d.e+-]*|true|false|\[[^\[\]{}]*\]|\{[^{}]*\})`)
+	var files [][]byte
+	var places [][][]int
+	for i, path := range paths {
+		file, err := os.ReadFile(path)
+		testkit.Must(f, err)
+		files, places = append(files, file), append(places, value.FindAllSubmatchIndex(file, -1))
+		f.Add(uint(i), uint(7*i), "0")
+	}
+	for _, text := range []string{"-1", "99", "null", "[]", "[9]", "{}", "true", "1e300"} {
+		f.Add(uint(0), uint(0), text)
+	}
+	f.Fuzz(func(t *testing.T, which, where uint, text string) {
+		i := which % uint(len(files))
+		at := places[i][where%uint(len(places[i]))]
+		file := testkit.Reseal(slices.Concat(files[i][:at[2]], []byte(text), files[i][at[3]:]))
+		data, err := table.Reader{}.Read(t.Context(), bytes.NewReader(rows), "rows")
+		testkit.Must(t, err)
+		if m, err := mercer.Load(bytes.NewReader(file)); err == nil {
+			_, _ = m.Evaluate(t.Context(), data)
+		}
+		if r, err := mercer.LoadReducer(bytes.NewReader(file)); err == nil {
+			_, _, _ = r.Apply(t.Context(), data)
+		}
+	})
 }

@@ -9,11 +9,18 @@ import (
 	"github.com/mercer-go/mercer/internal/auto"
 	"github.com/mercer-go/mercer/internal/dense"
 	"github.com/mercer-go/mercer/krr"
+	"github.com/mercer-go/mercer/run"
 	"github.com/mercer-go/mercer/shard"
 )
 
 // usualCenters is the most that a fit by passes takes unasked. A pass costs their square for each row.
 const usualCenters = 2000
+
+// beside returns what a sample leaves of the budget.
+func beside(budget run.Budget) run.Budget {
+	budget.Memory = budget.Bytes() / 3 * 2
+	return budget
+}
 
 func (j *streamJob) nystrom(view *auto.View, basis func() (*krr.Basis, error)) (*krr.Model, error) {
 	pass, sum, err := shard.Run[*shard.Sum](j.ctx, j.source, func() (*nystromPass, error) {
@@ -44,7 +51,7 @@ func (j *streamJob) fitNystrom() (learner, error) {
 			return learner{}, err
 		}
 		tuner, x, y := krr.Tuner{Ridge: ridge, KeepKernel: complete, KeepLambda: j.Lambda != nil, KeepCenters: true}, j.x, targets()
-		tuner.Ridge.Weights = j.weights
+		tuner.Ridge.Weights, tuner.Ridge.Budget = j.weights, beside(j.Budget)
 		tune = func() error {
 			m, err := tuner.Fit(j.ctx, x, y)
 			if err == nil {
@@ -78,7 +85,7 @@ func (j *streamJob) fitAuto() (learner, error) {
 		return learner{}, err
 	}
 	s := j.Settings
-	s.Drop, s.Holdout = nil, cmp.Or(s.Holdout, new(0.1))
+	s.Drop, s.Holdout, s.Budget = nil, cmp.Or(s.Holdout, new(0.1)), beside(s.Budget)
 	if j.job, t, err = s.start(j.ctx, t); err != nil {
 		return learner{}, err
 	}

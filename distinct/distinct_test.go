@@ -184,3 +184,16 @@ func ExampleSketch() {
 	fmt.Printf("%+v\n", sketch.Count())
 	// Output: {Estimate:2 Lower:2 Upper:2 Exact:true Items:3}
 }
+
+func FuzzLoad(f *testing.F) {
+	var saved bytes.Buffer
+	testkit.Must(f, sketchOf(f, distinct.Settings{Epsilon: 0.5}, 0, 100).Save(&saved))
+	f.Add(saved.Bytes())
+	f.Fuzz(func(t *testing.T, file []byte) {
+		if s, err := distinct.Load(bytes.NewReader(testkit.Reseal(file))); err == nil {
+			if c := s.Count(); !(c.Lower <= c.Upper) {
+				t.Errorf("the count is %+v", c)
+			}
+		}
+	})
+}

@@ -181,7 +181,7 @@ func (p *parser) named() Kernel {
 	}
 	build, ok := builders[name]
 	if !ok {
-		p.fail("%q is not one of %s", name, strings.Join(slices.Sorted(maps.Keys(builders)), ", "))
+		p.fail("%.100q is not one of %s", name, strings.Join(slices.Sorted(maps.Keys(builders)), ", "))
 		return nil
 	}
 	given := p.parameters()
@@ -201,7 +201,7 @@ func (p *parser) named() Kernel {
 	})
 	for _, key := range slices.Sorted(maps.Keys(given)) {
 		if !slices.Contains(known, key) {
-			p.fail("%s has no parameter %q; it takes %v", name, key, known)
+			p.fail("%s has no parameter %.100q; it takes %v", name, key, known)
 		}
 	}
 	if _, err := WithGamma(k, 1).compile(1); err != nil {

@@ -12,7 +12,7 @@ import (
 // The number of threads never changes a result. The memory can, within the solver's tolerance.
 type Budget struct {
 	Threads  int            // the most goroutines computing at once
-	Memory   int64          // bytes of working memory, beyond the data itself
+	Memory   int64          // bytes of working memory, beyond any data that the caller holds
 	Progress func(Progress) // called as work advances, from one goroutine at a time; it must return quickly
 }
 

@@ -9,10 +9,9 @@ import tempfile
 import unittest
 from pathlib import Path
 
+import mercer_spark
 from pyspark import cloudpickle
 from pyspark.sql import SparkSession
-
-import mercer_spark
 
 MERCER = os.environ["MERCER"]
 CLUSTER = "local-cluster[2,1,1024]"

@@ -1,6 +1,7 @@
 package table_test
 
 import (
+	"context"
 	"fmt"
 	"io"
 	"slices"
@@ -75,4 +76,47 @@ func TestCellsKeepTheirText(t *testing.T) {
 			t.Errorf("%q gives %q", text, got)
 		}
 	}
+}
+
+func FuzzBatches(f *testing.F) {
+	f.Add("t\n\na;b\n1,5;\"x\"\n2;y\n")
+	f.Add(`{"a": 1, "b": [2]}`)
+	f.Fuzz(func(t *testing.T, text string) {
+		rows := 0
+		for batch, err := range (table.Reader{}).Batches(t.Context(), strings.NewReader(text), "f") {
+			if err == nil {
+				rows += batch.Values().RawMatrix().Rows
+			}
+		}
+		if whole, err := (table.Reader{}).Read(t.Context(), strings.NewReader(text), "f"); err == nil && whole.Values().RawMatrix().Rows != rows {
+			t.Errorf("the batches have %d rows", rows)
+		}
+		for _, err := range (table.Reader{}).Cells(t.Context(), strings.NewReader(text), "f", "a") {
+			if err != nil && err.Error() == "" {
+				t.Error("an error without a message")
+			}
+		}
+	})
+}
+
+func TestLimits(t *testing.T) {
+	for problem, text := range map[string]string{
+		"nested too deeply":     strings.Repeat(`{"a":`, 1e6),
+		"longer than the limit": "a\n1\n2\n3\n" + strings.Repeat("4", 140<<20),
+		"the limit is":          strings.Repeat(strings.Repeat("1,", 1<<20)+"1\n", 2),
+	} {
+		_, err := table.Reader{}.Read(t.Context(), strings.NewReader(text), "f")
+		testkit.Fails[*run.DataError](t, err, problem)
+	}
+	_, err := table.Reader{Limit: 1000}.Read(t.Context(), strings.NewReader(strings.Repeat("1,2\n", 100)), "f")
+	testkit.Fails[*run.MemoryError](t, err, table.Holding)
+}
+
+func ExampleReader_Read() {
+	t, err := table.Reader{}.Read(context.Background(), strings.NewReader("Sales, 2026\n\nshop;total\nnorth;1.204,50\nsouth;980,00\n"), "sales.csv")
+	if err != nil {
+		panic(err)
+	}
+	fmt.Println(t.Names(), t.Text(0, 0), t.Values().At(0, 1))
+	// Output: [shop total] north 1204.5
 }

@@ -73,7 +73,9 @@ type spool struct {
 
 func (s *spool) Write(next []byte) (n int, err error) {
 	if s.held.Len() > 4<<20 && s.file == nil {
-		s.file, err = os.CreateTemp("", "mercer-")
+		if s.file, err = os.CreateTemp("", "mercer-"); err == nil {
+			_ = os.Remove(s.file.Name()) // where an open file can go, it then cannot outlive a kill
+		}
 	}
 	if s.held.Len() > 4<<20 && err == nil {
 		_, err = s.held.WriteTo(s.file)

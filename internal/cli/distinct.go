@@ -78,7 +78,7 @@ func (t *tally) run(files []string) (err error) {
 		return t.finish()
 	}
 	for _, path := range files {
-		if err := open(path, func(in io.Reader, name string) error { return inFile(name, t.add(bufio.NewReader(in), path, name)) }); err != nil {
+		if err := t.open(path, func(in io.Reader, name string) error { return inFile(name, t.add(bufio.NewReader(in), path, name)) }); err != nil {
 			return err
 		}
 	}

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -28,9 +29,11 @@ func orStdin(paths []string) []string {
 }
 
 // open passes read the file at path, or stdin, and its name for errors.
-func open(path string, read func(in io.Reader, name string) error) error {
-	if path == standardStream {
+func (a *app) open(path string, read func(in io.Reader, name string) error) error {
+	if info, err := os.Stdin.Stat(); path == standardStream && err == nil && info.Mode().IsRegular() {
 		return read(os.Stdin, "stdin")
+	} else if path == standardStream {
+		return read(interruptible{a.ctx, os.Stdin}, "stdin")
 	}
 	file, err := os.Open(path)
 	if err != nil {
@@ -38,6 +41,28 @@ func open(path string, read func(in io.Reader, name string) error) error {
 	}
 	defer func() { _ = file.Close() }() // it was only read
 	return read(file, path)
+}
+
+// An interruptible gives up on input that may never come, once its context ends.
+type interruptible struct {
+	ctx context.Context
+	in  io.Reader
+}
+
+func (r interruptible) Read(p []byte) (int, error) {
+	var n int
+	done := make(chan error, 1)
+	go func() {
+		var err error
+		n, err = r.in.Read(p)
+		done <- err
+	}()
+	select {
+	case err := <-done:
+		return n, err
+	case <-r.ctx.Done():
+		return 0, r.ctx.Err()
+	}
 }
 
 // inFile names the file in an error about its content.
@@ -55,7 +80,7 @@ func (a *app) readTable(reader table.Reader, paths ...string) (t *table.Table, e
 	defer count(&a.clock.read)()
 	parts := make([]*table.Table, len(paths))
 	for i, path := range paths {
-		if err := open(path, func(in io.Reader, name string) (err error) {
+		if err := a.open(path, func(in io.Reader, name string) (err error) {
 			parts[i], err = reader.Read(a.ctx, in, name)
 			return err
 		}); err != nil {
@@ -79,7 +104,7 @@ func (a *app) batches(reader table.Reader, paths []string) iter.Seq2[*table.Tabl
 	return func(yield func(*table.Table, error) bool) {
 		more, stop := true, count(&a.clock.read)
 		for i := 0; i < len(paths) && more; i++ {
-			if err := open(paths[i], func(in io.Reader, name string) error {
+			if err := a.open(paths[i], func(in io.Reader, name string) error {
 				for t, err := range reader.Batches(a.ctx, in, name) {
 					if stop(); err == nil {
 						reader = t.Reader(reader)

@@ -138,7 +138,7 @@ func (a *app) shardCommand() *cobra.Command {
 func (a *app) withPlan(work func(*shard.Plan, []string) error) func(*cobra.Command, []string) error {
 	return func(_ *cobra.Command, args []string) error {
 		var p *shard.Plan
-		if err := open(args[0], func(in io.Reader, name string) (err error) {
+		if err := a.open(args[0], func(in io.Reader, name string) (err error) {
 			if p, err = shard.LoadPlan(bufio.NewReader(in)); err == nil {
 				err = archive.Expect(len(p.Command()) > 1)
 			}
@@ -202,7 +202,7 @@ func (a *app) mapShard(p *shard.Plan, args []string, output string) error {
 	}
 	inner.limitMemory()
 	var part *shard.Part
-	if err := open(data, func(in io.Reader, _ string) (err error) {
+	if err := a.open(data, func(in io.Reader, _ string) (err error) {
 		part, err = p.Map(a.ctx, index, in, inner.reader)
 		return err
 	}); err != nil {

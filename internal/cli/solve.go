@@ -24,13 +24,13 @@ func (a *app) solveCommand() *cobra.Command {
 		RunE: func(_ *cobra.Command, args []string) error {
 			var p *convex.Program
 			s.Budget = a.budget
-			return open(args[0], func(in io.Reader, name string) (err error) {
+			return a.open(args[0], func(in io.Reader, name string) (err error) {
 				stop := count(&a.clock.read)
 				p, err = convex.ReadMPS(in)
 				switch stop(); {
 				case err != nil:
 				case point != "":
-					err = open(point, func(in io.Reader, name string) error { return inFile(name, a.checkPoint(s, p, in)) })
+					err = a.open(point, func(in io.Reader, name string) error { return inFile(name, a.checkPoint(s, p, in)) })
 				default:
 					err = a.solve(s, p)
 				}

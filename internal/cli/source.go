@@ -46,7 +46,7 @@ func (a *app) load(paths []string, refusal error, read func(reader table.Reader)
 	case !large:
 		return nil, err
 	case refusal != nil:
-		need.Remedy = "--" + refusal.Error()
+		need.Remedy = "change the settings: --" + refusal.Error()
 		return nil, need
 	case once:
 		need.Remedy = "a pipe can be read only once, so save it to a file, which can stream"

@@ -2,8 +2,11 @@
 package testkit
 
 import (
+	"bytes"
+	"encoding/binary"
 	"errors"
 	"fmt"
+	"hash/crc32"
 	"math"
 	"math/rand/v2"
 	"os"
@@ -136,4 +139,23 @@ func Shared(t testing.TB, name string) string {
 		t.Skip(err)
 	}
 	return path
+}
+
+// Reseal returns a saved file with the lengths and the checksums of its records made right for their bytes, as far as
+// that can be done, so that a fuzzer's changes reach what lies behind them.
+func Reseal(file []byte) []byte {
+	const prefix = 24
+	var sealed []byte
+	for _, record := range bytes.Split(file, []byte("MERCER"))[1:] {
+		record = append([]byte("MERCER"), record...)
+		if len(record) >= prefix+4 {
+			body := record[:len(record)-4]
+			arrays := min(binary.LittleEndian.Uint64(record[16:]), uint64(len(body)-prefix))
+			binary.LittleEndian.PutUint64(record[8:], uint64(len(body)-prefix)-arrays)
+			binary.LittleEndian.PutUint64(record[16:], arrays)
+			record = binary.LittleEndian.AppendUint32(body, crc32.Checksum(body, crc32.MakeTable(crc32.Castagnoli)))
+		}
+		sealed = append(sealed, record...)
+	}
+	return sealed
 }
