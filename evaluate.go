@@ -143,7 +143,7 @@ func (o *outcomes) add(ctx context.Context, m *Model, t *table.Table, classes []
 	predicted, probabilities := make([]float64, len(actual)), make([]float64, len(classes))
 	for i, y := range actual {
 		if p.set(s, predictions.outputs.RawRowView(i)); classes != nil {
-			if p.Value = float64(places[min(int(p.Value), len(places)-1)]); y < 0 {
+			if p.Value = float64(places[int(p.Value)]); y < 0 {
 				o.unknown++
 			} else if p.Value >= 0 {
 				o.confusion[int(y)][int(p.Value)]++

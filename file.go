@@ -48,12 +48,19 @@ func Load(r io.Reader) (*Model, error) {
 	}
 	m := newModel(s.Summary, s.Encoding, fitted, run.Budget{})
 	features, outputs := m.predictor.Dims()
-	err = archive.Expect(features == s.Encoding.Width() && (!s.Summary.HasIntervals || outputs == 3) &&
-		(!s.Summary.HasProbabilities || outputs >= len(s.Summary.Classes)))
-	if err != nil {
+	if err := archive.Expect(features == s.Encoding.Width() && s.Summary.describes(outputs)); err != nil {
 		return nil, err
 	}
 	return m, nil
+}
+
+// describes reports whether the summary is that of a learner with so many outputs.
+func (s *Summary) describes(outputs int) bool {
+	classes := len(s.Classes)
+	if s.Task == Regress {
+		return s.Classes == nil && !s.HasProbabilities && !s.HasSets && (outputs == 3 || outputs == 1 && !s.HasIntervals)
+	}
+	return s.Task == Classify && classes > 1 && !s.HasIntervals && (outputs >= classes || outputs == 1 && !s.HasProbabilities)
 }
 
 // LoadFile loads the model at path.

@@ -87,7 +87,8 @@ func (p *Prediction) set(s *Summary, outputs []float64) {
 		if len(outputs) == classes {
 			p.Value = float64(floats.MaxIdx(outputs))
 		}
-		if p.Label = s.Classes[min(max(int(p.Value), 0), classes-1)]; s.HasProbabilities {
+		p.Value = float64(min(max(int(p.Value), 0), classes-1))
+		if p.Label = s.Classes[int(p.Value)]; s.HasProbabilities {
 			p.Probabilities = append(p.Probabilities, outputs[len(outputs)-classes:]...)
 		}
 	} else if s.HasIntervals {
