@@ -3,12 +3,14 @@ package mercer_test
 import (
 	"fmt"
 	"math"
+	"math/rand/v2"
 	"slices"
 	"strings"
 	"testing"
 
 	"github.com/mercer-go/mercer"
 	"github.com/mercer-go/mercer/internal/testkit"
+	"github.com/mercer-go/mercer/run"
 	"github.com/mercer-go/mercer/table"
 )
 
@@ -112,4 +114,24 @@ func TestRowsOfNoWeightChangeNothing(t *testing.T) {
 	s := mercer.Settings{Target: "y", Method: mercer.Ridge, Lambda: new(1.0), Weights: "w"}
 	want, got := predict(t, fit(t, s, rows), rows).Values(), predict(t, fit(t, s, rows+"99999,0,99999\n"), rows).Values()
 	testkit.Close(t, "predictions", testkit.Column(got...), testkit.Column(want...), 0)
+}
+
+func TestLaterDatesAndRareClasses(t *testing.T) {
+	rng, text := rand.New(rand.NewPCG(9, 9)), "day,x,rare\n"
+	for range 600 {
+		x := rng.NormFloat64()
+		text += fmt.Sprintf("%d/0%d/2026,%.3f,%v\n", 1+rng.IntN(28), 1+rng.IntN(3), x, rng.Float64() < 0.02*math.Exp(x))
+	}
+	data, err := table.Reader{}.Read(t.Context(), strings.NewReader(text), "rows")
+	testkit.Must(t, err)
+	m, err := mercer.Settings{Target: "rare"}.Fit(t.Context(), data)
+	testkit.Must(t, err)
+	if !strings.Contains(strings.Join(m.Summary().Warnings, ""), `class "true" was predicted for only`) {
+		t.Errorf("the warnings are %q", m.Summary().Warnings)
+	}
+	var last, later mercer.Prediction // both are Saturdays
+	testkit.Must(t, m.PredictRow(&last, map[string]any{"day": "28/03/2026", "x": 2}))
+	testkit.Must(t, m.PredictRow(&later, map[string]any{"day": "02/01/2027", "x": 2}))
+	testkit.Near(t, "a later probability", later.Probabilities[1], last.Probabilities[1], 1e-12)
+	testkit.Fails[*run.DataError](t, m.PredictRow(&later, map[string]any{"day": 20270102, "x": 2}), "not a date")
 }

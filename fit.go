@@ -96,8 +96,24 @@ func (j *job) scoreHeldOut(m *Model) error {
 	evaluation, err := m.Evaluate(j.ctx, j.held)
 	if err == nil {
 		m.summary.Holdout, m.summary.Sample = &evaluation.Score, evaluation.Sample
+		m.summary.warnOfUnpredicted(evaluation.Confusion)
 	}
 	return err
+}
+
+// warnOfUnpredicted names a class so rare that a high accuracy says nothing of it.
+func (s *Summary) warnOfUnpredicted(confusion [][]int) {
+	for class, counts := range confusion {
+		rows := 0
+		for _, count := range counts {
+			rows += count
+		}
+		if name := s.Classes[class]; rows >= 5 && 10*counts[class] < rows {
+			s.Warnings = append(s.Warnings, fmt.Sprintf("class %q was predicted for only %d of its %d held-out rows, which accuracy and coverage hide: "+
+				"to find it, set a threshold on its probability, whose AUC eval gives, or use logistic or svm with balanced class-weights", name, counts[class], rows))
+			return
+		}
+	}
 }
 
 // roles says what each column is for.

@@ -13,6 +13,7 @@ import (
 	"github.com/mercer-go/mercer/internal/auto"
 	"github.com/mercer-go/mercer/internal/check"
 	"github.com/mercer-go/mercer/internal/dense"
+	"github.com/mercer-go/mercer/metric"
 	"github.com/mercer-go/mercer/run"
 	"github.com/mercer-go/mercer/table"
 )
@@ -129,7 +130,7 @@ func (j *job) heldOut() (d auto.Data, err error) {
 
 // crossValidate tunes and fits once without each fold, so that every row is scored by a model that never saw it.
 func (j *job) crossValidate(m *auto.Model, all auto.Data, advance func()) error {
-	predicted := make([]float64, len(all.Y))
+	predicted, confusion := make([]float64, len(all.Y)), metric.Confusion(nil, nil, len(j.summary.Classes))
 	for k, fold := range j.folds {
 		out, err := m.Add(j.team, all.Select(complement(len(all.Y), fold)), all.Select(fold), j.Seed+uint64(k), advance)
 		if err != nil {
@@ -138,9 +139,11 @@ func (j *job) crossValidate(m *auto.Model, all auto.Data, advance func()) error 
 		for i, row := range fold {
 			if predicted[row] = out.At(i, 0); j.Task == Classify {
 				predicted[row] = float64(floats.MaxIdx(out.Row(i)))
+				confusion[int(all.Y[row])][int(predicted[row])]++
 			}
 		}
 	}
+	j.summary.warnOfUnpredicted(confusion)
 	score, err := j.summary.score(predicted, all.Y, j.Confidence)
 	score.Folds, score.Exact = len(j.folds), false
 	j.summary.Holdout, j.summary.Sample = &score, sampleOf(predicted, all.Y)

@@ -180,7 +180,7 @@ func (j *streamJob) useSample(rows []int) error {
 // standInFor summarises the features, and the target if its mean is given.
 func standInFor(ctx context.Context, source shard.Source, e examples, budget run.Budget, stretch float64, target ...float64) (standIn, error) {
 	size := float64(e.Encoding.Width() + 2)
-	if err := budget.Reserve(120*size*size, "a summary of every pair of features", "use fewer columns"); err != nil {
+	if err := budget.Reserve(120*size*size, "a summary of every pair of features", e.Encoding.Narrower()); err != nil {
 		return standIn{}, err
 	}
 	pass, t, err := shard.Run[*triangle](ctx, source, func() (*trianglePass, error) {

@@ -3,6 +3,7 @@ package mercer
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"gonum.org/v1/gonum/mat"
 
@@ -79,7 +80,11 @@ func (j *streamJob) fitNystrom() (learner, error) {
 
 // fitAuto is the automatic fit on a sample, with its members then fitted to every row that it did not hold out.
 func (j *streamJob) fitAuto() (learner, error) {
-	rows := drawSample(j.source, tuningRows, 4*len(j.census.Tallies), j.Seed, j.Budget)
+	width := 0
+	for _, t := range j.census.Tallies {
+		width += 4 + min(len(t.Levels), maxLevels)
+	}
+	rows := drawSample(j.source, tuningRows, width, j.Seed, j.Budget)
 	t, err := j.census.Gather(j.ctx, j.source, rows)
 	if err != nil {
 		return learner{}, err
@@ -89,6 +94,7 @@ func (j *streamJob) fitAuto() (learner, error) {
 	if j.job, t, err = s.start(j.ctx, t); err != nil {
 		return learner{}, err
 	}
+	j.summary.Warnings = slices.DeleteFunc(j.summary.Warnings, func(w string) bool { return strings.HasPrefix(w, "left out") }) // the census counts all
 	train, err := j.split(t)
 	if err == nil {
 		_, err = j.fit(train)

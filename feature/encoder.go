@@ -7,6 +7,9 @@ import (
 	"cmp"
 	"context"
 	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/mat"
 
 	"github.com/mercer-go/mercer/internal/parallel"
 	"github.com/mercer-go/mercer/run"
@@ -47,8 +50,10 @@ type Input struct {
 	// Fill stands in for a missing number: the mean, or that of a sample of rows when nothing else needs a pass.
 	Fill     float64 `json:"fill,omitempty"`
 	Calendar bool    `json:"calendar,omitempty"`
-	DayFirst *bool   `json:"day_first,omitempty"`
-	Flagged  bool    `json:"flagged,omitempty"`
+	// Span holds the first and the last training date. A kernel forgets all that it learned far beyond them, so others count as the nearer.
+	Span     *[2]float64 `json:"span,omitempty"`
+	DayFirst *bool       `json:"day_first,omitempty"`
+	Flagged  bool        `json:"flagged,omitempty"`
 
 	Levels []string `json:"levels,omitempty"` // sorted; the empty one is missing
 	// Shares holds each level's share of the training rows. A level never seen in training is encoded as these.
@@ -78,14 +83,19 @@ func (in *Input) extras() []string {
 
 // set encodes a finite number.
 func (in *Input) set(dst []float64, v float64) {
-	if dst[0] = (v - in.Center) / in.Scale; in.Calendar {
-		for i, period := range [...]float64{1, 7, 365.2425} {
-			turns := v / period
-			if period == 7 { // 1970 began on a Thursday
-				turns = (math.Floor(v) + 3.5) / period
-			}
-			dst[in.Width()-3+i] = math.Sqrt(12) * (turns - math.Floor(turns) - 0.5)
+	if dst[0] = (v - in.Center) / in.Scale; !in.Calendar {
+		return
+	}
+	const year = 365.2425
+	season := v
+	if span := in.Span; span != nil {
+		seen := min(max(v, span[0]), span[1])
+		if dst[0] = (seen - in.Center) / in.Scale; span[1]-span[0] < year {
+			season = seen
 		}
+	}
+	for i, turns := range [...]float64{v, (math.Floor(v) + 3.5) / 7, season / year} { // 1970 began on a Thursday
+		dst[in.Width()-3+i] = math.Sqrt(12) * (turns - math.Floor(turns) - 0.5)
 	}
 }
 
@@ -95,7 +105,15 @@ func (e Encoder) Fit(ctx context.Context, t *table.Table, columns []int) (*Encod
 	if err != nil {
 		return nil, err
 	}
-	return e.FitTallies(all)
+	encoding, err := e.FitTallies(all)
+	for i := 0; i < len(columns) && err == nil; i++ {
+		if in := &encoding.stored.Inputs[i]; in.Calendar {
+			if dates := slices.DeleteFunc(mat.Col(nil, columns[i], t.Values()), math.IsNaN); len(dates) > 0 {
+				in.Span = &[2]float64{slices.Min(dates), slices.Max(dates)}
+			}
+		}
+	}
+	return encoding, err
 }
 
 // FitTallies learns the encoding of the columns that they describe.

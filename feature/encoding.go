@@ -220,9 +220,15 @@ func (e *Encoding) Apply(ctx context.Context, t *table.Table, budget run.Budget)
 
 // reserve refuses features that outgrow the budget. Those that only replace their columns count as the data.
 func (e *Encoding) reserve(budget run.Budget, rows int) error {
-	widest := slices.MaxFunc(e.stored.Inputs, func(a, b Input) int { return a.Width() - b.Width() })
-	return budget.Reserve(8*float64(rows)*float64(e.Width()-len(e.stored.Inputs)), "encoding the categories",
-		fmt.Sprintf("drop column %q, which has %d levels", widest.Name, len(widest.Levels)))
+	return budget.Reserve(8*float64(rows)*float64(e.Width()-len(e.stored.Inputs)), "encoding the categories", e.Narrower())
+}
+
+// Narrower says how best to have fewer features.
+func (e *Encoding) Narrower() string {
+	if widest := slices.MaxFunc(e.stored.Inputs, func(a, b Input) int { return a.Width() - b.Width() }); widest.Levels != nil {
+		return fmt.Sprintf("drop column %q, which has %d levels", widest.Name, len(widest.Levels))
+	}
+	return "use fewer columns"
 }
 
 // fill encodes a number that is not finite, or says why it cannot.

@@ -46,7 +46,7 @@ func (e *Encoding) setNumber(dst []float64, in *Input, v float64, text string) (
 	if !table.MeansMissing(text, in.Kind) {
 		var ok bool
 		if in.Kind == table.Date {
-			v, ok = table.ParseDate(text)
+			v, ok = table.Reader{DayFirst: in.DayFirst}.ParseDate(text)
 		} else if v, ok = truths[text]; !ok {
 			v, ok = table.ParseNumber(text, '.')
 		}
@@ -56,6 +56,9 @@ func (e *Encoding) setNumber(dst []float64, in *Input, v float64, text string) (
 	}
 	if !check.IsFinite(v) {
 		return e.fill(dst, in, v)
+	}
+	if in.Kind == table.Date && math.Abs(v) > 3e6 { // past the year 10000
+		return fmt.Sprintf("%v is not a date in days since 1970: give text, or a time.Time", v)
 	}
 	in.set(dst, v)
 	return ""

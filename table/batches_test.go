@@ -120,3 +120,14 @@ func ExampleReader_Read() {
 	fmt.Println(t.Names(), t.Text(0, 0), t.Values().At(0, 1))
 	// Output: [shop total] north 1204.5
 }
+
+func TestARowOfTotalsIsSkipped(t *testing.T) {
+	rows := "day;job;cost\n" + strings.Repeat("2026-01-05;a;2,5\n2026-01-06;b;4\n", 6)
+	for last, want := range map[string]int{"Total;;39": 12, ";TOTAL:;39,00": 12, ";;39": 12, "2026-01-07;Total;7": 13, "2026-01-07;;39": 13} {
+		got, err := table.Reader{}.Read(t.Context(), strings.NewReader(rows+last), "f")
+		testkit.Must(t, err)
+		if n, _ := got.Dims(); n != want || len(got.Notes()) != 13-want || want == 12 && (got.Column(0).Fault != nil || len(got.Column(1).Levels)+got.Column(1).Missing != 2) {
+			t.Errorf("after %q there are %d rows, with %v", last, n, got.Column(1))
+		}
+	}
+}

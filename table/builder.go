@@ -74,7 +74,8 @@ func (b *builder) finish() (*Table, error) {
 			b.tallies[j].missing -= empty
 		}
 	}
-	t := &Table{columns: b.columns, values: dense.Shape(b.values, len(b.values)/b.width, b.width), origins: b.origins}
+	notes := b.dropTotals()
+	t := &Table{notes: notes, columns: b.columns, values: dense.Shape(b.values, len(b.values)/b.width, b.width), origins: b.origins}
 	if t.values.Rows == 0 && b.rowsBefore > 0 {
 		return nil, nil
 	}

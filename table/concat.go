@@ -57,8 +57,10 @@ func ConcatColumns(names []string, all ...*Table) (*Table, error) {
 			out.adopt(t, source, j, top, codes[j])
 		}
 		for _, o := range t.origins {
-			o.row += top
-			out.origins = append(out.origins, o)
+			if o.row < t.values.Rows { // or it is that of a row which was skipped
+				o.row += top
+				out.origins = append(out.origins, o)
+			}
 		}
 		top, out.notes = top+t.values.Rows, append(out.notes, t.notes...)
 	}

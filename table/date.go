@@ -18,6 +18,8 @@ var (
 	times      = []string{"", " 15:04:05", "T15:04:05Z07:00", "T15:04:05", " 15:04", "T15:04", " 15:04:05Z07:00", " 15:04:05 MST", " 3:04:05 PM", " 3:04 PM"}
 )
 
+var datesByOrder = map[bool][]string{true: slices.Concat(plainDates, dayFirst), false: slices.Concat(plainDates, monthFirst)}
+
 // A dateParser remembers the layout that last worked.
 type dateParser struct {
 	dates []string
@@ -45,7 +47,16 @@ func Days(t time.Time) float64 {
 
 // ParseDate reads a date whose spelling leaves no doubt, such as 2027-01-31, with or without a time.
 func ParseDate(text string) (days float64, ok bool) {
-	return (&dateParser{dates: plainDates, last: time.DateOnly}).parse(text)
+	return Reader{}.ParseDate(text)
+}
+
+// ParseDate reads a date such as 01/02/2027 too, if DayFirst is set.
+func (r Reader) ParseDate(text string) (days float64, ok bool) {
+	p := dateParser{dates: plainDates, last: time.DateOnly}
+	if r.DayFirst != nil {
+		p.dates = datesByOrder[*r.DayFirst]
+	}
+	return p.parse(text)
 }
 
 func formatDate(days float64) string {
@@ -74,7 +85,7 @@ func (r Reader) readDates(t *Table, col int) bool {
 	var best []float64
 	stray, fewest, doubt := -1, 1+len(c.Levels)/20, -1
 	for _, order := range orders {
-		p := dateParser{dates: slices.Concat(plainDates, map[bool][]string{true: dayFirst, false: monthFirst}[order])}
+		p := dateParser{dates: datesByOrder[order]}
 		days, failures, first := make([]float64, len(c.Levels)), 0, -1
 		for i := 0; i < len(days) && failures <= min(fewest, 10+i/10); i++ {
 			var ok bool

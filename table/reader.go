@@ -66,7 +66,9 @@ func (t *Table) Reader(r Reader) Reader {
 		if c.Missing < t.values.Rows && list != nil && !listed[c.Name] {
 			*list = append(*list, c.Name)
 		}
-		r.DayFirst = cmp.Or(r.DayFirst, c.DayFirst)
+		if c.Fault == nil {
+			r.DayFirst = cmp.Or(r.DayFirst, c.DayFirst)
+		}
 	}
 	r.SparseBase = cmp.Or(r.SparseBase, t.sparseBase)
 	return r

@@ -11,6 +11,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime/debug"
+	"slices"
 
 	"github.com/mercer-go/mercer"
 	"github.com/mercer-go/mercer/internal/archive"
@@ -93,10 +94,29 @@ func (a *app) readTable(reader table.Reader, paths ...string) (t *table.Table, e
 			reader.SparseBase, reader.Numbers = base, append(parts[0].Names()[1:], reader.Numbers...)
 		}
 	}
+	if settled, again := dateOrder(parts); again && reader.DayFirst == nil && !slices.ContainsFunc(paths, isPipe) {
+		reader.DayFirst, reader.Limit = settled, 0
+		defer discount(&a.clock.read)()
+		return a.readTable(reader, paths...)
+	}
 	if t, err = table.Concat(parts[0], parts[1:]...); err == nil {
 		a.limitMemory(t)
 	}
 	return t, err
+}
+
+// dateOrder returns the order of dates that one file shows, and whether another's dates were in doubt without it.
+func dateOrder(parts []*table.Table) (dayFirst *bool, needed bool) {
+	for _, t := range parts {
+		for j := range t.Names() {
+			if c := t.Column(j); c.Fault == nil {
+				dayFirst = cmp.Or(dayFirst, c.DayFirst)
+			} else if c.Kind == table.Date {
+				needed = true
+			}
+		}
+	}
+	return dayFirst, needed && dayFirst != nil && len(parts) > 1
 }
 
 // batches reads the files in turn, a few megabytes at a time.

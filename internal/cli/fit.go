@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"errors"
 	"os"
 	"slices"
 	"strings"
@@ -11,6 +12,8 @@ import (
 	"github.com/mercer-go/mercer"
 	"github.com/mercer-go/mercer/internal/report"
 	"github.com/mercer-go/mercer/kernel"
+	"github.com/mercer-go/mercer/run"
+	"github.com/mercer-go/mercer/shard"
 	"github.com/mercer-go/mercer/table"
 )
 
@@ -100,6 +103,14 @@ func (a *app) fit(s mercer.Settings, data []string, files fitFiles) error {
 		m, err = s.FitFrom(a.ctx, source)
 	default:
 		m, err = s.Fit(a.ctx, t)
+	}
+	// The features can outgrow the budget where the table did not.
+	if _, large := errors.AsType[*run.MemoryError](err); large && t != nil && s.Streams() == nil && (s.Method != mercer.KRR || s.Centers != nil) && !slices.ContainsFunc(data, isPipe) {
+		t = nil
+		streamed, failure := s.FitFrom(a.ctx, &shard.Files{Paths: data, Reader: a.reader})
+		if _, large := errors.AsType[*run.MemoryError](failure); !large {
+			m, err = streamed, failure
+		}
 	}
 	if err == nil && files.output != "" {
 		err = a.write(files.output, m.Save)
