@@ -132,7 +132,7 @@ func (j *job) heldOut() (d auto.Data, err error) {
 func (j *job) crossValidate(m *auto.Model, all auto.Data, advance func()) error {
 	predicted, confusion := make([]float64, len(all.Y)), metric.Confusion(nil, nil, len(j.summary.Classes))
 	for k, fold := range j.folds {
-		out, err := m.Add(j.team, all.Select(complement(len(all.Y), fold)), all.Select(fold), j.Seed+uint64(k), advance)
+		out, err := m.Add(j.team, all.Select(dense.Complement(len(all.Y), fold)), all.Select(fold), j.Seed+uint64(k), advance)
 		if err != nil {
 			return err
 		}

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/mercer-go/mercer/internal/check"
+	"github.com/mercer-go/mercer/internal/dense"
 	"github.com/mercer-go/mercer/table"
 )
 
@@ -96,18 +97,6 @@ func (j *job) deal(t *table.Table, count int) ([][]int, error) {
 	return slices.DeleteFunc(dealt, func(fold []int) bool { return len(fold) == 0 }), err
 }
 
-// complement returns the rows below n that are not in the sorted list.
-func complement(n int, sorted []int) (rest []int) {
-	for row := range n {
-		if len(sorted) > 0 && sorted[0] == row {
-			sorted = sorted[1:]
-		} else {
-			rest = append(rest, row)
-		}
-	}
-	return rest
-}
-
 // split returns the rows to fit, and sets the held-out rows or the folds, if there are to be any.
 func (j *job) split(t *table.Table) (train *table.Table, err error) {
 	n, _ := t.Dims()
@@ -131,7 +120,7 @@ func (j *job) split(t *table.Table) (train *table.Table, err error) {
 		return t, err
 	}
 	j.held = t.Select(held)
-	return t.Select(complement(n, held)), nil
+	return t.Select(dense.Complement(n, held)), nil
 }
 
 // CrossValidate scores the whole fit, with its encodings and tuning, on that many folds. They keep the classes'

@@ -91,7 +91,7 @@ func (c column) describe(out *Column, buffer []float64) (sets dense.Mat) {
 // sets by their hashes, so that their being replaced still shows.
 func (c column) levels(levels []string) (sets dense.Mat, names []string, counts [2][]float64) {
 	const buckets = 64
-	totals, order := make([]int, len(levels)), upTo(len(levels))
+	totals, order := make([]int, len(levels)), dense.Indexes(len(levels))
 	for i := range c.values.Rows {
 		if v := c.values.At(i, 0); !math.IsNaN(v) {
 			totals[int(v)]++

@@ -77,7 +77,7 @@ func (d *design) split(t Test, inA, units int) error {
 		return err
 	}
 	d.splits = dense.New[float64](int(count), units+2)
-	order, rng := upTo(units), rand.New(rand.NewPCG(t.Seed, splitStream))
+	order, rng := dense.Indexes(units), rand.New(rand.NewPCG(t.Seed, splitStream))
 	for i := range d.splits.Rows {
 		row := d.splits.Row(i)
 		row[units] = 1
@@ -112,7 +112,7 @@ func nextCombination(chosen []int, n int) {
 // tie. A fraction, under ½ in size, orders equal ranks of different statistics by their standard scores. It treats
 // all splits alike, so any function of the scores still gives an exact test.
 func extremity(statistics []float64, tolerance float64) []float64 {
-	order := upTo(len(statistics))
+	order := dense.Indexes(len(statistics))
 	slices.SortFunc(order, func(i, j int) int { return cmp.Compare(statistics[i], statistics[j]) })
 	mean, deviation := stat.PopMeanStdDev(statistics, nil)
 	scores, score := make([]float64, len(order)), 0.0

@@ -8,6 +8,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/mercer-go/mercer/internal/check"
+	"github.com/mercer-go/mercer/internal/dense"
 )
 
 // Distances holds two distances between distributions on the line.
@@ -74,7 +75,7 @@ func DiscreteDistances(points, p, q []float64) (d Distances, err error) {
 	if len(points) != len(p) {
 		return d, check.Data("there are %d points but %d weights", len(points), len(p))
 	}
-	order, gap := upTo(len(points)), 0.0
+	order, gap := dense.Indexes(len(points)), 0.0
 	slices.SortFunc(order, func(i, j int) int { return cmp.Compare(points[i], points[j]) })
 	for at, i := range order[:len(order)-1] {
 		if gap += p[i] - q[i]; points[order[at+1]] > points[i] {

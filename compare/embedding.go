@@ -30,19 +30,11 @@ func Witness(k kernel.Kernel, a, b mat.Matrix, budget run.Budget) (*kernel.Funct
 	if err != nil {
 		return nil, err
 	}
-	x, _ := p.gather(upTo(p.rows())) // the rows of matrices are always there
+	x, _ := p.gather(dense.Indexes(p.rows())) // the rows of matrices are always there
 	return kernel.NewFunction(k, dense.Gonum(x), append(shares(p.sizes[0], 1), shares(p.sizes[1], -1)...), budget)
 }
 
 func shares(n int, total float64) []float64 { return slices.Repeat([]float64{total / float64(n)}, n) }
-
-func upTo(n int) []int {
-	numbers := make([]int, n)
-	for i := range numbers {
-		numbers[i] = i
-	}
-	return numbers
-}
 
 // Threshold returns a value that the biased MMD, not squared, of m and n rows of one distribution reaches with
 // probability at most alpha. The kernel must be fixed beforehand, with values from 0 to peak.

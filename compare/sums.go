@@ -48,7 +48,7 @@ func (t Test) sum(team parallel.Team, p pool, f family, d *design) (*sums, error
 		if err := team.Reserve(fixed+each*float64(p.rows()), "the test of all pairs", "raise the memory, or do without exact"); err != nil {
 			return nil, err
 		}
-		return sumPairs(team, p, f, formulas, d, upTo(p.rows()))
+		return sumPairs(team, p, f, formulas, d, dense.Indexes(p.rows()))
 	}
 	if s, known, err := t.sumFeatures(team, p, f, d); known {
 		return s, err

@@ -35,7 +35,7 @@ func (s Tables) Run(ctx context.Context, a, b *table.Table) (*Result, error) {
 	if err := cmp.Or(s.Validate(), err); err != nil {
 		return nil, err
 	}
-	columns := upTo(len(pooled.Names()))
+	columns := dense.Indexes(len(pooled.Names()))
 	if s.Group != "" {
 		columns = columns[:len(columns)-1]
 		if s.Groups, err = groupsOf(pooled, len(columns)); err != nil {
@@ -75,7 +75,7 @@ func (s Tables) test(ctx context.Context, p pool, pooled *table.Table, notes []s
 	if err != nil {
 		return nil, err
 	}
-	if !s.Unscaled || slices.ContainsFunc(upTo(len(pooled.Names())), func(j int) bool { return pooled.Column(j).Missing > 0 || len(pooled.Column(j).Levels) >= mostLevels }) {
+	if !s.Unscaled || slices.ContainsFunc(dense.Indexes(len(pooled.Names())), func(j int) bool { return pooled.Column(j).Missing > 0 || len(pooled.Column(j).Levels) >= mostLevels }) {
 		r.DistributionFree = nil // the encoding, and so the kernel, depended on the data
 	}
 	if r.Warnings = slices.Concat([]string{}, notes, r.Warnings); s.NoExplain {
@@ -181,7 +181,7 @@ func testColumns(team parallel.Team, r *Result, like column, count int) (extreme
 // stepDown returns p-values corrected for all the tests together, by the method of Westfall and Young: each test is
 // set against the most extreme of itself and the weaker ones, split by split.
 func stepDown(scores [][]float64) (p, extremes []float64) {
-	order := upTo(len(scores))
+	order := dense.Indexes(len(scores))
 	slices.SortStableFunc(order, func(i, j int) int { return cmp.Compare(scores[i][0], scores[j][0]) })
 	extremes, p = slices.Clone(scores[order[0]]), make([]float64, len(scores))
 	for _, j := range order {

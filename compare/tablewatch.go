@@ -73,7 +73,7 @@ func rowsOf(t *table.Table, from, to int) *table.Table {
 	if from >= to {
 		return nil
 	}
-	return t.Select(upTo(to)[from:])
+	return t.Select(dense.Indexes(to)[from:])
 }
 
 // A stretch is the stream between two changes.
@@ -137,7 +137,7 @@ func (s *stretch) start(ctx context.Context) error {
 		return err
 	}
 	encoder := feature.Encoder{Standardize: !s.Unscaled, MaxLevels: mostLevels, NaNIsMissing: true, Open: true, Budget: s.Budget}
-	if s.encoding, err = encoder.Fit(ctx, warmup, upTo(len(names))); err != nil {
+	if s.encoding, err = encoder.Fit(ctx, warmup, dense.Indexes(len(names))); err != nil {
 		return err
 	}
 	x, _, err := s.encoding.Apply(ctx, warmup, s.Budget)

@@ -11,6 +11,7 @@ import (
 	"gonum.org/v1/gonum/stat/distuv"
 
 	"github.com/mercer-go/mercer/internal/check"
+	"github.com/mercer-go/mercer/internal/dense"
 	"github.com/mercer-go/mercer/internal/lipschitz"
 	"github.com/mercer-go/mercer/internal/parallel"
 	"github.com/mercer-go/mercer/run"
@@ -48,10 +49,7 @@ func NeighborNoise(ctx context.Context, x, y mat.Matrix, budget run.Budget) (Noi
 	if err != nil {
 		return Noise{}, err
 	}
-	order := make([]int, inputs.Rows)
-	for i := range order {
-		order[i] = i
-	}
+	order := dense.Indexes(inputs.Rows)
 	if inputs.Cols == 1 {
 		slices.SortFunc(order, func(i, j int) int { return cmp.Or(cmp.Compare(inputs.At(i, 0), inputs.At(j, 0)), i-j) })
 	} else {

@@ -54,7 +54,7 @@ func (l Logistic) problem(ctx context.Context, x, y mat.Matrix, penalised bool) 
 	if err := check.Finite(p.team, "y", p.Y); err != nil {
 		return nil, err
 	}
-	c := &classification{problem: p, kept: sequence(len(p.Terms))}
+	c := &classification{problem: p, kept: dense.Indexes(len(p.Terms))}
 	if c.labels, c.indexes, err = classes.Of(p.Y); err != nil {
 		return nil, err
 	}
@@ -145,7 +145,7 @@ func (c *classification) model(s *softmax.Solution, lambda float64, trials []Tri
 		}
 		return nil, failure
 	}
-	f := facts{Rows: c.counted(), Lambda: lambda, Trials: trials, Redundant: without(len(c.Terms), c.kept), Solver: s.Report}
+	f := facts{Rows: c.counted(), Lambda: lambda, Trials: trials, Redundant: dense.Complement(len(c.Terms), c.kept), Solver: s.Report}
 	m := &LogisticModel{core: c.newCore(c.only(c.kept), f, s.Coefficients.Rows), classes: archive.Vector(c.labels), loss: archive.Vector([]float64{s.Loss})}
 	if dense.Copy(m.coefficients, s.Coefficients); s.Root.Rows > 0 {
 		m.errors = dense.New[float64](m.estimates.Rows, m.estimates.Cols)

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"math"
-	"slices"
 
 	"gonum.org/v1/gonum/mat"
 
@@ -90,7 +89,7 @@ func (p *problem) byMoments() (*solution, error) {
 
 	p.Center = m.Mean[:cols]
 	s := &solution{
-		kept: sequence(cols), coefficients: append(widened(m.Mean[cols]), widened(beta.Row(0)...)...),
+		kept: dense.Indexes(cols), coefficients: append(widened(m.Mean[cols]), widened(beta.Row(0)...)...),
 		root: dense.New[float64](cols+1, cols+1), residual: math.Sqrt(max(rss, 0)), total: math.Sqrt(total),
 		report: run.Report{Solver: "centred moments", Stop: run.Converged},
 	}
@@ -127,18 +126,8 @@ func (p *problem) olsModel(s *solution, robust bool) (*Model, error) {
 	estimates, errors := p.toRaw(s.kept, s.coefficients, root)
 	copy(m.estimates.Data, estimates)
 	m.errors, m.spread, m.sizes = archive.Vector(errors), spread, archive.Vector([]float64{s.residual, s.total, sigma})
-	m.facts.Redundant = without(len(p.Terms), s.kept)
+	m.facts.Redundant = dense.Complement(len(p.Terms), s.kept)
 	return m.finished(p.team)
-}
-
-// without returns the numbers below n that are not in the sorted list.
-func without(n int, sorted []int) (rest []int) {
-	for i := range n {
-		if _, found := slices.BinarySearch(sorted, i); !found {
-			rest = append(rest, i)
-		}
-	}
-	return rest
 }
 
 // robustRoot returns a root of the HC3 covariance. With u = √w·Rᵀz, a row's leverage is ‖u‖², and the covariance

@@ -31,7 +31,7 @@ func (l Logistic) FitByPasses(ctx context.Context, x mat.Matrix, classes int, pa
 	if err := cmp.Or(p.finite(), p.team.Reserve(48*unknowns*unknowns, "logistic regression by passes", "use fewer columns")); err != nil {
 		return nil, err
 	}
-	c := &classification{problem: p, kept: sequence(rows.Cols), labels: make([]float64, classes)}
+	c := &classification{problem: p, kept: dense.Indexes(rows.Cols), labels: make([]float64, classes)}
 	for class := range c.labels {
 		c.labels[class] = float64(class)
 	}

@@ -123,7 +123,7 @@ func (p *problem) ridgeModel(beta dense.Mat, xMean, yMean []float64, lambda, fre
 	if p.Intercept {
 		freedom++
 	}
-	fitted, all := p.only(sequence(len(p.Terms))), sequence(len(p.Terms))
+	fitted, all := p.only(dense.Indexes(len(p.Terms))), dense.Indexes(len(p.Terms))
 	linear := len(p.Terms) == len(p.Center)
 	if linear { // predicting about the mean keeps the digits of columns far from zero
 		fitted.Center = floats.MulTo(make([]float64, len(xMean)), xMean, p.Scale)

@@ -79,14 +79,6 @@ func (d *design) toRaw(terms []int, coefficients []doubled, root dense.Mat) (est
 	return estimates, errors
 }
 
-func sequence(n int) []int {
-	numbers := make([]int, n)
-	for i := range numbers {
-		numbers[i] = i
-	}
-	return numbers
-}
-
 func widened(values ...float64) []doubled {
 	out := make([]doubled, len(values))
 	for i, v := range values {

@@ -52,10 +52,7 @@ func solveKernel(team parallel.Team, m *machine, p *pair, worker int) error {
 	if p.hard() {
 		s.radius = math.Sqrt(slices.Max(m.formula.Diagonal(m.gather(p.rows))))
 	}
-	all := make([]int, n)
-	for i := range all {
-		all[i] = i
-	}
+	all := dense.Indexes(n)
 	// Where rows are recomputed many times, float32 does the bulk, and float64 starts again from its answer.
 	if s.cached == nil && n > 4*workingSet && m.formula.Curve != tile.Polynomial && slices.Max(m.formula.Diagonal(s.points))*slices.Max(p.high) < 2e5*s.goal {
 		s.narrow = true

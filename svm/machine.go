@@ -89,10 +89,13 @@ func (m *machine) linear() bool {
 	return m.isLinearKernel() && (cols <= 300 || cols <= 3000 && 4*cols < float64(m.x.Rows)) && m.team.Fits(256*cols*cols)
 }
 
+// manyPairs reports whether the pairs of classes are enough to keep every thread busy.
+func (d *data) manyPairs() bool { return len(d.labels)*(len(d.labels)-1)/2 >= 3*d.team.Threads }
+
 // solve solves every pair at that cost. Many pairs take a thread each, and a few share them all.
 func (m *machine) solve(cost float64) error {
 	outer, inner := m.team, m.team.Alone()
-	if len(m.pairs) < 3*m.team.Threads {
+	if !m.manyPairs() {
 		outer, inner = inner, outer
 	}
 	if m.cache != nil {

@@ -14,6 +14,7 @@ import (
 	"github.com/mercer-go/mercer/internal/check"
 	"github.com/mercer-go/mercer/internal/classes"
 	"github.com/mercer-go/mercer/internal/dense"
+	"github.com/mercer-go/mercer/internal/parallel"
 	"github.com/mercer-go/mercer/kernel"
 	"github.com/mercer-go/mercer/run"
 )
@@ -177,6 +178,7 @@ func (s *search) climb(start Trial, factor float64, wide bool) (best Trial, err 
 func (s *search) path(gamma, cost float64) (best Trial, err error) {
 	quiet := *s.data
 	quiet.team.Progress, quiet.team.Memory = nil, s.team.Bytes()/int64(s.used)
+	quiet.team.Threads /= s.foldTeam().Threads
 	s.team.Advance("tuning", float64(len(s.trials))/float64(len(s.trials)+20))
 	machines := make([]*machine, s.used)
 	for fold := range machines {
@@ -210,34 +212,53 @@ func (s *search) path(gamma, cost float64) (best Trial, err error) {
 	return best, nil
 }
 
+// foldTeam runs the folds side by side where the pairs are few, because one solve keeps little more than a thread busy.
+func (s *search) foldTeam() parallel.Team {
+	team := s.team
+	if team.Threads = min(team.Threads, s.used); s.manyPairs() {
+		return team.Alone()
+	}
+	return team
+}
+
 func (s *search) score(machines []*machine, gamma, cost float64) (Trial, error) {
-	trial, total := Trial{Rows: len(s.rows), Gamma: gamma}, 0.0
+	trial := Trial{Rows: len(s.rows), Gamma: gamma}
 	if check.IsFinite(cost) {
 		trial.Cost = cost
 	}
-	votes := dense.New[float64](1, len(s.labels))
-	for fold, m := range machines {
-		held := slices.DeleteFunc(slices.Clone(s.rows), func(row int) bool { return s.folds[row] != fold })
-		err := m.decide(cost, held, func(row int, decisions []float64) {
-			own, weight, least := int(s.indexes[row]), s.weight(row), math.Inf(1)
-			eachPair(len(s.labels), func(index, first, second int) {
-				switch own {
-				case first:
-					least = min(least, -decisions[index])
-				case second:
-					least = min(least, decisions[index])
-				}
-			})
-			if vote(votes, dense.Shape(decisions, 1, len(decisions))); floats.MaxIdx(votes.Data) != own {
-				trial.Error += weight
-			}
-			trial.loss, total = trial.loss+weight/(1+math.Exp(5*least)), total+weight
-		})
-		if err != nil {
-			return trial, err
-		}
+	tallies, failures := make([]tally, len(machines)), make([]error, len(machines))
+	s.foldTeam().For(len(machines), func(_, fold int) {
+		tallies[fold], failures[fold] = s.holdOut(machines[fold], fold, cost)
+	})
+	var sum tally
+	for _, t := range tallies {
+		sum = tally{sum.all + t.all, sum.wrong + t.wrong, sum.nearlyWrong + t.nearlyWrong}
 	}
-	trial.Error /= max(total, 1e-300)
-	trial.loss = trial.Error + trial.loss/max(total, 1e-300)/2
-	return trial, nil
+	trial.Error = sum.wrong / max(sum.all, 1e-300)
+	trial.loss = trial.Error + sum.nearlyWrong/max(sum.all, 1e-300)/2
+	return trial, cmp.Or(s.team.Err(), cmp.Or(failures...))
+}
+
+// A tally holds the weights of held-out rows.
+type tally struct{ all, wrong, nearlyWrong float64 }
+
+func (s *search) holdOut(m *machine, fold int, cost float64) (t tally, err error) {
+	votes := dense.New[float64](1, len(s.labels))
+	held := slices.DeleteFunc(slices.Clone(s.rows), func(row int) bool { return s.folds[row] != fold })
+	err = m.decide(cost, held, func(row int, decisions []float64) {
+		own, weight, least := int(s.indexes[row]), s.weight(row), math.Inf(1)
+		eachPair(len(s.labels), func(index, first, second int) {
+			switch own {
+			case first:
+				least = min(least, -decisions[index])
+			case second:
+				least = min(least, decisions[index])
+			}
+		})
+		if vote(votes, dense.Shape(decisions, 1, len(decisions))); floats.MaxIdx(votes.Data) != own {
+			t.wrong += weight
+		}
+		t.all, t.nearlyWrong = t.all+weight, t.nearlyWrong+weight/(1+math.Exp(5*least))
+	})
+	return t, err
 }

@@ -57,9 +57,11 @@ func usualWidth(records []record) (width int, share float64) {
 }
 
 func isNumber(cell string) bool {
-	_, point := ParseNumber(cell, '.')
-	_, comma := ParseNumber(cell, ',')
-	return point || comma
+	_, ok := ParseNumber(cell, '.')
+	if !ok {
+		_, ok = ParseNumber(cell, ',')
+	}
+	return ok
 }
 
 // chooseSeparator takes the one that splits the most records into the same number of cells. Commas come after

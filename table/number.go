@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 )
 
 // FormatNumber writes a number with the fewest digits that read back the same.
@@ -68,7 +69,10 @@ func ParseNumber(text string, mark byte) (float64, bool) {
 	if v, ok := bareNumber(text, mark); ok || !strings.ContainsAny(text, "0123456789") {
 		return v, ok
 	}
-	text = strings.TrimSpace(ornaments.Replace(text))
+	if strings.ContainsFunc(text, func(r rune) bool { return r == '$' || r >= utf8.RuneSelf }) {
+		text = ornaments.Replace(text)
+	}
+	text = strings.TrimSpace(text)
 	if len(text) > 2 && text[0] == '(' && text[len(text)-1] == ')' {
 		text = "-" + strings.TrimSpace(text[1:len(text)-1])
 	}

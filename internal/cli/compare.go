@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/mercer-go/mercer/compare"
+	"github.com/mercer-go/mercer/internal/dense"
 	"github.com/mercer-go/mercer/internal/report"
 	"github.com/mercer-go/mercer/kernel"
 	"github.com/mercer-go/mercer/run"
@@ -136,10 +137,7 @@ func describeColumns(p *page, r *compare.Result) {
 	if len(r.Columns) == 0 {
 		return
 	}
-	order := make([]int, len(r.Columns))
-	for j := range order {
-		order[j] = j
-	}
+	order := dense.Indexes(len(r.Columns))
 	slices.SortStableFunc(order, func(i, j int) int {
 		return cmp.Or(cmp.Compare(r.Columns[i].PValue, r.Columns[j].PValue), cmp.Compare(r.Columns[j].Effect, r.Columns[i].Effect))
 	})

@@ -108,10 +108,7 @@ func (s *Spectrum) Vectors(t parallel.Team, count int) Mat {
 	k, n := simd.For[float64](), len(s.Values)
 	vectors := NewAligned[float64](count, n)
 	// Vectors with close places share a panel, which stays zero above them until a sweep reaches them.
-	order := make([]int, count)
-	for i := range order {
-		order[i] = i
-	}
+	order := Indexes(count)
 	slices.SortFunc(order, func(i, j int) int { return s.places[i] - s.places[j] })
 
 	t.Worth(8*float64(n*n*count)).Ranges(count, k.Chain, func(_, from, to int) {
