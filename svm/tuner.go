@@ -73,11 +73,12 @@ func (t Tuner) Fit(ctx context.Context, x, y mat.Matrix) (*Model, error) {
 type search struct {
 	Tuner
 	*data
-	rows    []int // of the stage in hand
-	folds   []int // by row; -1 outside the stage
-	used    int   // how many of the five folds are held out in turn
-	stretch int   // further steps in the cost that may pass without gain
-	trials  []Trial
+	rows     []int // of the stage in hand
+	folds    []int // by row; -1 outside the stage
+	used     int   // how many of the five folds are held out in turn
+	patience int   // steps in the cost that may pass without gain
+	stretch  int   // further such steps, where the columns' scales differ
+	trials   []Trial
 }
 
 func (s *search) run(gamma float64) (best Trial, err error) {
@@ -117,6 +118,7 @@ func (s *search) run(gamma float64) (best Trial, err error) {
 			break
 		}
 		s.sample(order, size)
+		s.patience = []int{2, 1}[stage] // a refinement starts near the best, and its highest cost takes most of its time
 		if best, err = s.climb(best, []float64{4, 2}[stage], stage == 0); err != nil {
 			return best, err
 		}
@@ -191,7 +193,7 @@ func (s *search) path(gamma, cost float64) (best Trial, err error) {
 		cost = s.Classifier.Cost
 	}
 	best.loss = math.Inf(1)
-	for step, stale := 0, 0; step < 8+s.stretch && stale < 2+s.stretch; step, cost = step+1, 4*cost {
+	for step, stale := 0, 0; step < 8+s.stretch && stale < s.patience+s.stretch; step, cost = step+1, 4*cost {
 		trial, err := s.score(machines, gamma, cost)
 		if _, slow := errors.AsType[*run.ConvergenceError](err); slow && step > 0 {
 			break
