@@ -65,4 +65,9 @@ func (s Sparse) geometry(parallel.Team) (geometry, error) {
 	}, nil
 }
 
-func count(yes bool) int { return map[bool]int{true: 1}[yes] }
+func count(yes bool) int {
+	if yes {
+		return 1
+	}
+	return 0
+}

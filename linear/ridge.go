@@ -123,7 +123,8 @@ func (p *problem) ridgeModel(beta dense.Mat, xMean, yMean []float64, lambda, fre
 	if p.Intercept {
 		freedom++
 	}
-	fitted, all := p.only(dense.Indexes(len(p.Terms))), dense.Indexes(len(p.Terms))
+	all := dense.Indexes(len(p.Terms))
+	fitted := p.only(all)
 	linear := len(p.Terms) == len(p.Center)
 	if linear { // predicting about the mean keeps the digits of columns far from zero
 		fitted.Center = floats.MulTo(make([]float64, len(xMean)), xMean, p.Scale)

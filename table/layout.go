@@ -31,11 +31,15 @@ func (r record) filled() (count, width int) {
 	return count, width
 }
 
+func blank(cells []string) bool {
+	return !slices.ContainsFunc(cells, func(cell string) bool { return cell != "" })
+}
+
 // sampleRecords returns up to most of the first records, and fewer if they are wide.
 func sampleRecords(text []byte, separator byte, most int) (records []record) {
 	total := 0
 	eachRecord(text, separator, func(line int, cells []string) bool {
-		if count, _ := (record{cells: cells}).filled(); count > 0 {
+		if !blank(cells) {
 			records = append(records, record{line, slices.Clone(cells)})
 		}
 		total += len(cells)

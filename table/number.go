@@ -69,7 +69,7 @@ func ParseNumber(text string, mark byte) (float64, bool) {
 	if v, ok := bareNumber(text, mark); ok || !strings.ContainsAny(text, "0123456789") {
 		return v, ok
 	}
-	if strings.ContainsFunc(text, func(r rune) bool { return r == '$' || r >= utf8.RuneSelf }) {
+	if strings.ContainsFunc(text, func(r rune) bool { return r == '$' || r >= utf8.RuneSelf }) { // the only ornament in ASCII is $
 		text = ornaments.Replace(text)
 	}
 	text = strings.TrimSpace(text)

@@ -104,7 +104,7 @@ func (p *part) addRecord(line int, cells []string) {
 		return
 	}
 	row := p.newRow(line)
-	if count, _ := (record{cells: cells}).filled(); count > 0 {
+	if !blank(cells) {
 		p.solid = len(p.values)
 	}
 	for j := range row {
