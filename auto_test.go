@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"github.com/mercer-go/mercer"
-	"github.com/mercer-go/mercer/internal/testkit"
+	"github.com/mercer-go/mercer/internal/dev/testkit"
 	"github.com/mercer-go/mercer/run"
 	"github.com/mercer-go/mercer/table"
 )
@@ -126,7 +126,7 @@ func TestLaterDatesAndRareClasses(t *testing.T) {
 	testkit.Must(t, err)
 	m, err := mercer.Settings{Target: "rare"}.Fit(t.Context(), data)
 	testkit.Must(t, err)
-	if !strings.Contains(strings.Join(m.Summary().Warnings, ""), `class "true" was predicted for only`) {
+	if !m.Summary().Warnings.Has(run.RarelyPredicted) {
 		t.Errorf("the warnings are %q", m.Summary().Warnings)
 	}
 	var last, later mercer.Prediction // both are Saturdays

@@ -8,7 +8,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/mercer-go/mercer/complexity"
-	"github.com/mercer-go/mercer/internal/check"
+	"github.com/mercer-go/mercer/internal/compute/check"
 	"github.com/mercer-go/mercer/kernel"
 	"github.com/mercer-go/mercer/krr"
 	"github.com/mercer-go/mercer/linear"

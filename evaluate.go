@@ -4,12 +4,11 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"iter"
 	"slices"
 
 	"github.com/mercer-go/mercer/feature"
-	"github.com/mercer-go/mercer/internal/parallel"
+	"github.com/mercer-go/mercer/internal/compute/parallel"
 	"github.com/mercer-go/mercer/metric"
 	"github.com/mercer-go/mercer/run"
 	"github.com/mercer-go/mercer/table"
@@ -43,9 +42,9 @@ type Evaluation struct {
 	Metrics []Estimate `json:"metrics"`
 	Classes []string   `json:"classes,omitempty"`
 	// Confusion counts the rows of each true class, by the class predicted.
-	Confusion  [][]int  `json:"confusion,omitempty"`
-	Confidence float64  `json:"confidence"`
-	Warnings   []string `json:"warnings"`
+	Confusion  [][]int      `json:"confusion,omitempty"`
+	Confidence float64      `json:"confidence"`
+	Warnings   run.Warnings `json:"warnings"`
 	// Sample holds the actual and the predicted value of up to 1,000 rows.
 	Sample [][2]float64 `json:"-"`
 }
@@ -83,7 +82,7 @@ type outcomes struct {
 	confusion        [][]int
 	covered, bounded int
 	sample           [][2]float64
-	warnings         []string
+	warnings         run.Warnings
 }
 
 // A scorer keeps the main score of some predictions.
@@ -118,7 +117,7 @@ func (o *outcomes) add(ctx context.Context, m *Model, t *table.Table, classes []
 	if err != nil {
 		return err
 	}
-	var warnings []string
+	var warnings run.Warnings
 	if t, err = withTargets(team, t, target, &warnings); err != nil {
 		return err
 	}
@@ -165,7 +164,7 @@ func (o *outcomes) add(ctx context.Context, m *Model, t *table.Table, classes []
 	if o.rows += len(actual); len(o.sample) < 1000 {
 		o.sample = append(o.sample, sampleOf(predicted, actual)...)
 	}
-	o.warnings = table.JoinWarnings(o.warnings, append(warnings, predictions.Warnings...))
+	o.warnings = o.warnings.With(append(warnings, predictions.Warnings...)...)
 	return o.record(s.Task, predicted, trivial, actual)
 }
 
@@ -175,7 +174,7 @@ func (o *outcomes) record(task Task, predicted []float64, trivial float64, actua
 
 func (o *outcomes) evaluation(s *Summary, confidence float64) (e *Evaluation, err error) {
 	e = &Evaluation{
-		Classes: s.Classes, Confusion: o.confusion, Confidence: confidence, Warnings: append([]string{}, o.warnings...),
+		Classes: s.Classes, Confusion: o.confusion, Confidence: confidence, Warnings: o.warnings,
 		Metrics: []Estimate{}, Sample: o.sample[:min(len(o.sample), 1000)],
 	}
 	if e.Score, err = o.score(s.Task, confidence); err != nil {
@@ -195,7 +194,7 @@ func (o *outcomes) evaluation(s *Summary, confidence float64) (e *Evaluation, er
 	add("auc")(o.probabilities.AUC(confidence))
 	add("coverage")(metric.Share(o.covered, o.bounded, confidence))
 	if o.unknown > 0 {
-		e.Warnings = append(e.Warnings, fmt.Sprintf("%d row(s) are of a class that the model does not know, and count as wrong", o.unknown))
+		e.Warnings = append(e.Warnings, run.Warning{Kind: run.UnseenClasses, Count: o.unknown})
 	}
 	return e, nil
 }

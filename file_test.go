@@ -11,7 +11,7 @@ import (
 	"testing"
 
 	"github.com/mercer-go/mercer"
-	"github.com/mercer-go/mercer/internal/testkit"
+	"github.com/mercer-go/mercer/internal/dev/testkit"
 	"github.com/mercer-go/mercer/table"
 )
 

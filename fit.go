@@ -10,9 +10,9 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/mercer-go/mercer/feature"
-	"github.com/mercer-go/mercer/internal/auto"
-	"github.com/mercer-go/mercer/internal/dense"
-	"github.com/mercer-go/mercer/internal/parallel"
+	"github.com/mercer-go/mercer/internal/compute/dense"
+	"github.com/mercer-go/mercer/internal/compute/parallel"
+	"github.com/mercer-go/mercer/internal/fit/auto"
 	"github.com/mercer-go/mercer/run"
 	"github.com/mercer-go/mercer/table"
 )
@@ -38,7 +38,7 @@ type job struct {
 }
 
 func (j *job) warn(format string, args ...any) {
-	j.summary.Warnings = append(j.summary.Warnings, fmt.Sprintf(format, args...))
+	j.summary.Warnings = append(j.summary.Warnings, run.Warning{Kind: run.Sentence, Detail: fmt.Sprintf(format, args...)})
 }
 
 // start checks the settings against t, and returns its rows that have a target.
@@ -47,7 +47,7 @@ func (s Settings) start(ctx context.Context, t *table.Table) (j *job, usable *ta
 		return nil, nil, err
 	}
 	j = &job{Settings: s.withDefaults(), ctx: ctx, team: parallel.New(ctx, s.Budget)}
-	j.summary = &Summary{Method: j.Method, Confidence: j.Confidence, Warnings: append([]string{}, t.Notes()...)}
+	j.summary = &Summary{Method: j.Method, Confidence: j.Confidence, Warnings: t.Warnings()}
 	if j.roles, err = j.findRoles(t); err != nil {
 		return nil, nil, err
 	}
@@ -109,8 +109,7 @@ func (s *Summary) warnOfUnpredicted(confusion [][]int) {
 			rows += count
 		}
 		if name := s.Classes[class]; rows >= 5 && 10*counts[class] < rows {
-			s.Warnings = append(s.Warnings, fmt.Sprintf("class %q was predicted for only %d of its %d held-out rows, which accuracy and coverage hide: "+
-				"to find it, set a threshold on its probability, whose AUC eval gives, or use logistic or svm with balanced class-weights", name, counts[class], rows))
+			s.Warnings = append(s.Warnings, run.Warning{Kind: run.RarelyPredicted, Count: rows, Detail: fmt.Sprintf("%q was predicted for only %d", name, counts[class])})
 			return
 		}
 	}
@@ -165,7 +164,7 @@ func (j *job) findRoles(t *table.Table) (r roles, err error) {
 		}
 		j.Force[i] = t.Column(col).Name
 	}
-	j.summary.Warnings = append(j.summary.Warnings, t.ColumnNotes(append([]int{r.target}, r.inputs...))...)
+	j.summary.Warnings = append(j.summary.Warnings, t.Warnings(append([]int{r.target}, r.inputs...)...)[len(t.Warnings()):]...)
 	return r, nil
 }
 
@@ -237,7 +236,7 @@ func (j *job) useEncoding(e *feature.Encoding, err error) error {
 
 // withFeatures calls use on the features of t. Where they are the table's own storage, it leaves finding a bad
 // value to use, which must look anyway, and then asks the encoding to name its place.
-func withFeatures(ctx context.Context, e *feature.Encoding, t *table.Table, budget run.Budget, use func(x *mat.Dense) error) (warnings []string, err error) {
+func withFeatures(ctx context.Context, e *feature.Encoding, t *table.Table, budget run.Budget, use func(x *mat.Dense) error) (warnings run.Warnings, err error) {
 	x, viewed := e.View(t)
 	if !viewed {
 		if x, warnings, err = e.Apply(ctx, t, budget); err != nil {

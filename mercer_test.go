@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"github.com/mercer-go/mercer"
-	"github.com/mercer-go/mercer/internal/testkit"
+	"github.com/mercer-go/mercer/internal/dev/testkit"
 	"github.com/mercer-go/mercer/kernel"
 	"github.com/mercer-go/mercer/run"
 	"github.com/mercer-go/mercer/table"

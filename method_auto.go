@@ -10,9 +10,9 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/mercer-go/mercer/internal/auto"
-	"github.com/mercer-go/mercer/internal/check"
-	"github.com/mercer-go/mercer/internal/dense"
+	"github.com/mercer-go/mercer/internal/compute/check"
+	"github.com/mercer-go/mercer/internal/compute/dense"
+	"github.com/mercer-go/mercer/internal/fit/auto"
 	"github.com/mercer-go/mercer/metric"
 	"github.com/mercer-go/mercer/run"
 	"github.com/mercer-go/mercer/table"

@@ -6,8 +6,8 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/mercer-go/mercer/internal/auto"
-	"github.com/mercer-go/mercer/internal/dense"
+	"github.com/mercer-go/mercer/internal/compute/dense"
+	"github.com/mercer-go/mercer/internal/fit/auto"
 	"github.com/mercer-go/mercer/kernel"
 	"github.com/mercer-go/mercer/krr"
 	"github.com/mercer-go/mercer/run"

@@ -9,7 +9,7 @@ import (
 
 	"github.com/mercer-go/mercer/complexity"
 	"github.com/mercer-go/mercer/feature"
-	"github.com/mercer-go/mercer/internal/check"
+	"github.com/mercer-go/mercer/internal/compute/check"
 	"github.com/mercer-go/mercer/linear"
 	"github.com/mercer-go/mercer/run"
 )

@@ -3,7 +3,7 @@ package mercer
 import (
 	"io"
 
-	"github.com/mercer-go/mercer/internal/auto"
+	"github.com/mercer-go/mercer/internal/fit/auto"
 	"github.com/mercer-go/mercer/krr"
 	"github.com/mercer-go/mercer/linear"
 	"github.com/mercer-go/mercer/neighbor"

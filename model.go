@@ -9,8 +9,8 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/mercer-go/mercer/feature"
-	"github.com/mercer-go/mercer/internal/check"
-	"github.com/mercer-go/mercer/internal/dense"
+	"github.com/mercer-go/mercer/internal/compute/check"
+	"github.com/mercer-go/mercer/internal/compute/dense"
 	"github.com/mercer-go/mercer/run"
 	"github.com/mercer-go/mercer/table"
 )
@@ -102,7 +102,7 @@ func (p *Prediction) set(s *Summary, outputs []float64) {
 // Predictions holds a prediction for every row of a table.
 type Predictions struct {
 	// Warnings counts the cells that were missing, or held a category that training never saw.
-	Warnings []string
+	Warnings run.Warnings
 
 	summary *Summary
 	outputs *mat.Dense
@@ -140,7 +140,7 @@ func (m *Model) Predict(ctx context.Context, t *table.Table) (*Predictions, erro
 }
 
 // predictTable maps every row. Features that would crowd the budget are made a piece at a time.
-func predictTable(ctx context.Context, p run.Predictor, e *feature.Encoding, t *table.Table, budget run.Budget) (out *mat.Dense, warnings []string, err error) {
+func predictTable(ctx context.Context, p run.Predictor, e *feature.Encoding, t *table.Table, budget run.Budget) (out *mat.Dense, warnings run.Warnings, err error) {
 	rows, _ := t.Dims()
 	width, done := 0, 0
 	if !budget.Fits(32 * float64(rows) * float64(e.Width())) {
@@ -152,12 +152,12 @@ func predictTable(ctx context.Context, p run.Predictor, e *feature.Encoding, t *
 			part, err = p.Predict(ctx, x)
 			return err
 		})
-		if warnings = table.JoinWarnings(warnings, own); err != nil {
+		if warnings = warnings.With(own...); err != nil {
 			return nil, nil, err
 		}
 		height, outputs := part.Dims()
 		if height == rows {
-			return part, append(t.Notes(), warnings...), nil
+			return part, append(t.Warnings(), warnings...), nil
 		}
 		if out == nil {
 			out = mat.NewDense(rows, outputs, nil)
@@ -165,7 +165,7 @@ func predictTable(ctx context.Context, p run.Predictor, e *feature.Encoding, t *
 		dense.Copy(dense.From(out).RowRange(done, done+height), dense.From(part))
 		done += height
 	}
-	return out, append(t.Notes(), warnings...), nil
+	return out, append(t.Warnings(), warnings...), nil
 }
 
 // PredictRow writes the prediction for one row to dst. The row maps each column's name to a Go number, a string,

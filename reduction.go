@@ -4,14 +4,13 @@ import (
 	"cmp"
 	"context"
 	"io"
-	"slices"
 
 	"gonum.org/v1/gonum/blas/blas64"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/mercer-go/mercer/feature"
-	"github.com/mercer-go/mercer/internal/archive"
-	"github.com/mercer-go/mercer/internal/check"
+	"github.com/mercer-go/mercer/internal/compute/check"
+	"github.com/mercer-go/mercer/internal/file/archive"
 	"github.com/mercer-go/mercer/reduce"
 	"github.com/mercer-go/mercer/run"
 	"github.com/mercer-go/mercer/table"
@@ -58,8 +57,8 @@ type ReductionSummary struct {
 	Delta      float64            `json:"delta,omitempty"`
 	Distortion *reduce.Distortion `json:"distortion,omitempty"`
 
-	Solver   run.Report `json:"solver"`
-	Warnings []string   `json:"warnings"`
+	Solver   run.Report   `json:"solver"`
+	Warnings run.Warnings `json:"warnings"`
 }
 
 // A Loading is a feature's weight in a component.
@@ -123,7 +122,7 @@ func (r Reduction) fit(ctx context.Context, t *table.Table, apply bool) (fitted 
 	if err != nil {
 		return nil, nil, err
 	}
-	return r.reducer(m, encoding, n, slices.Concat(t.Notes(), t.ColumnNotes(columns), warnings)), rows, nil
+	return r.reducer(m, encoding, n, t.Warnings(columns...).With(warnings...)), rows, nil
 }
 
 func (r Reduction) withDefaults() Reduction {
@@ -157,11 +156,11 @@ func (r Reduction) reduce(ctx context.Context, x *mat.Dense, n int, apply bool) 
 	return m, rows, err
 }
 
-func (r Reduction) reducer(m *reduce.Model, encoding *feature.Encoding, rows int, warnings []string) *Reducer {
+func (r Reduction) reducer(m *reduce.Model, encoding *feature.Encoding, rows int, warnings run.Warnings) *Reducer {
 	s := ReductionSummary{
 		Method: r.Method, Rows: rows, Columns: encoding.Columns(), Variances: m.Variances(), Shares: m.Shares(),
 		Leaders: leaders(m, encoding.Names()), Epsilon: r.Epsilon, Delta: r.Delta, Distortion: m.Distortion(), Solver: m.Report(),
-		Warnings: append([]string{}, warnings...),
+		Warnings: warnings,
 	}
 	_, s.Components = m.Dims()
 	return &Reducer{savedReducer{s, encoding}, m, r.Budget}
@@ -198,7 +197,7 @@ func (r *Reducer) WithBudget(budget run.Budget) *Reducer {
 }
 
 // Apply reduces every row of t, whose columns it finds by name. The warnings are as for a model's predictions.
-func (r *Reducer) Apply(ctx context.Context, t *table.Table) (rows *mat.Dense, warnings []string, err error) {
+func (r *Reducer) Apply(ctx context.Context, t *table.Table) (rows *mat.Dense, warnings run.Warnings, err error) {
 	return predictTable(ctx, r.model, r.saved.Encoding, t, r.budget)
 }
 

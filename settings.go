@@ -16,7 +16,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/mercer-go/mercer/internal/check"
+	"github.com/mercer-go/mercer/internal/compute/check"
 	"github.com/mercer-go/mercer/kernel"
 	"github.com/mercer-go/mercer/neighbor"
 	"github.com/mercer-go/mercer/run"

@@ -10,10 +10,10 @@ import (
 	"slices"
 
 	"github.com/mercer-go/mercer/feature"
-	"github.com/mercer-go/mercer/internal/check"
-	"github.com/mercer-go/mercer/internal/classes"
-	"github.com/mercer-go/mercer/internal/dense"
-	"github.com/mercer-go/mercer/internal/parallel"
+	"github.com/mercer-go/mercer/internal/compute/check"
+	"github.com/mercer-go/mercer/internal/compute/classes"
+	"github.com/mercer-go/mercer/internal/compute/dense"
+	"github.com/mercer-go/mercer/internal/compute/parallel"
 	"github.com/mercer-go/mercer/krr"
 	"github.com/mercer-go/mercer/run"
 	"github.com/mercer-go/mercer/shard"
@@ -79,7 +79,7 @@ func (s Settings) FitFrom(ctx context.Context, source shard.Source) (*Model, err
 	if j.census.LeftOut > 0 {
 		j.warn("left out %d row(s) in which the target %q is missing, or the weight is 0", j.census.LeftOut, j.summary.Target)
 	}
-	j.summary.Warnings, j.summary.SparseBase = slices.Concat([]string{}, j.census.Notes, j.summary.Warnings), j.census.SparseBase
+	j.summary.Warnings, j.summary.SparseBase = slices.Concat(j.census.Warnings, j.summary.Warnings), j.census.SparseBase
 	m := newModel(*j.summary, j.encoding, fitted, j.Budget)
 	return m, j.scoreHeldOut(m)
 }
@@ -118,10 +118,10 @@ func (j *streamJob) fitNamed() (fitted learner, err error) {
 	return j.fitNystrom()
 }
 
-func filled(tallies []feature.Tally) (warnings []string) {
+func filled(tallies []feature.Tally) (warnings run.Warnings) {
 	for _, t := range tallies {
 		if t.Kind != table.Category && t.Count < t.Rows {
-			warnings = append(warnings, fmt.Sprintf("column %q: %d missing value(s) were filled with the training mean", t.Name, t.Rows-t.Count))
+			warnings = append(warnings, run.Warning{Kind: run.FilledCells, Column: t.Name, Count: t.Rows - t.Count})
 		}
 	}
 	return warnings
@@ -231,7 +231,7 @@ func (r Reduction) FitFrom(ctx context.Context, source shard.Source) (*Reducer, 
 	if err != nil {
 		return nil, err
 	}
-	return r.reducer(m, encoding, census.Rows, slices.Concat(census.Notes, filled(census.Tallies))), nil
+	return r.reducer(m, encoding, census.Rows, slices.Concat(census.Warnings, filled(census.Tallies))), nil
 }
 
 // probes returns the rows on which a projection measures its distortion.

@@ -3,12 +3,11 @@ package mercer
 import (
 	"cmp"
 	"slices"
-	"strings"
 
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/mercer-go/mercer/internal/auto"
-	"github.com/mercer-go/mercer/internal/dense"
+	"github.com/mercer-go/mercer/internal/compute/dense"
+	"github.com/mercer-go/mercer/internal/fit/auto"
 	"github.com/mercer-go/mercer/krr"
 	"github.com/mercer-go/mercer/run"
 	"github.com/mercer-go/mercer/shard"
@@ -94,7 +93,7 @@ func (j *streamJob) fitAuto() (learner, error) {
 	if j.job, t, err = s.start(j.ctx, t); err != nil {
 		return learner{}, err
 	}
-	j.summary.Warnings = slices.DeleteFunc(j.summary.Warnings, func(w string) bool { return strings.HasPrefix(w, "left out") }) // the census counts all
+	j.summary.Warnings = slices.DeleteFunc(j.summary.Warnings, func(w run.Warning) bool { return w.Kind == run.MissingTargets }) // the census counts all
 	train, err := j.split(t)
 	if err == nil {
 		_, err = j.fit(train)

@@ -13,7 +13,7 @@ import (
 
 	"github.com/mercer-go/mercer"
 	"github.com/mercer-go/mercer/compare"
-	"github.com/mercer-go/mercer/internal/testkit"
+	"github.com/mercer-go/mercer/internal/dev/testkit"
 	"github.com/mercer-go/mercer/kernel"
 	"github.com/mercer-go/mercer/linear"
 	"github.com/mercer-go/mercer/run"

@@ -73,7 +73,7 @@ type Summary struct {
 
 	Certificate *complexity.Certificate `json:"certificate,omitempty"`
 
-	Warnings []string `json:"warnings"`
+	Warnings run.Warnings `json:"warnings"`
 }
 
 // SetAside is a column that the automatic fit did not use, because it is "constant" or an "identifier".

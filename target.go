@@ -8,10 +8,10 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/mercer-go/mercer/feature"
-	"github.com/mercer-go/mercer/internal/check"
-	"github.com/mercer-go/mercer/internal/classes"
-	"github.com/mercer-go/mercer/internal/dense"
-	"github.com/mercer-go/mercer/internal/parallel"
+	"github.com/mercer-go/mercer/internal/compute/check"
+	"github.com/mercer-go/mercer/internal/compute/classes"
+	"github.com/mercer-go/mercer/internal/compute/dense"
+	"github.com/mercer-go/mercer/internal/compute/parallel"
 	"github.com/mercer-go/mercer/run"
 	"github.com/mercer-go/mercer/table"
 )
@@ -32,7 +32,7 @@ func columnOf(team parallel.Team, t *table.Table, col int) []float64 {
 const noTargets = "the target is missing in every row"
 
 // withTargets returns t without the rows whose target is missing, and adds a warning that counts them.
-func withTargets(team parallel.Team, t *table.Table, target int, warnings *[]string) (*table.Table, error) {
+func withTargets(team parallel.Team, t *table.Table, target int, warnings *run.Warnings) (*table.Table, error) {
 	c := t.Column(target)
 	if c.Fault != nil || c.Missing == 0 {
 		return t, c.Fault
@@ -46,7 +46,7 @@ func withTargets(team parallel.Team, t *table.Table, target int, warnings *[]str
 	if rows == nil {
 		return nil, &run.DataError{Column: c.Name, Problem: noTargets}
 	}
-	*warnings = append(*warnings, fmt.Sprintf("left out %d row(s) in which the target %q is missing", c.Missing, c.Name))
+	*warnings = append(*warnings, run.Warning{Kind: run.MissingTargets, Column: c.Name, Count: c.Missing})
 	return t.Select(rows), nil
 }
 

@@ -9,8 +9,8 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/mercer-go/mercer/internal/check"
-	"github.com/mercer-go/mercer/internal/root"
+	"github.com/mercer-go/mercer/internal/compute/check"
+	"github.com/mercer-go/mercer/internal/solver/root"
 )
 
 // Side says which deviations from the expectation count.

@@ -13,9 +13,9 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/mercer-go/mercer/internal/check"
-	"github.com/mercer-go/mercer/internal/dense"
-	"github.com/mercer-go/mercer/internal/parallel"
+	"github.com/mercer-go/mercer/internal/compute/check"
+	"github.com/mercer-go/mercer/internal/compute/dense"
+	"github.com/mercer-go/mercer/internal/compute/parallel"
 	"github.com/mercer-go/mercer/kernel"
 	"github.com/mercer-go/mercer/run"
 )
@@ -82,7 +82,7 @@ type Result struct {
 	// Witness holds, for A and for B, the rows where that sample most outweighs the other.
 	Witness  [2][]Witnessed `json:"witness,omitzero"`
 	Columns  []Column       `json:"columns"`
-	Warnings []string       `json:"warnings"`
+	Warnings run.Warnings   `json:"warnings"`
 }
 
 // A Trial is the test of one kernel alone.
@@ -191,7 +191,7 @@ func (t Test) run(team parallel.Team, p pool) (*Result, error) {
 	}
 	r := &Result{
 		Rows: sizes, Kernel: f.kernels[f.usual].String(), Estimator: t.Estimator, Alpha: t.Alpha, Method: s.method,
-		Permutations: d.splits.Rows - 1, Enumerated: d.enumerated, Columns: []Column{}, Warnings: append([]string{}, slices.Concat(f.notes, s.notes)...),
+		Permutations: d.splits.Rows - 1, Enumerated: d.enumerated, Columns: []Column{}, Warnings: f.notes.With(s.notes...),
 	}
 	if p.whole != nil {
 		d.hold(p.rows(), func(row int) int { return p.whole.rows[row] })
@@ -204,7 +204,7 @@ func (t Test) run(team parallel.Team, p pool) (*Result, error) {
 	}
 	strongest := t.decide(team, r, f, d, s, byColumn)
 	if 1/float64(d.splits.Rows) > t.Alpha {
-		r.Warnings = append(r.Warnings, fmt.Sprintf("with %d split(s) no p-value can reach %g: the test needs more rows, groups or permutations", d.splits.Rows, t.Alpha))
+		r.Warnings = append(r.Warnings, run.Warning{Kind: run.TooFewSplits, Count: d.splits.Rows, Detail: fmt.Sprint(t.Alpha)})
 	}
 	if !t.NoExplain {
 		values, err := s.witness(strongest)

@@ -4,7 +4,7 @@ import (
 	"math/bits"
 	"math/rand/v2"
 
-	"github.com/mercer-go/mercer/internal/parallel"
+	"github.com/mercer-go/mercer/internal/compute/parallel"
 )
 
 // A deal puts the rows, or the groups, of each sample into units at random. Any row's unit can be found alone, so

@@ -9,7 +9,7 @@ import (
 	"gonum.org/v1/gonum/stat"
 	"gonum.org/v1/gonum/stat/combin"
 
-	"github.com/mercer-go/mercer/internal/dense"
+	"github.com/mercer-go/mercer/internal/compute/dense"
 )
 
 // mostUnits bounds the cost of a permutation. Beyond it rows move in bins, which keeps the level exact, and changes

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"sort"
 
-	"github.com/mercer-go/mercer/internal/check"
+	"github.com/mercer-go/mercer/internal/compute/check"
 )
 
 // A Divergence is Σ q·F(p/q), for a convex F with F(1) = 0. Mass where q is 0 adds Slope times its p.

@@ -4,8 +4,9 @@ import (
 	"math/rand/v2"
 	"slices"
 
-	"github.com/mercer-go/mercer/internal/dense"
+	"github.com/mercer-go/mercer/internal/compute/dense"
 	"github.com/mercer-go/mercer/kernel"
+	"github.com/mercer-go/mercer/run"
 	"github.com/mercer-go/mercer/shard"
 )
 
@@ -23,7 +24,7 @@ type family struct {
 	kernels []kernel.Kernel
 	weights []float64 // of their evidence
 	usual   int       // the one of the median distance
-	notes   []string
+	notes   run.Warnings
 }
 
 const rung = 4
@@ -50,7 +51,7 @@ func (t Test) family(p pool) (family, error) {
 	if err != nil {
 		return family{}, err
 	}
-	if _, err := kernel.Compile(kernel.WithGamma(k, 1), p.width); err != nil {
+	if err := kernel.Validate(kernel.WithGamma(k, 1), p.width); err != nil {
 		return family{}, err
 	}
 	f := family{weights: rungWeights, usual: 1}
@@ -59,7 +60,7 @@ func (t Test) family(p pool) (family, error) {
 		f.kernels, gamma = append(f.kernels, kernel.WithGamma(k, gamma)), gamma*rung
 	}
 	if mostlyEqual(sample) {
-		f.notes = []string{"most pairs of rows are equal, so the bandwidth comes from the median of the distances above 0, or is 1 if there are none"}
+		f.notes = run.Warnings{{Kind: run.TiedRows}}
 	}
 	return f, nil
 }

@@ -2,15 +2,14 @@ package compare
 
 import (
 	"errors"
-	"fmt"
 	"math/rand/v2"
 
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/mercer-go/mercer/internal/dense"
-	"github.com/mercer-go/mercer/internal/parallel"
-	"github.com/mercer-go/mercer/internal/rowwise"
-	"github.com/mercer-go/mercer/internal/simd"
+	"github.com/mercer-go/mercer/internal/compute/dense"
+	"github.com/mercer-go/mercer/internal/compute/parallel"
+	"github.com/mercer-go/mercer/internal/compute/rowwise"
+	"github.com/mercer-go/mercer/internal/compute/simd"
 	"github.com/mercer-go/mercer/kernel"
 	"github.com/mercer-go/mercer/run"
 )
@@ -103,8 +102,7 @@ func (t Test) sumFeatures(team parallel.Team, p pool, f family, d *design) (s *s
 			banks[i].sums = all[i]
 		}
 	}
-	s = &sums{method: Fourier, rows: d.rows, peak: 1, notes: []string{fmt.Sprintf(
-		"all pairs would take too long or too much memory, so the test used %d random frequencies a kernel; its level is still exact", each*bankFrequencies)}}
+	s = &sums{method: Fourier, rows: d.rows, peak: 1, notes: run.Warnings{{Kind: run.RandomFeatures, Count: each * bankFrequencies}}}
 	for i := range f.kernels {
 		pairs := dense.New[float64](len(d.rows), len(d.rows))
 		for _, b := range banks[i*each:][:each] {

@@ -3,15 +3,14 @@ package compare
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"math/rand/v2"
 	"slices"
 
 	"github.com/mercer-go/mercer/feature"
-	"github.com/mercer-go/mercer/internal/archive"
-	"github.com/mercer-go/mercer/internal/check"
-	"github.com/mercer-go/mercer/internal/dense"
-	"github.com/mercer-go/mercer/internal/parallel"
+	"github.com/mercer-go/mercer/internal/compute/check"
+	"github.com/mercer-go/mercer/internal/compute/dense"
+	"github.com/mercer-go/mercer/internal/compute/parallel"
+	"github.com/mercer-go/mercer/internal/file/archive"
 	"github.com/mercer-go/mercer/kernel"
 	"github.com/mercer-go/mercer/run"
 	"github.com/mercer-go/mercer/shard"
@@ -73,9 +72,9 @@ func (s Tables) RunFrom(ctx context.Context, source shard.Source, inA int) (*Res
 			}
 			return sum.Matrices, archive.Expect(len(sum.Matrices) == len(pass.Kernels))
 		}}
-		census.Notes = append(census.Notes, fmt.Sprintf("the columns and the witnesses come from a sample of %d rows", len(rows)))
+		census.Warnings = append(census.Warnings, run.Warning{Kind: run.SampledColumns, Count: len(rows)})
 	}
-	return s.test(ctx, p, sample, census.Notes)
+	return s.test(ctx, p, sample, census.Warnings)
 }
 
 // A whole is the data of which a pool holds a sample.

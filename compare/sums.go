@@ -1,18 +1,17 @@
 package compare
 
 import (
-	"fmt"
 	"math"
 	"math/rand/v2"
 
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/mercer-go/mercer/internal/check"
-	"github.com/mercer-go/mercer/internal/dense"
-	"github.com/mercer-go/mercer/internal/parallel"
-	"github.com/mercer-go/mercer/internal/simd"
-	"github.com/mercer-go/mercer/internal/tile"
-	"github.com/mercer-go/mercer/kernel"
+	"github.com/mercer-go/mercer/internal/compute/check"
+	"github.com/mercer-go/mercer/internal/compute/dense"
+	"github.com/mercer-go/mercer/internal/compute/parallel"
+	"github.com/mercer-go/mercer/internal/compute/simd"
+	"github.com/mercer-go/mercer/internal/compute/tile"
+	"github.com/mercer-go/mercer/run"
 )
 
 // affordable is the floating-point work that a test may do unasked: a second or two.
@@ -26,7 +25,7 @@ type sums struct {
 	diagonals [][]float64 // and over each unit's rows with themselves
 	peak      float64     // the largest k(x, x)
 	witness   func(kernel int) ([]float64, error)
-	notes     []string
+	notes     run.Warnings
 }
 
 // sum takes all pairs if it can afford to, and otherwise a method that is linear in the rows.
@@ -34,7 +33,7 @@ func (t Test) sum(team parallel.Team, p pool, f family, d *design) (*sums, error
 	formulas := make([]*tile.Formula, len(f.kernels))
 	for i, k := range f.kernels {
 		var err error
-		if formulas[i], err = kernel.Compile(k, p.width); err != nil {
+		if formulas[i], err = tile.Compile(k, p.width); err != nil {
 			return nil, err
 		}
 	}
@@ -65,7 +64,7 @@ func (t Test) sum(team parallel.Team, p pool, f family, d *design) (*sums, error
 	}
 	s, err := sumPairs(team, p, f, formulas, d, chosen)
 	if err == nil {
-		s.method, s.notes = Subsample, []string{fmt.Sprintf("all pairs would take too long or too much memory, so the test used %d random rows; its level is still exact", len(chosen))}
+		s.method, s.notes = Subsample, run.Warnings{{Kind: run.RandomRows, Count: len(chosen)}}
 	}
 	return s, err
 }

@@ -8,9 +8,9 @@ import (
 	"slices"
 
 	"github.com/mercer-go/mercer/feature"
-	"github.com/mercer-go/mercer/internal/check"
-	"github.com/mercer-go/mercer/internal/dense"
-	"github.com/mercer-go/mercer/internal/parallel"
+	"github.com/mercer-go/mercer/internal/compute/check"
+	"github.com/mercer-go/mercer/internal/compute/dense"
+	"github.com/mercer-go/mercer/internal/compute/parallel"
 	"github.com/mercer-go/mercer/run"
 	"github.com/mercer-go/mercer/table"
 )
@@ -47,7 +47,7 @@ func (s Tables) Run(ctx context.Context, a, b *table.Table) (*Result, error) {
 		return nil, err
 	}
 	inA, _ := a.Dims()
-	return s.test(ctx, s.poolOf(ctx, pooled, encoding, inA), pooled, append(pooled.Notes(), pooled.ColumnNotes(columns)...))
+	return s.test(ctx, s.poolOf(ctx, pooled, encoding, inA), pooled, pooled.Warnings(columns...))
 }
 
 func (s Tables) encoder() feature.Encoder {
@@ -70,7 +70,7 @@ func (s Tables) poolOf(ctx context.Context, pooled *table.Table, encoding *featu
 	return p
 }
 
-func (s Tables) test(ctx context.Context, p pool, pooled *table.Table, notes []string) (*Result, error) {
+func (s Tables) test(ctx context.Context, p pool, pooled *table.Table, notes run.Warnings) (*Result, error) {
 	r, err := s.run(parallel.New(ctx, s.Budget), p)
 	if err != nil {
 		return nil, err
@@ -78,7 +78,7 @@ func (s Tables) test(ctx context.Context, p pool, pooled *table.Table, notes []s
 	if !s.Unscaled || slices.ContainsFunc(dense.Indexes(len(pooled.Names())), func(j int) bool { return pooled.Column(j).Missing > 0 || len(pooled.Column(j).Levels) >= mostLevels }) {
 		r.DistributionFree = nil // the encoding, and so the kernel, depended on the data
 	}
-	if r.Warnings = slices.Concat([]string{}, notes, r.Warnings); s.NoExplain {
+	if r.Warnings = notes.With(r.Warnings...); s.NoExplain {
 		r.Columns = []Column{}
 	}
 	for side, witnesses := range r.Witness {

@@ -10,7 +10,7 @@ import (
 	"testing/iotest"
 
 	"github.com/mercer-go/mercer/compare"
-	"github.com/mercer-go/mercer/internal/testkit"
+	"github.com/mercer-go/mercer/internal/dev/testkit"
 	"github.com/mercer-go/mercer/table"
 )
 

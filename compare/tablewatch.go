@@ -8,9 +8,10 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/mercer-go/mercer/feature"
-	"github.com/mercer-go/mercer/internal/check"
-	"github.com/mercer-go/mercer/internal/dense"
+	"github.com/mercer-go/mercer/internal/compute/check"
+	"github.com/mercer-go/mercer/internal/compute/dense"
 	"github.com/mercer-go/mercer/kernel"
+	"github.com/mercer-go/mercer/run"
 	"github.com/mercer-go/mercer/table"
 )
 
@@ -28,15 +29,15 @@ type TableWatch struct {
 
 // Watched is the outcome of watching a stream to its end, or to its first change.
 type Watched struct {
-	Rows     int64    `json:"rows"`
-	Changes  int      `json:"changes"`
-	Warnings []string `json:"warnings"`
+	Rows     int64        `json:"rows"`
+	Changes  int          `json:"changes"`
+	Warnings run.Warnings `json:"warnings"`
 }
 
 // Run follows the batches, such as those of [table.Reader.Batches], and calls found at each change, as it happens.
 func (s TableWatch) Run(ctx context.Context, batches iter.Seq2[*table.Table, error], found func(Change) error) (Watched, error) {
 	s.Warmup = cmp.Or(s.Warmup, 100)
-	out, now := Watched{Warnings: []string{}}, &stretch{TableWatch: s}
+	out, now := Watched{}, &stretch{TableWatch: s}
 	if err := check.Positive("warmup", float64(s.Warmup)); err != nil {
 		return out, err
 	}
@@ -44,7 +45,7 @@ func (s TableWatch) Run(ctx context.Context, batches iter.Seq2[*table.Table, err
 		for t != nil && err == nil {
 			rows, _ := t.Dims()
 			if out.Rows == 0 {
-				out.Warnings = append(out.Warnings, t.Notes()...)
+				out.Warnings = append(out.Warnings, t.Warnings()...)
 			}
 			var change *Change
 			if change, err = now.add(ctx, t); change == nil || err != nil {
@@ -63,7 +64,7 @@ func (s TableWatch) Run(ctx context.Context, batches iter.Seq2[*table.Table, err
 		}
 	}
 	if out.Changes == 0 && out.Rows < int64(s.Warmup)+100 {
-		out.Warnings = append(out.Warnings, "the stream was too short for any change to be found: compare suits a few rows")
+		out.Warnings = append(out.Warnings, run.Warning{Kind: run.ShortStream})
 	}
 	return out, nil
 }
@@ -146,7 +147,7 @@ func (s *stretch) start(ctx context.Context) error {
 	}
 	k, complete, _ := kernel.Choose(s.Kernel, nil) // it has no bandwidth to refuse
 	if s.Kernel = k; !complete {
-		if _, err := kernel.Compile(kernel.WithGamma(k, 1), dense.From(x).Cols); err != nil {
+		if err := kernel.Validate(kernel.WithGamma(k, 1), dense.From(x).Cols); err != nil {
 			return err
 		}
 		s.Kernel = kernel.WithGamma(k, kernel.MedianGamma(k, x))

@@ -12,7 +12,7 @@ import (
 
 	"github.com/mercer-go/mercer/complexity"
 	"github.com/mercer-go/mercer/convex"
-	"github.com/mercer-go/mercer/internal/testkit"
+	"github.com/mercer-go/mercer/internal/dev/testkit"
 	"github.com/mercer-go/mercer/kernel"
 	"github.com/mercer-go/mercer/run"
 )

@@ -8,9 +8,9 @@ import (
 	"gonum.org/v1/gonum/mathext"
 	"gonum.org/v1/gonum/stat/combin"
 
-	"github.com/mercer-go/mercer/internal/check"
-	"github.com/mercer-go/mercer/internal/parallel"
-	"github.com/mercer-go/mercer/internal/root"
+	"github.com/mercer-go/mercer/internal/compute/check"
+	"github.com/mercer-go/mercer/internal/compute/parallel"
+	"github.com/mercer-go/mercer/internal/solver/root"
 )
 
 // Subspace is the class of least squares on a design of that rank, with any intercept counted. Its bound is the

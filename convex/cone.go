@@ -4,9 +4,9 @@ import (
 	"math"
 	"slices"
 
-	"github.com/mercer-go/mercer/internal/dense"
-	"github.com/mercer-go/mercer/internal/parallel"
-	"github.com/mercer-go/mercer/internal/sparse"
+	"github.com/mercer-go/mercer/internal/compute/dense"
+	"github.com/mercer-go/mercer/internal/compute/parallel"
+	"github.com/mercer-go/mercer/internal/compute/sparse"
 )
 
 // A cone is a program as: minimise ½xᵀPx + qᵀx where A·x + s = b, s is 0 in the first rows and at least 0 in the rest.

@@ -13,7 +13,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/mercer-go/mercer/convex"
-	"github.com/mercer-go/mercer/internal/testkit"
+	"github.com/mercer-go/mercer/internal/dev/testkit"
 	"github.com/mercer-go/mercer/run"
 	"github.com/mercer-go/mercer/table"
 )
@@ -37,11 +37,11 @@ func parse(t *testing.T, text string) *convex.Program {
 }
 
 func TestMarosMeszaros(t *testing.T) {
-	list, err := table.Reader{}.Open(t.Context(), testkit.Shared(t, "qp/objectives.csv"))
+	list, err := table.Reader{}.Open(t.Context(), testkit.Shared(t, "data/qp/objectives.csv"))
 	testkit.Must(t, err)
 	for i := range list.Values().RawMatrix().Rows {
 		t.Run(list.Text(i, 0), func(t *testing.T) {
-			text, err := os.ReadFile(testkit.Shared(t, "qp/"+list.Text(i, 0)+".mps"))
+			text, err := os.ReadFile(testkit.Shared(t, "data/qp/"+list.Text(i, 0)+".mps"))
 			testkit.Must(t, err)
 			p, want := parse(t, string(text)), list.Values().At(i, 1)
 			s := solve(t, p, convex.Optimal)

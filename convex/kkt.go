@@ -5,8 +5,8 @@ import (
 	"math"
 	"slices"
 
-	"github.com/mercer-go/mercer/internal/check"
-	"github.com/mercer-go/mercer/internal/dense"
+	"github.com/mercer-go/mercer/internal/compute/check"
+	"github.com/mercer-go/mercer/internal/compute/dense"
 )
 
 // KKT holds how far a point and its multipliers are from the Karush-Kuhn-Tucker conditions, in the program's units.

@@ -10,7 +10,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/mercer-go/mercer/internal/stream"
+	"github.com/mercer-go/mercer/internal/file/stream"
 	"github.com/mercer-go/mercer/run"
 )
 

@@ -8,7 +8,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/mercer-go/mercer/internal/dense"
+	"github.com/mercer-go/mercer/internal/compute/dense"
 	"github.com/mercer-go/mercer/run"
 )
 

@@ -11,9 +11,9 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/mercer-go/mercer/internal/check"
-	"github.com/mercer-go/mercer/internal/dense"
-	"github.com/mercer-go/mercer/internal/parallel"
+	"github.com/mercer-go/mercer/internal/compute/check"
+	"github.com/mercer-go/mercer/internal/compute/dense"
+	"github.com/mercer-go/mercer/internal/compute/parallel"
 	"github.com/mercer-go/mercer/run"
 )
 

@@ -9,7 +9,7 @@ import (
 	"cmp"
 	"fmt"
 
-	"github.com/mercer-go/mercer/internal/check"
+	"github.com/mercer-go/mercer/internal/compute/check"
 	"github.com/mercer-go/mercer/run"
 )
 

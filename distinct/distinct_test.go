@@ -18,7 +18,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/mercer-go/mercer/distinct"
-	"github.com/mercer-go/mercer/internal/testkit"
+	"github.com/mercer-go/mercer/internal/dev/testkit"
 	"github.com/mercer-go/mercer/run"
 )
 

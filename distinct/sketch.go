@@ -11,9 +11,9 @@ import (
 	"github.com/zeebo/xxh3"
 	"gonum.org/v1/gonum/mathext"
 
-	"github.com/mercer-go/mercer/internal/archive"
-	"github.com/mercer-go/mercer/internal/check"
-	"github.com/mercer-go/mercer/internal/dense"
+	"github.com/mercer-go/mercer/internal/compute/check"
+	"github.com/mercer-go/mercer/internal/compute/dense"
+	"github.com/mercer-go/mercer/internal/file/archive"
 )
 
 // A Sketch holds the k smallest 64-bit hashes of its keys (k minimum values). Its count depends only on the set of

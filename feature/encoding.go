@@ -11,9 +11,9 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/mercer-go/mercer/internal/check"
-	"github.com/mercer-go/mercer/internal/dense"
-	"github.com/mercer-go/mercer/internal/parallel"
+	"github.com/mercer-go/mercer/internal/compute/check"
+	"github.com/mercer-go/mercer/internal/compute/dense"
+	"github.com/mercer-go/mercer/internal/compute/parallel"
 	"github.com/mercer-go/mercer/run"
 	"github.com/mercer-go/mercer/table"
 )
@@ -159,7 +159,7 @@ func (e *Encoding) View(t *table.Table) (x *mat.Dense, ok bool) {
 
 // Apply returns the features of every row of t, whose columns it finds by name. The warnings count the cells that
 // were missing, or held a level that training never saw.
-func (e *Encoding) Apply(ctx context.Context, t *table.Table, budget run.Budget) (x *mat.Dense, warnings []string, err error) {
+func (e *Encoding) Apply(ctx context.Context, t *table.Table, budget run.Budget) (x *mat.Dense, warnings run.Warnings, err error) {
 	columns, err := e.locate(t)
 	if err != nil {
 		return nil, nil, err
@@ -210,9 +210,9 @@ func (e *Encoding) Apply(ctx context.Context, t *table.Table, budget run.Budget)
 	}
 	for i, in := range e.stored.Inputs {
 		if count := guessed[i].Load(); count > 0 && in.Kind == table.Category {
-			warnings = append(warnings, fmt.Sprintf("column %q: %d row(s) hold a category not seen in training, or too rare there, and count as the average one", in.Name, count))
+			warnings = append(warnings, run.Warning{Kind: run.UnseenLevels, Column: in.Name, Count: int(count)})
 		} else if count > 0 {
-			warnings = append(warnings, fmt.Sprintf("column %q: %d missing value(s) were filled with the training mean", in.Name, count))
+			warnings = append(warnings, run.Warning{Kind: run.FilledCells, Column: in.Name, Count: int(count)})
 		}
 	}
 	return dense.Gonum(out), warnings, nil

@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/mercer-go/mercer/internal/check"
-	"github.com/mercer-go/mercer/internal/tile"
+	"github.com/mercer-go/mercer/internal/compute/check"
+	"github.com/mercer-go/mercer/internal/compute/tile"
 	"github.com/mercer-go/mercer/run"
 )
 
@@ -30,7 +30,7 @@ func combine(f tile.Formula, width int, parts ...Kernel) (*tile.Formula, error) 
 		return nil, &run.SettingError{Name: "kernel", Problem: "is a sum or a product of nothing"}
 	}
 	for _, part := range parts {
-		term, err := Compile(part, width)
+		term, err := compile(part, width)
 		if err != nil {
 			return nil, err
 		}

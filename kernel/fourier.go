@@ -7,10 +7,10 @@ import (
 	"math/rand/v2"
 	"slices"
 
-	"github.com/mercer-go/mercer/internal/check"
-	"github.com/mercer-go/mercer/internal/dense"
-	"github.com/mercer-go/mercer/internal/rowwise"
-	"github.com/mercer-go/mercer/internal/simd"
+	"github.com/mercer-go/mercer/internal/compute/check"
+	"github.com/mercer-go/mercer/internal/compute/dense"
+	"github.com/mercer-go/mercer/internal/compute/rowwise"
+	"github.com/mercer-go/mercer/internal/compute/simd"
 	"github.com/mercer-go/mercer/run"
 )
 
@@ -27,7 +27,7 @@ type Fourier struct {
 // Features draws the map for points with that many columns. It has 2·Frequencies outputs.
 func (f Fourier) Features(columns int) (run.Predictor, error) {
 	count := f.Frequencies
-	_, err := Compile(f.Kernel, columns)
+	_, err := compile(f.Kernel, columns)
 	err = cmp.Or(check.Positive("frequencies", float64(count)), check.Positive("columns", float64(columns)), err,
 		f.Budget.Reserve(16*float64(count)*float64(columns), "the frequencies", "draw fewer"))
 	if err != nil {

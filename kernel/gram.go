@@ -6,10 +6,10 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/mercer-go/mercer/internal/check"
-	"github.com/mercer-go/mercer/internal/dense"
-	"github.com/mercer-go/mercer/internal/parallel"
-	"github.com/mercer-go/mercer/internal/tile"
+	"github.com/mercer-go/mercer/internal/compute/check"
+	"github.com/mercer-go/mercer/internal/compute/dense"
+	"github.com/mercer-go/mercer/internal/compute/parallel"
+	"github.com/mercer-go/mercer/internal/compute/tile"
 	"github.com/mercer-go/mercer/run"
 )
 
@@ -21,7 +21,7 @@ func Gram(ctx context.Context, k Kernel, x, y mat.Matrix, budget run.Budget) (*m
 		return nil, err
 	}
 	left, errLeft := check.Width(x, right.Cols)
-	formula, errKernel := Compile(k, right.Cols)
+	formula, errKernel := compile(k, right.Cols)
 	errMemory := budget.Reserve(8*float64(left.Rows+right.Cols+2)*float64(right.Rows), "the kernel matrix", "pass fewer rows at a time")
 	if err := cmp.Or(errLeft, check.Finite(team, "x", left), errKernel, errMemory); err != nil {
 		return nil, err

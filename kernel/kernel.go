@@ -9,9 +9,9 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/mercer-go/mercer/internal/check"
-	"github.com/mercer-go/mercer/internal/simd"
-	"github.com/mercer-go/mercer/internal/tile"
+	"github.com/mercer-go/mercer/internal/compute/check"
+	"github.com/mercer-go/mercer/internal/compute/simd"
+	"github.com/mercer-go/mercer/internal/compute/tile"
 	"github.com/mercer-go/mercer/run"
 )
 
@@ -24,9 +24,20 @@ type Kernel interface {
 	compile(features int) (*tile.Formula, error)
 }
 
-// Compile checks k for points with that many features, and returns the form in which Mercer's learners evaluate
-// it. Other programs need only the error.
-func Compile(k Kernel, features int) (*tile.Formula, error) {
+func init() {
+	tile.Compile = func(k any, features int) (*tile.Formula, error) {
+		own, _ := k.(Kernel) // nil if it is not set
+		return compile(own, features)
+	}
+}
+
+// Validate returns an error unless k is valid for points with that many features.
+func Validate(k Kernel, features int) error {
+	_, err := compile(k, features)
+	return err
+}
+
+func compile(k Kernel, features int) (*tile.Formula, error) {
 	if k == nil {
 		return nil, &run.SettingError{Name: "kernel", Problem: "is not set"}
 	}

@@ -11,7 +11,7 @@ import (
 	"strings"
 	"text/scanner"
 
-	"github.com/mercer-go/mercer/internal/check"
+	"github.com/mercer-go/mercer/internal/compute/check"
 	"github.com/mercer-go/mercer/run"
 )
 

@@ -7,10 +7,10 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/mercer-go/mercer/internal/check"
-	"github.com/mercer-go/mercer/internal/dense"
-	"github.com/mercer-go/mercer/internal/parallel"
-	"github.com/mercer-go/mercer/internal/tile"
+	"github.com/mercer-go/mercer/internal/compute/check"
+	"github.com/mercer-go/mercer/internal/compute/dense"
+	"github.com/mercer-go/mercer/internal/compute/parallel"
+	"github.com/mercer-go/mercer/internal/compute/tile"
 	"github.com/mercer-go/mercer/run"
 )
 
@@ -33,7 +33,7 @@ func NewFunction(k Kernel, centers mat.Matrix, coefficients []float64, budget ru
 		return nil, check.Data("there are %d centres but %d coefficients", points.Rows, len(coefficients))
 	}
 	a := dense.Shape(coefficients, 1, points.Rows).Clone()
-	formula, err := Compile(k, points.Cols)
+	formula, err := compile(k, points.Cols)
 	if err != nil {
 		return nil, err
 	}

@@ -10,12 +10,12 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/mercer-go/mercer/internal/archive"
-	"github.com/mercer-go/mercer/internal/check"
-	"github.com/mercer-go/mercer/internal/dense"
-	"github.com/mercer-go/mercer/internal/parallel"
-	"github.com/mercer-go/mercer/internal/simd"
-	"github.com/mercer-go/mercer/internal/tile"
+	"github.com/mercer-go/mercer/internal/compute/check"
+	"github.com/mercer-go/mercer/internal/compute/dense"
+	"github.com/mercer-go/mercer/internal/compute/parallel"
+	"github.com/mercer-go/mercer/internal/compute/simd"
+	"github.com/mercer-go/mercer/internal/compute/tile"
+	"github.com/mercer-go/mercer/internal/file/archive"
 	"github.com/mercer-go/mercer/kernel"
 	"github.com/mercer-go/mercer/run"
 )
@@ -87,7 +87,7 @@ func (b *Basis) UnmarshalJSON(text []byte) (err error) {
 		return err
 	}
 	if b.kernel, err = kernel.Parse(s.Kernel); err == nil {
-		b.formula, err = kernel.Compile(b.kernel, s.Centers.Cols)
+		b.formula, err = tile.Compile(b.kernel, s.Centers.Cols)
 	}
 	return cmp.Or(err, archive.Expect(s.Centers.Rows > 0 && s.Whitener.Rows == s.Centers.Rows && s.Whitener.Cols == s.Centers.Rows))
 }

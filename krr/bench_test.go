@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/mercer-go/mercer/internal/testkit"
+	"github.com/mercer-go/mercer/internal/dev/testkit"
 	"github.com/mercer-go/mercer/kernel"
 	"github.com/mercer-go/mercer/krr"
 	"github.com/mercer-go/mercer/run"

@@ -3,8 +3,8 @@ package krr
 import (
 	"math"
 
-	"github.com/mercer-go/mercer/internal/dense"
-	"github.com/mercer-go/mercer/internal/spectral"
+	"github.com/mercer-go/mercer/internal/compute/dense"
+	"github.com/mercer-go/mercer/internal/solver/spectral"
 )
 
 // fitWithinRadius raises λ just until the solution lies in the ball.

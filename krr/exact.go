@@ -5,10 +5,10 @@ import (
 	"math"
 	"slices"
 
-	"github.com/mercer-go/mercer/internal/dense"
-	"github.com/mercer-go/mercer/internal/moments"
-	"github.com/mercer-go/mercer/internal/simd"
-	"github.com/mercer-go/mercer/internal/tile"
+	"github.com/mercer-go/mercer/internal/compute/dense"
+	"github.com/mercer-go/mercer/internal/compute/moments"
+	"github.com/mercer-go/mercer/internal/compute/simd"
+	"github.com/mercer-go/mercer/internal/compute/tile"
 	"github.com/mercer-go/mercer/run"
 )
 
@@ -119,7 +119,6 @@ func (e *exact) solveSingular(lambda float64) (s *solution, err error) {
 func factored[T simd.Float](e *exact, lambda float64) func(z, r dense.Mat) {
 	n := e.X.Rows
 	e.team.Advance("factoring", 0)
-	e.team.Released(float64(n) * float64(n)) // an earlier attempt
 	l := dense.NewAligned[T](n, n)
 	if dense.Size[T]() == 4 && e.rough != nil {
 		tile.Store(l, e.rough)

@@ -10,13 +10,13 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/mercer-go/mercer/internal/archive"
-	"github.com/mercer-go/mercer/internal/check"
-	"github.com/mercer-go/mercer/internal/classes"
-	"github.com/mercer-go/mercer/internal/dense"
-	"github.com/mercer-go/mercer/internal/rowwise"
-	"github.com/mercer-go/mercer/internal/softmax"
-	"github.com/mercer-go/mercer/internal/tile"
+	"github.com/mercer-go/mercer/internal/compute/check"
+	"github.com/mercer-go/mercer/internal/compute/classes"
+	"github.com/mercer-go/mercer/internal/compute/dense"
+	"github.com/mercer-go/mercer/internal/compute/rowwise"
+	"github.com/mercer-go/mercer/internal/compute/tile"
+	"github.com/mercer-go/mercer/internal/file/archive"
+	"github.com/mercer-go/mercer/internal/solver/softmax"
 	"github.com/mercer-go/mercer/kernel"
 	"github.com/mercer-go/mercer/run"
 )

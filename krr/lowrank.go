@@ -5,9 +5,9 @@ import (
 	"math/rand/v2"
 	"sort"
 
-	"github.com/mercer-go/mercer/internal/dense"
-	"github.com/mercer-go/mercer/internal/simd"
-	"github.com/mercer-go/mercer/internal/tile"
+	"github.com/mercer-go/mercer/internal/compute/dense"
+	"github.com/mercer-go/mercer/internal/compute/simd"
+	"github.com/mercer-go/mercer/internal/compute/tile"
 )
 
 // A lowRank is K ≈ F·Fᵀ by randomly pivoted Cholesky: each pivot is a row drawn in proportion to what F still
@@ -35,7 +35,6 @@ func (l *lowRank) grow(rank int) (complete bool) {
 	wider := dense.NewAligned[float64](l.X.Rows, rank)
 	dense.Copy(wider, l.f)
 	l.f = wider.ColRange(0, l.f.Cols)
-	l.team.Released(8 * float64(l.f.Rows*l.f.Cols))
 	l.picked = dense.NewAligned[float64](min(pivotBlock, 16+2*rank), rank)
 	cumulative := make([]float64, l.X.Rows)
 	for l.team.Err() == nil {

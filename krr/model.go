@@ -8,9 +8,9 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/mercer-go/mercer/internal/archive"
-	"github.com/mercer-go/mercer/internal/dense"
-	"github.com/mercer-go/mercer/internal/tile"
+	"github.com/mercer-go/mercer/internal/compute/dense"
+	"github.com/mercer-go/mercer/internal/compute/tile"
+	"github.com/mercer-go/mercer/internal/file/archive"
 	"github.com/mercer-go/mercer/kernel"
 	"github.com/mercer-go/mercer/run"
 )
@@ -104,7 +104,7 @@ func Load(r io.Reader) (*Model, error) {
 		return nil, archive.Damaged("its arrays do not match")
 	}
 	m.kernel, err = kernel.Parse(m.facts.Kernel)
-	formula, errKernel := kernel.Compile(m.kernel, centers.Cols)
+	formula, errKernel := tile.Compile(m.kernel, centers.Cols)
 	if err := cmp.Or(err, errKernel); err != nil {
 		return nil, archive.Damaged("%v", err)
 	}

@@ -7,10 +7,10 @@ import (
 	"slices"
 	"sort"
 
-	"github.com/mercer-go/mercer/internal/dense"
-	"github.com/mercer-go/mercer/internal/parallel"
-	"github.com/mercer-go/mercer/internal/simd"
-	"github.com/mercer-go/mercer/internal/tile"
+	"github.com/mercer-go/mercer/internal/compute/dense"
+	"github.com/mercer-go/mercer/internal/compute/parallel"
+	"github.com/mercer-go/mercer/internal/compute/simd"
+	"github.com/mercer-go/mercer/internal/compute/tile"
 	"github.com/mercer-go/mercer/run"
 )
 
@@ -80,7 +80,6 @@ func (p *problem) nystromSolver() (solver, error) {
 	if p.Intercept {
 		s.unknowns++
 	}
-	p.team.Released(8 * poolFactor * float64(m*m))
 	s.y, s.means, s.scales = p.targets()
 	s.points = tile.Pack[float64](p.team, p.formula, s.centers)
 	s.cross = tile.Cross(p.team, p.X, s.points)
@@ -104,7 +103,6 @@ func (p *problem) nystromSolver() (solver, error) {
 	} else {
 		s.sketched, s.whole = sketch(s, s.cross, rows), rows == p.X.Rows
 	}
-	p.team.Released(8 * float64(m*m))
 	return s.solve, p.team.Err()
 }
 

@@ -16,11 +16,11 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/mercer-go/mercer/internal/check"
-	"github.com/mercer-go/mercer/internal/dense"
-	"github.com/mercer-go/mercer/internal/parallel"
-	"github.com/mercer-go/mercer/internal/spectral"
-	"github.com/mercer-go/mercer/internal/tile"
+	"github.com/mercer-go/mercer/internal/compute/check"
+	"github.com/mercer-go/mercer/internal/compute/dense"
+	"github.com/mercer-go/mercer/internal/compute/parallel"
+	"github.com/mercer-go/mercer/internal/compute/tile"
+	"github.com/mercer-go/mercer/internal/solver/spectral"
 	"github.com/mercer-go/mercer/kernel"
 	"github.com/mercer-go/mercer/run"
 )
@@ -84,7 +84,7 @@ func (r Ridge) problem(ctx context.Context, x, y mat.Matrix) (*problem, error) {
 
 func (p *problem) setKernel(k kernel.Kernel) (err error) {
 	p.settings.Kernel = k
-	if p.formula, err = kernel.Compile(k, p.X.Cols); err != nil {
+	if p.formula, err = tile.Compile(k, p.X.Cols); err != nil {
 		return err
 	}
 	p.peak, err = p.formula.Peak(p.X)

@@ -3,10 +3,10 @@ package krr
 import (
 	"math"
 
-	"github.com/mercer-go/mercer/internal/check"
-	"github.com/mercer-go/mercer/internal/dense"
-	"github.com/mercer-go/mercer/internal/simd"
-	"github.com/mercer-go/mercer/internal/spectral"
+	"github.com/mercer-go/mercer/internal/compute/check"
+	"github.com/mercer-go/mercer/internal/compute/dense"
+	"github.com/mercer-go/mercer/internal/compute/simd"
+	"github.com/mercer-go/mercer/internal/solver/spectral"
 	"github.com/mercer-go/mercer/kernel"
 	"github.com/mercer-go/mercer/run"
 )

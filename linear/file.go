@@ -4,8 +4,8 @@ import (
 	"io"
 	"slices"
 
-	"github.com/mercer-go/mercer/internal/archive"
-	"github.com/mercer-go/mercer/internal/dense"
+	"github.com/mercer-go/mercer/internal/compute/dense"
+	"github.com/mercer-go/mercer/internal/file/archive"
 )
 
 const (

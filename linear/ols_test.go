@@ -14,8 +14,8 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/mercer-go/mercer/internal/conformance"
-	"github.com/mercer-go/mercer/internal/testkit"
+	"github.com/mercer-go/mercer/internal/dev/conformance"
+	"github.com/mercer-go/mercer/internal/dev/testkit"
 	"github.com/mercer-go/mercer/linear"
 	"github.com/mercer-go/mercer/run"
 )
@@ -68,7 +68,7 @@ func estimatesAre(t *testing.T, table []linear.Coefficient, relative float64, wa
 }
 
 func TestNIST(t *testing.T) {
-	files, _ := filepath.Glob(testkit.Shared(t, "nist") + "/*.dat")
+	files, _ := filepath.Glob(testkit.Shared(t, "data/nist") + "/*.dat")
 	for _, file := range files {
 		t.Run(filepath.Base(file), func(t *testing.T) {
 			text, err := os.ReadFile(file)

@@ -4,8 +4,8 @@ import (
 	"math"
 	"slices"
 
-	"github.com/mercer-go/mercer/internal/dense"
-	"github.com/mercer-go/mercer/internal/moments"
+	"github.com/mercer-go/mercer/internal/compute/dense"
+	"github.com/mercer-go/mercer/internal/compute/moments"
 	"github.com/mercer-go/mercer/run"
 )
 

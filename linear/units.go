@@ -6,7 +6,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/mercer-go/mercer/internal/dense"
+	"github.com/mercer-go/mercer/internal/compute/dense"
 )
 
 // A share is a multiple of one product of the raw columns, with 0 for the constant and t+1 for term t.

@@ -5,7 +5,7 @@ package metric
 
 import (
 	"github.com/mercer-go/mercer/bound"
-	"github.com/mercer-go/mercer/internal/check"
+	"github.com/mercer-go/mercer/internal/compute/check"
 )
 
 // An Estimate is a score with a two-sided confidence interval for its value on the whole population.

@@ -10,10 +10,10 @@ import (
 	"gonum.org/v1/gonum/stat"
 	"gonum.org/v1/gonum/stat/distuv"
 
-	"github.com/mercer-go/mercer/internal/check"
-	"github.com/mercer-go/mercer/internal/dense"
-	"github.com/mercer-go/mercer/internal/moments"
-	"github.com/mercer-go/mercer/internal/parallel"
+	"github.com/mercer-go/mercer/internal/compute/check"
+	"github.com/mercer-go/mercer/internal/compute/dense"
+	"github.com/mercer-go/mercer/internal/compute/moments"
+	"github.com/mercer-go/mercer/internal/compute/parallel"
 	"github.com/mercer-go/mercer/run"
 )
 
@@ -83,8 +83,7 @@ func (r *Regression) Add(predicted, actual []float64) error {
 		r.squares.add(size * size)
 		copy(rows.Row(i), []float64{size * size, y, y * y})
 	}
-	r.joint.Merge(moments.Of(parallel.New(context.Background(), run.Budget{Threads: 1}), nil, rows))
-	return nil
+	return r.joint.Merge(moments.Of(parallel.New(context.Background(), run.Budget{Threads: 1}), nil, rows))
 }
 
 func (r *Regression) ready(confidence float64) error {

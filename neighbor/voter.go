@@ -1,6 +1,6 @@
 package neighbor
 
-import "github.com/mercer-go/mercer/internal/dense"
+import "github.com/mercer-go/mercer/internal/compute/dense"
 
 // A voter turns neighbours into a prediction. It is for one goroutine.
 type voter struct {

@@ -4,10 +4,10 @@ import (
 	"math"
 	"math/rand/v2"
 
-	"github.com/mercer-go/mercer/internal/check"
-	"github.com/mercer-go/mercer/internal/dense"
-	"github.com/mercer-go/mercer/internal/parallel"
-	"github.com/mercer-go/mercer/internal/simd"
+	"github.com/mercer-go/mercer/internal/compute/check"
+	"github.com/mercer-go/mercer/internal/compute/dense"
+	"github.com/mercer-go/mercer/internal/compute/parallel"
+	"github.com/mercer-go/mercer/internal/compute/simd"
 )
 
 func (a analysis) random() *rand.Rand { return rand.New(rand.NewPCG(a.Seed, 0)) }

@@ -1,11 +1,13 @@
 // Package run holds what every Mercer computation shares: the resources it may use, the report it gives of its
-// solver, and the errors it returns.
+// solver and its tuning, and the warnings and errors it returns.
 package run
 
 import (
 	"runtime"
 	"runtime/debug"
 	"sync"
+
+	"github.com/KimMachineGun/automemlimit/memlimit"
 )
 
 // Budget limits the resources of one call. The zero value uses every core and half of the machine's memory.
@@ -38,7 +40,20 @@ func (b Budget) Bytes() int64 {
 	return defaultMemory()
 }
 
-var defaultMemory = sync.OnceValue(func() int64 { return min(machineMemory(), debug.SetMemoryLimit(-1)) / 2 })
+// assumedMemory is that of a modest laptop, for a system that does not say what it has.
+const assumedMemory = 8 << 30
+
+var defaultMemory = sync.OnceValue(func() int64 {
+	memory, err := memlimit.FromSystem()
+	if err != nil {
+		memory = assumedMemory
+	}
+	if limit, err := memlimit.FromCgroup(); err == nil {
+		memory = min(memory, limit)
+	}
+	runtimeLimit := debug.SetMemoryLimit(-1) // a negative limit only reads the present one
+	return min(int64(memory), runtimeLimit) / 2
+})
 
 // Fits reports whether that many bytes are within the budget. Needs are float64 so that they cannot overflow.
 func (b Budget) Fits(bytes float64) bool { return bytes <= float64(b.Bytes()) }

@@ -57,11 +57,13 @@ func (e *MemoryError) Error() string {
 }
 
 func size(bytes float64) string {
-	unit := 0
-	for ; bytes >= 1000 && unit < 5; unit++ {
-		bytes /= 1000
+	const kilo = 1000
+	units := []string{"B", "kB", "MB", "GB", "TB", "PB"}
+	for bytes >= kilo && len(units) > 1 {
+		bytes /= kilo
+		units = units[1:]
 	}
-	return fmt.Sprintf("%.3g %s", bytes, []string{"B", "kB", "MB", "GB", "TB", "PB"}[unit])
+	return fmt.Sprintf("%.3g %s", bytes, units[0])
 }
 
 // ConvergenceError is a solver that stopped short of its tolerance.

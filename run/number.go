@@ -10,7 +10,7 @@ type Number float64
 
 // MarshalJSON writes the number, or null.
 func (n Number) MarshalJSON() ([]byte, error) {
-	if !(!math.IsNaN(float64(n)) && !math.IsInf(float64(n), 0)) {
+	if math.IsNaN(float64(n)) || math.IsInf(float64(n), 0) {
 		return []byte("null"), nil
 	}
 	return json.Marshal(float64(n))

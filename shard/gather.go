@@ -7,8 +7,8 @@ import (
 
 	"gonum.org/v1/gonum/stat/sampleuv"
 
-	"github.com/mercer-go/mercer/internal/archive"
-	"github.com/mercer-go/mercer/internal/dense"
+	"github.com/mercer-go/mercer/internal/compute/dense"
+	"github.com/mercer-go/mercer/internal/file/archive"
 	"github.com/mercer-go/mercer/table"
 )
 

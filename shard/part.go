@@ -10,8 +10,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/mercer-go/mercer/internal/archive"
-	"github.com/mercer-go/mercer/internal/check"
+	"github.com/mercer-go/mercer/internal/compute/check"
+	"github.com/mercer-go/mercer/internal/file/archive"
 )
 
 // A Part is the summary of some consecutive shards, in one round of one plan.

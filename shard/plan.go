@@ -11,8 +11,8 @@ import (
 	"reflect"
 	"slices"
 
-	"github.com/mercer-go/mercer/internal/archive"
-	"github.com/mercer-go/mercer/internal/check"
+	"github.com/mercer-go/mercer/internal/compute/check"
+	"github.com/mercer-go/mercer/internal/file/archive"
 	"github.com/mercer-go/mercer/table"
 )
 

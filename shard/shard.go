@@ -13,7 +13,7 @@ import (
 	"iter"
 	"os"
 
-	"github.com/mercer-go/mercer/internal/check"
+	"github.com/mercer-go/mercer/internal/compute/check"
 	"github.com/mercer-go/mercer/run"
 	"github.com/mercer-go/mercer/table"
 )

@@ -6,8 +6,8 @@ import (
 	"slices"
 
 	"github.com/mercer-go/mercer/feature"
-	"github.com/mercer-go/mercer/internal/dense"
-	"github.com/mercer-go/mercer/internal/parallel"
+	"github.com/mercer-go/mercer/internal/compute/dense"
+	"github.com/mercer-go/mercer/internal/compute/parallel"
 	"github.com/mercer-go/mercer/run"
 	"github.com/mercer-go/mercer/table"
 )
@@ -74,7 +74,7 @@ type Survey struct {
 type Census struct {
 	Tallies       []feature.Tally
 	Rows, LeftOut int
-	Notes         []string
+	Warnings      run.Warnings
 	SparseBase    *int
 }
 
@@ -109,7 +109,7 @@ func (c *Census) add(team parallel.Team, s *Survey, all *table.Table) error {
 		j, _ := all.Find(name) // the filter found it
 		chosen = append(chosen, j)
 	}
-	next := &Census{Notes: append(all.Notes(), all.ColumnNotes(chosen)...), SparseBase: all.SparseBase()}
+	next := &Census{Warnings: all.Warnings(chosen...), SparseBase: all.SparseBase()}
 	if next.LeftOut, _ = all.Dims(); t != nil {
 		next.Rows, _ = t.Dims()
 		next.LeftOut -= next.Rows
@@ -130,11 +130,7 @@ func (c *Census) Merge(summary Summary) error {
 			return err
 		}
 	}
-	for _, note := range next.Notes {
-		if len(c.Notes) < 20 && !slices.Contains(c.Notes, note) {
-			c.Notes = append(c.Notes, note)
-		}
-	}
+	c.Warnings = c.Warnings.With(next.Warnings...)
 	c.Rows, c.LeftOut, c.SparseBase = c.Rows+next.Rows, c.LeftOut+next.LeftOut, cmp.Or(c.SparseBase, next.SparseBase)
 	return nil
 }

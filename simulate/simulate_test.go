@@ -7,7 +7,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/mercer-go/mercer/internal/testkit"
+	"github.com/mercer-go/mercer/internal/dev/testkit"
 	"github.com/mercer-go/mercer/simulate"
 )
 

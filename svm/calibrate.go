@@ -7,9 +7,9 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/mercer-go/mercer/internal/classes"
-	"github.com/mercer-go/mercer/internal/dense"
-	"github.com/mercer-go/mercer/internal/softmax"
+	"github.com/mercer-go/mercer/internal/compute/classes"
+	"github.com/mercer-go/mercer/internal/compute/dense"
+	"github.com/mercer-go/mercer/internal/solver/softmax"
 )
 
 func (d *data) shuffled(seed uint64) []int { return rand.New(rand.NewPCG(seed, 0)).Perm(d.x.Rows) }

@@ -4,10 +4,10 @@ import (
 	"math"
 	"slices"
 
-	"github.com/mercer-go/mercer/internal/dense"
-	"github.com/mercer-go/mercer/internal/parallel"
-	"github.com/mercer-go/mercer/internal/simd"
-	"github.com/mercer-go/mercer/internal/tile"
+	"github.com/mercer-go/mercer/internal/compute/dense"
+	"github.com/mercer-go/mercer/internal/compute/parallel"
+	"github.com/mercer-go/mercer/internal/compute/simd"
+	"github.com/mercer-go/mercer/internal/compute/tile"
 	"github.com/mercer-go/mercer/run"
 )
 

@@ -4,10 +4,10 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/mercer-go/mercer/internal/dense"
-	"github.com/mercer-go/mercer/internal/simd"
-	"github.com/mercer-go/mercer/internal/spectral"
-	"github.com/mercer-go/mercer/internal/tile"
+	"github.com/mercer-go/mercer/internal/compute/dense"
+	"github.com/mercer-go/mercer/internal/compute/simd"
+	"github.com/mercer-go/mercer/internal/compute/tile"
+	"github.com/mercer-go/mercer/internal/solver/spectral"
 	"github.com/mercer-go/mercer/kernel"
 )
 
@@ -26,7 +26,7 @@ type machine struct {
 
 func (d *data) machine(k kernel.Kernel, tolerance float64, use func(row int) bool) (m *machine, err error) {
 	m = &machine{data: d, kernel: k, tolerance: cmp.Or(tolerance, 1e-3), members: make([][]int, len(d.labels))}
-	if m.formula, err = kernel.Compile(k, d.x.Cols); err != nil {
+	if m.formula, err = tile.Compile(k, d.x.Cols); err != nil {
 		return nil, err
 	}
 	for row, class := range d.indexes {

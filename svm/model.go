@@ -9,10 +9,11 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/mercer-go/mercer/internal/archive"
-	"github.com/mercer-go/mercer/internal/check"
-	"github.com/mercer-go/mercer/internal/dense"
-	"github.com/mercer-go/mercer/internal/rowwise"
+	"github.com/mercer-go/mercer/internal/compute/check"
+	"github.com/mercer-go/mercer/internal/compute/dense"
+	"github.com/mercer-go/mercer/internal/compute/rowwise"
+	"github.com/mercer-go/mercer/internal/compute/tile"
+	"github.com/mercer-go/mercer/internal/file/archive"
 	"github.com/mercer-go/mercer/kernel"
 	"github.com/mercer-go/mercer/run"
 )
@@ -195,7 +196,7 @@ func Load(r io.Reader) (*Model, error) {
 		return nil, err
 	}
 	m.kernel, err = kernel.Parse(m.facts.Kernel)
-	formula, errKernel := kernel.Compile(m.kernel, m.vectors.Cols)
+	formula, errKernel := tile.Compile(m.kernel, m.vectors.Cols)
 	if err := cmp.Or(err, errKernel); err != nil {
 		return nil, archive.Damaged("%v", err)
 	}

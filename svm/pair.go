@@ -3,8 +3,8 @@ package svm
 import (
 	"math"
 
-	"github.com/mercer-go/mercer/internal/check"
-	"github.com/mercer-go/mercer/internal/dense"
+	"github.com/mercer-go/mercer/internal/compute/check"
+	"github.com/mercer-go/mercer/internal/compute/dense"
 )
 
 // A pair is the problem between two classes, in the signed dual: with the first class negative, maximise

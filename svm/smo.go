@@ -4,8 +4,8 @@ import (
 	"math"
 	"sync"
 
-	"github.com/mercer-go/mercer/internal/dense"
-	"github.com/mercer-go/mercer/internal/simd"
+	"github.com/mercer-go/mercer/internal/compute/dense"
+	"github.com/mercer-go/mercer/internal/compute/simd"
 )
 
 // workingSet is how many coefficients move at a time. Their kernel matrix stays in the L2 cache.

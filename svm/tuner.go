@@ -11,10 +11,11 @@ import (
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat"
 
-	"github.com/mercer-go/mercer/internal/check"
-	"github.com/mercer-go/mercer/internal/classes"
-	"github.com/mercer-go/mercer/internal/dense"
-	"github.com/mercer-go/mercer/internal/parallel"
+	"github.com/mercer-go/mercer/internal/compute/check"
+	"github.com/mercer-go/mercer/internal/compute/classes"
+	"github.com/mercer-go/mercer/internal/compute/dense"
+	"github.com/mercer-go/mercer/internal/compute/parallel"
+	"github.com/mercer-go/mercer/internal/compute/tile"
 	"github.com/mercer-go/mercer/kernel"
 	"github.com/mercer-go/mercer/run"
 )
@@ -85,7 +86,7 @@ func (s *search) run(gamma float64) (best Trial, err error) {
 	if s.x.Rows < 5 {
 		return best, check.Data("tuning needs at least 5 rows, and there are %d: give the bandwidth and the cost", s.x.Rows)
 	}
-	formula, err := kernel.Compile(kernel.WithGamma(s.Classifier.Kernel, gamma), s.x.Cols)
+	formula, err := tile.Compile(kernel.WithGamma(s.Classifier.Kernel, gamma), s.x.Cols)
 	if err != nil {
 		return best, err
 	}

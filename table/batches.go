@@ -3,11 +3,8 @@ package table
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"iter"
-	"regexp"
-	"slices"
 )
 
 // batchCells is about how many cells make a batch.
@@ -108,23 +105,4 @@ func (t *Table) Pieces(width int) iter.Seq[*Table] {
 			}
 		}
 	}
-}
-
-var countOfRows = regexp.MustCompile(`\d+( row\(s\)| missing value\(s\))`)
-
-// JoinWarnings adds the warnings about a batch to those about earlier ones. Those that count rows add up.
-func JoinWarnings(earlier, next []string) []string {
-	for _, warning := range next {
-		shape := countOfRows.ReplaceAllString(warning, "$1")
-		at := slices.IndexFunc(earlier, func(other string) bool { return countOfRows.ReplaceAllString(other, "$1") == shape })
-		if at < 0 {
-			earlier = append(earlier, warning)
-			continue
-		}
-		var before, more int
-		_, _ = fmt.Sscan(countOfRows.FindString(earlier[at]), &before) // without a count, nothing is replaced
-		_, _ = fmt.Sscan(countOfRows.FindString(warning), &more)
-		earlier[at] = countOfRows.ReplaceAllString(warning, fmt.Sprint(before+more, "${1}"))
-	}
-	return earlier
 }

@@ -10,7 +10,7 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/mercer-go/mercer/internal/testkit"
+	"github.com/mercer-go/mercer/internal/dev/testkit"
 	"github.com/mercer-go/mercer/run"
 	"github.com/mercer-go/mercer/table"
 )
@@ -34,7 +34,7 @@ func TestBatchesMakeUpTheTable(t *testing.T) {
 		}
 		joined, err := table.Concat(batches[0], batches[1:]...)
 		testkit.Must(t, err)
-		if len(batches) < 2 || !mat.Equal(joined.Values(), whole.Values()) || !slices.Equal(joined.Notes(), whole.Notes()) {
+		if len(batches) < 2 || !mat.Equal(joined.Values(), whole.Values()) || !slices.Equal(joined.Warnings(), whole.Warnings()) {
 			t.Errorf("%d batches differ from the table", len(batches))
 		}
 		testkit.Fails[*run.DataError](t, joined.Fault(rows-1, 0, "x"), whole.Fault(rows-1, 0, "x").Error())
@@ -126,7 +126,7 @@ func TestARowOfTotalsIsSkipped(t *testing.T) {
 	for last, want := range map[string]int{"Total;;39": 12, ";TOTAL:;39,00": 12, ";;39": 12, "2026-01-07;Total;7": 13, "2026-01-07;;39": 13} {
 		got, err := table.Reader{}.Read(t.Context(), strings.NewReader(rows+last), "f")
 		testkit.Must(t, err)
-		if n, _ := got.Dims(); n != want || len(got.Notes()) != 13-want || want == 12 && (got.Column(0).Fault != nil || len(got.Column(1).Levels)+got.Column(1).Missing != 2) {
+		if n, _ := got.Dims(); n != want || len(got.Warnings()) != 13-want || want == 12 && (got.Column(0).Fault != nil || len(got.Column(1).Levels)+got.Column(1).Missing != 2) {
 			t.Errorf("after %q there are %d rows, with %v", last, n, got.Column(1))
 		}
 	}

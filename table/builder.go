@@ -6,8 +6,9 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/mercer-go/mercer/internal/check"
-	"github.com/mercer-go/mercer/internal/dense"
+	"github.com/mercer-go/mercer/internal/compute/check"
+	"github.com/mercer-go/mercer/internal/compute/dense"
+	"github.com/mercer-go/mercer/run"
 )
 
 // A builder joins parts into a table.
@@ -74,8 +75,8 @@ func (b *builder) finish() (*Table, error) {
 			b.tallies[j].missing -= empty
 		}
 	}
-	notes := b.dropTotals()
-	t := &Table{notes: notes, columns: b.columns, values: dense.Shape(b.values, len(b.values)/b.width, b.width), origins: b.origins}
+	warnings := b.dropTotals()
+	t := &Table{warnings: warnings, columns: b.columns, values: dense.Shape(b.values, len(b.values)/b.width, b.width), origins: b.origins}
 	if t.values.Rows == 0 && b.rowsBefore > 0 {
 		return nil, nil
 	}
@@ -92,7 +93,7 @@ func (b *builder) finish() (*Table, error) {
 	}
 	if len(b.titles) > 0 && b.rowsBefore == 0 {
 		title := strings.TrimSpace(strings.Join(b.titles[0].cells, " "))
-		t.notes = append(t.notes, fmt.Sprintf("%s: skipped %d line(s) above the table, from %.60q", b.name, len(b.titles), title))
+		t.warnings = append(t.warnings, run.Warning{Kind: run.SkippedTitle, File: b.name, Count: len(b.titles), Detail: fmt.Sprintf("%.60q", title)})
 	}
 	b.dropUnnamed(t)
 	return t, nil
@@ -136,7 +137,7 @@ func (b *builder) dropUnnamed(t *Table) {
 		case unnamed && c.Missing == t.values.Rows:
 		case unnamed && j == 0 && b.width > 1 && b.distinct(0) == len(b.body):
 			if b.rowsBefore == 0 {
-				t.notes = append(t.notes, b.name+": skipped the first column, which has no name and labels the rows")
+				t.warnings = append(t.warnings, run.Warning{Kind: run.SkippedRowNames, File: b.name})
 			}
 		default:
 			keep = append(keep, j)

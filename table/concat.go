@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"fmt"
 
-	"github.com/mercer-go/mercer/internal/dense"
+	"github.com/mercer-go/mercer/internal/compute/dense"
 	"github.com/mercer-go/mercer/run"
 )
 
@@ -62,7 +62,8 @@ func ConcatColumns(names []string, all ...*Table) (*Table, error) {
 				out.origins = append(out.origins, o)
 			}
 		}
-		top, out.notes = top+t.values.Rows, append(out.notes, t.notes...)
+		top += t.values.Rows
+		out.warnings = append(out.warnings, t.warnings...)
 	}
 	for j, c := range out.columns {
 		if c.Kind == Category {

@@ -3,8 +3,8 @@ package table
 import (
 	"bytes"
 
-	"github.com/mercer-go/mercer/internal/check"
-	"github.com/mercer-go/mercer/internal/stream"
+	"github.com/mercer-go/mercer/internal/compute/check"
+	"github.com/mercer-go/mercer/internal/file/stream"
 )
 
 // The first sampleBytes of a text file decide its layout, or the first liveLines of a live one.

@@ -12,7 +12,7 @@ import (
 	parquetgo "github.com/parquet-go/parquet-go"
 	"github.com/xuri/excelize/v2"
 
-	"github.com/mercer-go/mercer/internal/testkit"
+	"github.com/mercer-go/mercer/internal/dev/testkit"
 	"github.com/mercer-go/mercer/run"
 	"github.com/mercer-go/mercer/table"
 	"github.com/mercer-go/mercer/table/parquet"

@@ -10,8 +10,8 @@ import (
 
 	"codeberg.org/sbinet/npyio/npy"
 
-	"github.com/mercer-go/mercer/internal/check"
-	"github.com/mercer-go/mercer/internal/dense"
+	"github.com/mercer-go/mercer/internal/compute/check"
+	"github.com/mercer-go/mercer/internal/compute/dense"
 )
 
 // A decoder converts the start of raw to fill dst.

@@ -10,7 +10,7 @@ import (
 	"os"
 	"slices"
 
-	"github.com/mercer-go/mercer/internal/parallel"
+	"github.com/mercer-go/mercer/internal/compute/parallel"
 	"github.com/mercer-go/mercer/run"
 )
 

@@ -9,8 +9,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/mercer-go/mercer/internal/check"
-	"github.com/mercer-go/mercer/internal/dense"
+	"github.com/mercer-go/mercer/internal/compute/check"
+	"github.com/mercer-go/mercer/internal/compute/dense"
 )
 
 var sparseLine = regexp.MustCompile(`^[-+]?[\d.]+([eE][-+]?\d+)?\s+(qid:\d+\s+)?\d+:`)

@@ -6,6 +6,8 @@ import (
 	"unicode/utf8"
 
 	"golang.org/x/text/unicode/norm"
+
+	"github.com/mercer-go/mercer/run"
 )
 
 // Fold returns what the spellings of one label have in common. It ignores letter case, the Unicode form of
@@ -16,7 +18,7 @@ func Fold(label string) string {
 
 // Spellings returns, for each level with that count, the index of the commonest spelling of its label, and a note on any
 // that differ. A code of one or two letters that is common both ways stays apart, since "Aa" and "aa" can be different things.
-func Spellings(levels []string, counts []int) (usual []int, note string) {
+func Spellings(levels []string, counts []int) (usual []int, note run.Warning) {
 	commonest, folded := make(map[string]int, len(levels)), make([]string, len(levels))
 	for code, level := range levels {
 		folded[code] = Fold(level)
@@ -29,9 +31,9 @@ func Spellings(levels []string, counts []int) (usual []int, note string) {
 		switch {
 		case best == code:
 		case utf8.RuneCountInString(level) < 3 && 5*counts[code] > counts[best]:
-			note, best = fmt.Sprintf("%q and %q count as different categories", level, levels[best]), code
+			note, best = run.Warning{Kind: run.KeptSpellings, Detail: fmt.Sprintf("%q and %q", level, levels[best])}, code
 		default:
-			note = fmt.Sprintf("took spellings such as %.40q for %.40q", level, levels[best])
+			note = run.Warning{Kind: run.JoinedSpellings, Detail: fmt.Sprintf("%.40q for %.40q", level, levels[best])}
 		}
 		usual = append(usual, best)
 	}
@@ -48,7 +50,7 @@ func (t *Table) joinSpellings(col int) {
 		}
 	}
 	usual, note := Spellings(c.Levels, counts)
-	if note == "" {
+	if note.Kind == "" {
 		return
 	}
 	var levels []string
@@ -64,5 +66,6 @@ func (t *Table) joinSpellings(col int) {
 			t.values.Set(i, col, codes[int(v)])
 		}
 	}
-	c.Levels, c.Note = levels, fmt.Sprintf("column %q: %s", c.Name, note)
+	note.Column = c.Name
+	c.Levels, c.Warnings = levels, run.Warnings{note}
 }

@@ -13,8 +13,8 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/mercer-go/mercer/internal/check"
-	"github.com/mercer-go/mercer/internal/dense"
+	"github.com/mercer-go/mercer/internal/compute/check"
+	"github.com/mercer-go/mercer/internal/compute/dense"
 	"github.com/mercer-go/mercer/run"
 )
 
@@ -23,7 +23,7 @@ type Table struct {
 	columns    []Column
 	values     dense.Mat
 	origins    []origin
-	notes      []string
+	warnings   run.Warnings
 	sparseBase *int
 
 	indexed sync.Once
@@ -46,8 +46,8 @@ type Column struct {
 	Kind    Kind
 	Levels  []string // of a category, which the values index
 	Missing int      // cells that were empty or marked as missing
-	// Note says what the reader changed, such as joining two spellings of a level.
-	Note string
+	// Warnings says what the reader changed, such as joining two spellings of a level.
+	Warnings run.Warnings
 	// Fault is a cell that does not belong, such as a word among numbers. It matters only if the column is used.
 	Fault error
 	// DayFirst says how dates such as 01/02/2027 were read, if the column had any.
@@ -150,17 +150,13 @@ func (k Kind) Format(v float64) string {
 // Origin returns the number, from 0, that a row had in the file or the matrix that it came from.
 func (t *Table) Origin(row int) int { return t.originOf(row).advanced(row).from }
 
-// Notes says what the reader left out of the file, such as a title.
-func (t *Table) Notes() []string { return slices.Clone(t.notes) }
-
-// ColumnNotes says what the reader changed in the given columns.
-func (t *Table) ColumnNotes(columns []int) (notes []string) {
+// Warnings says what the reader left out of the file, such as a title, and what it changed in the given columns.
+func (t *Table) Warnings(columns ...int) run.Warnings {
+	var changes []run.Warning
 	for _, col := range columns {
-		if note := t.columns[col].Note; note != "" {
-			notes = append(notes, note)
-		}
+		changes = append(changes, t.columns[col].Warnings...)
 	}
-	return notes
+	return t.warnings.With(changes...)
 }
 
 // SparseBase returns the first index, 0 or 1, if the table came from an svmlight file.
@@ -168,7 +164,7 @@ func (t *Table) SparseBase() *int { return t.sparseBase }
 
 // Select returns a table of the given rows, which still name their own places in errors.
 func (t *Table) Select(rows []int) *Table {
-	out := &Table{notes: t.notes, columns: slices.Clone(t.columns), values: t.values.Gather(rows), sparseBase: t.sparseBase}
+	out := &Table{warnings: t.warnings, columns: slices.Clone(t.columns), values: t.values.Gather(rows), sparseBase: t.sparseBase}
 	for i, row := range rows {
 		if i == 0 || row != rows[i-1]+1 || t.originOf(row).row == row {
 			o := t.originOf(row).advanced(row)

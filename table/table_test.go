@@ -17,7 +17,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 	"pgregory.net/rapid"
 
-	"github.com/mercer-go/mercer/internal/testkit"
+	"github.com/mercer-go/mercer/internal/dev/testkit"
 	"github.com/mercer-go/mercer/run"
 )
 
@@ -163,7 +163,7 @@ func TestFind(t *testing.T) {
 }
 
 func TestCSVSpectrum(t *testing.T) {
-	files, _ := filepath.Glob(testkit.Shared(t, "csv-spectrum") + "/*.csv")
+	files, _ := filepath.Glob(testkit.Shared(t, "data/csv-spectrum") + "/*.csv")
 	for _, file := range files {
 		var want, got []map[string]string
 		text, err := os.ReadFile(strings.TrimSuffix(file, "csv") + "json")

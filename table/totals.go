@@ -1,16 +1,17 @@
 package table
 
 import (
-	"fmt"
 	"math"
 	"regexp"
 	"slices"
+
+	"github.com/mercer-go/mercer/run"
 )
 
 var totalsLabel = regexp.MustCompile(`(?i)^(grand |sub)?(totals?|sum|summe|gesamt|totale|totaal|all)\b`)
 
-// dropTotals removes a last row that sums the others, as a spreadsheet's often does, and returns a note if it did.
-func (b *builder) dropTotals() (notes []string) {
+// dropTotals removes a last row that sums the others, as a spreadsheet's often does, and returns a warning if it did.
+func (b *builder) dropTotals() run.Warnings {
 	rows := len(b.values)/b.width - 1
 	if rows < 2 || b.keepEmpty || b.rowsBefore > 0 || b.emit != nil && len(b.values) >= batchCells || b.Live {
 		return nil
@@ -51,7 +52,7 @@ func (b *builder) dropTotals() (notes []string) {
 			t.missing--
 		}
 	}
-	return []string{fmt.Sprintf("%s: skipped the last row, which holds the totals of the others", b.name)}
+	return run.Warnings{{Kind: run.SkippedTotals, File: b.name}}
 }
 
 func (b *builder) lastLine(row int) int {

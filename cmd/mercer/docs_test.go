@@ -12,7 +12,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/mercer-go/mercer/internal/testkit"
+	"github.com/mercer-go/mercer/internal/dev/testkit"
 )
 
 // TestCommandsInTheDocs runs every sh block, in a folder with the files that the docs imagine.

@@ -4,7 +4,7 @@ package main
 import (
 	"os"
 
-	"github.com/mercer-go/mercer/internal/cli"
+	"github.com/mercer-go/mercer/internal/app/cli"
 )
 
 func main() { os.Exit(cli.Main()) }

@@ -12,7 +12,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/mercer-go/mercer/internal/testkit"
+	"github.com/mercer-go/mercer/internal/dev/testkit"
 )
 
 // shell returns a script that runs in a new folder with a model, a large table, and an earlier output.

@@ -10,7 +10,7 @@ import (
 
 	library "github.com/parquet-go/parquet-go"
 
-	"github.com/mercer-go/mercer/internal/testkit"
+	"github.com/mercer-go/mercer/internal/dev/testkit"
 	"github.com/mercer-go/mercer/table"
 	"github.com/mercer-go/mercer/table/parquet"
 )

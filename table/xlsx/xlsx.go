@@ -11,7 +11,7 @@ import (
 
 	"github.com/xuri/excelize/v2"
 
-	"github.com/mercer-go/mercer/internal/check"
+	"github.com/mercer-go/mercer/internal/compute/check"
 	"github.com/mercer-go/mercer/table"
 )
 

@@ -1,0 +1,190 @@
+// Package cli is the mercer command: flags, files, text and JSON. It holds no statistics.
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"os"
+	"os/signal"
+	"runtime"
+	"runtime/debug"
+	"sync/atomic"
+	"syscall"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/mercer-go/mercer/internal/compute/check"
+	"github.com/mercer-go/mercer/internal/compute/simd"
+	"github.com/mercer-go/mercer/run"
+	"github.com/mercer-go/mercer/table"
+	"github.com/mercer-go/mercer/table/parquet"
+	"github.com/mercer-go/mercer/table/xlsx"
+)
+
+// The exit codes.
+const (
+	done        = 0
+	failed      = 1
+	misused     = 2
+	differs     = 3
+	interrupted = 130
+)
+
+const ballast = 16 << 20
+
+// An app is one run of the command: the flags that every subcommand has, and its clock and progress bar.
+type app struct {
+	ctx           context.Context
+	json, timings bool
+	seed          uint64
+	confidence    *float64
+	columns, drop []string
+	budget        run.Budget
+	reader        table.Reader
+	sheet         string
+
+	started  bool                   // past the parsing of arguments
+	found    bool                   // a difference, under --check
+	plan     *planning              // nil unless the command is that of one
+	scratch  atomic.Pointer[string] // the path of a copy of stdin
+	clock    clock
+	progress progress
+}
+
+// Main runs the command line of this process, and returns its exit code.
+func Main() int {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	// Untouched, this costs no memory, and it spares a small job every garbage collection.
+	defer runtime.KeepAlive(make([]byte, ballast))
+	a := &app{ctx: ctx}
+	finished := make(chan error, 1)
+	go func() { finished <- a.command().Execute() }()
+
+	var err error
+	select {
+	case err = <-finished:
+	case <-ctx.Done():
+		select {
+		case err = <-finished:
+		case <-time.After(time.Second): // it is waiting on input that may never come
+			err = ctx.Err()
+		}
+	}
+	a.progress.clear()
+	if path := a.scratch.Load(); path != nil {
+		_ = os.Remove(*path) // it is scratch
+	}
+	if err != nil {
+		return a.fail(err)
+	}
+	if a.timings && a.started {
+		fmt.Fprintln(os.Stderr, a.clock.String())
+	}
+	if a.found {
+		return differs
+	}
+	return done
+}
+
+// errMisuse is bad usage that shows only once a command has started.
+type errMisuse struct{ error }
+
+func (a *app) fail(err error) int {
+	if errors.Is(err, context.Canceled) {
+		fmt.Fprintln(os.Stderr, "mercer: interrupted")
+		return interrupted
+	}
+	if setting, ok := errors.AsType[*run.SettingError](err); ok {
+		fmt.Fprintf(os.Stderr, "mercer: --%s\n", printable(setting.Error()))
+		return misused
+	}
+	if _, misuse := errors.AsType[errMisuse](err); misuse || !a.started {
+		fmt.Fprintf(os.Stderr, "mercer: %v\nRun \"mercer help\" for usage.\n", err)
+		return misused
+	}
+	fmt.Fprintln(os.Stderr, "mercer:", printable(err.Error()))
+	return failed
+}
+
+func (a *app) command() *cobra.Command {
+	root := &cobra.Command{
+		Use:           "mercer",
+		Short:         "Statistical learning, with an error bar on every answer",
+		Example:       "  mercer fit diamonds.csv --target price -o price.mercer\n  mercer predict price.mercer new.csv",
+		Version:       version(),
+		SilenceErrors: true,
+		SilenceUsage:  true,
+		PersistentPreRunE: func(c *cobra.Command, _ []string) error {
+			if err := cmp.Or(c.ValidateRequiredFlags(), c.ValidateFlagGroups()); err != nil {
+				return err
+			}
+			return a.start()
+		},
+	}
+	f := root.PersistentFlags()
+	f.BoolVar(&a.json, "json", false, "print one JSON object, at full precision")
+	f.BoolVar(&a.timings, "timings", false, "end stderr with the seconds spent reading, computing and writing")
+	f.Uint64Var(&a.seed, "seed", 0, "seed of every random choice")
+	f.IntVar(&a.budget.Threads, "threads", 0, "most threads to use (default: all cores)")
+	f.Var(parsed(&a.budget.Memory, "size", parseSize), "memory", "memory to work in, such as 512MB; larger data stream (default: half the machine's)")
+	f.Var(optional(&a.confidence, "level", parseFloat), "confidence", "level of every interval (default 0.95, or the saved model's)")
+	f.StringSliceVar(&a.columns, "columns", nil, "use only these columns")
+	f.StringSliceVar(&a.drop, "drop", nil, "leave out these columns")
+	f.StringSliceVar(&a.reader.Categories, "categories", nil, "read these columns as categories, even if they hold numbers")
+	f.Var(parsed(&a.reader.Decimal, "mark", parseMark), "decimal", `decimal mark, "." or "," (default: found from the file)`)
+	f.Var(optional(&a.reader.Header, "yes|no", either("yes", "no")), "header", "whether the first row names the columns (default: found from the file)")
+	f.Var(optional(&a.reader.DayFirst, "dmy|mdy", either("dmy", "mdy")), "dates", "order of a date such as 01/02/2027 (default: found from the file)")
+	f.StringVar(&a.sheet, "sheet", "", "sheet of an xlsx workbook (default: the first with any cells)")
+	root.AddCommand(a.fitCommand(), a.predictCommand(), a.evalCommand(), a.inspectCommand(), a.reduceCommand(),
+		a.compareCommand(), a.watchCommand(), a.distinctCommand(), a.boundCommand(), a.solveCommand(), a.simulateCommand(), a.shardCommand())
+	return root
+}
+
+func (a *app) start() error {
+	if err := cmp.Or(check.Fraction("confidence", a.level()), check.NonNegative("threads", a.budget.Threads)); err != nil {
+		return err
+	}
+	if a.budget.Threads > 0 {
+		runtime.GOMAXPROCS(a.budget.Workers())
+	}
+	a.budget.Progress = a.progress.start()
+	a.reader.Formats = []table.Format{parquet.Format(), xlsx.Format(a.sheet)}
+	a.reader.Budget, a.started, a.clock.start = a.budget, true, time.Now()
+	return nil
+}
+
+func (a *app) level() float64 {
+	if a.confidence == nil {
+		return 0.95
+	}
+	return *a.confidence
+}
+
+// alpha returns 1 − level, without the noise of the subtraction.
+func (a *app) alpha() float64 { return math.Round((1-a.level())*1e15) / 1e15 }
+
+func version() string {
+	release := "unknown"
+	if info, ok := debug.ReadBuildInfo(); ok {
+		release = info.Main.Version
+	}
+	return fmt.Sprintf("%s, %s/%s, %s kernels", release, runtime.GOOS, runtime.GOARCH, simd.Path())
+}
+
+// takes checks that a command has the named arguments. There may be several of DATA.
+func takes(names ...string) cobra.PositionalArgs {
+	return func(c *cobra.Command, args []string) error {
+		if len(args) < len(names) {
+			return fmt.Errorf("%s needs %s: mercer %s", c.Name(), names[len(args)], c.Use)
+		}
+		if names[len(names)-1] == "DATA" {
+			return nil
+		}
+		return cobra.MaximumNArgs(len(names))(c, args)
+	}
+}

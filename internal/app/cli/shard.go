@@ -1,0 +1,234 @@
+package cli
+
+import (
+	"bufio"
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/mercer-go/mercer/internal/compute/check"
+	"github.com/mercer-go/mercer/internal/file/archive"
+	"github.com/mercer-go/mercer/run"
+	"github.com/mercer-go/mercer/shard"
+)
+
+// A planning is an ordinary command that runs on a plan, in place of its files.
+type planning struct {
+	*shard.Plan
+	command []string
+	parts   []int // by file argument: how many shards it stands for
+}
+
+// source makes the plan on the first run. A folder stands for its files.
+func (p *planning) source(paths []string, refusal error) (shard.Source, error) {
+	if refusal != nil || p.Plan != nil {
+		return p.Plan, refusal
+	}
+	if p.parts != nil && len(p.parts) != len(paths) {
+		return nil, check.Refuse("parts", fmt.Sprintf("%d count(s), one for each file of the command", len(paths)), p.parts)
+	}
+	var shards []string
+	for i, path := range paths {
+		names, err := shardsOf(path, p.parts, i)
+		if err != nil {
+			return nil, err
+		}
+		if shards = append(shards, names...); i == 0 {
+			p.command = append([]string{strconv.Itoa(len(names))}, p.command...)
+		}
+	}
+	p.Plan = shard.NewPlan(shards, p.command)
+	return p.Plan, nil
+}
+
+// first returns how many shards the first file stood for. It is kept before the command's words.
+func (p *planning) first() int {
+	count, _ := strconv.Atoi(p.Command()[0]) // compare refuses a 0
+	return count
+}
+
+func shardsOf(path string, parts []int, index int) (names []string, err error) {
+	if parts != nil {
+		for part := range parts[index] {
+			names = append(names, fmt.Sprintf("%s#%d", path, part))
+		}
+		return names, check.Positive("parts", float64(parts[index]))
+	}
+	if path, err = filepath.Abs(path); err != nil {
+		return nil, err
+	}
+	if info, err := os.Stat(path); err != nil || !info.IsDir() {
+		return []string{path}, err
+	}
+	entries, err := os.ReadDir(path)
+	for _, entry := range entries {
+		if !entry.IsDir() && !strings.ContainsAny(entry.Name()[:1], "._") { // as Spark and Hadoop mark what is not data
+			names = append(names, filepath.Join(path, entry.Name()))
+		}
+	}
+	if err == nil && names == nil {
+		err = fmt.Errorf("the folder %s has no files", path)
+	}
+	return names, err
+}
+
+func (a *app) shardCommand() *cobra.Command {
+	c := &cobra.Command{
+		Use:   "shard",
+		Short: "Run fit, reduce, compare or distinct on many machines, a round at a time",
+		Example: `  mercer shard plan job.plan -- fit sales/ --target price --method ridge -o price.mercer
+  while shards=$(mercer shard list job.plan) && [ -n "$shards" ]; do
+    for i in $shards; do mercer shard map job.plan $i -o $i.part; done
+    mercer shard merge job.plan *.part || break
+  done`,
+		Args: cobra.NoArgs,
+		RunE: func(c *cobra.Command, _ []string) error { return c.Help() },
+	}
+	var parts []int
+	var output string
+	plan := &cobra.Command{
+		Use:     "plan PLAN -- COMMAND...",
+		Short:   "Write the plan of a command, whose files, or the files in its folders, are the shards",
+		Example: "  mercer shard plan job.plan -- distinct logs/ --column user",
+		Args:    cobra.MinimumNArgs(2),
+		RunE: func(_ *cobra.Command, args []string) error {
+			if err := checkOutput(args[0], args[1:]); err != nil {
+				return err
+			}
+			return a.resume(args[0], &planning{command: args[1:], parts: parts}, args[1:])
+		},
+	}
+	plan.Flags().IntSliceVar(&parts, "parts", nil, "let each file of the command name this many shards, whose data map will be given")
+	list := &cobra.Command{
+		Use:     "list PLAN",
+		Short:   "Print the number of each shard that the next round needs, or nothing once the plan is done",
+		Example: "  mercer shard list job.plan",
+		Args:    takes("PLAN"),
+		RunE:    a.withPlan(a.listShards),
+	}
+	mapper := &cobra.Command{
+		Use:     "map PLAN SHARD [DATA] -o PART",
+		Short:   "Summarise one shard for the plan's round",
+		Example: "  mercer shard map job.plan 0 -o 0.part",
+		Args:    cobra.RangeArgs(2, 3),
+		RunE:    a.withPlan(func(p *shard.Plan, args []string) error { return a.mapShard(p, args, output) }),
+	}
+	mapper.Flags().StringVarP(&output, "output", "o", "", "file for the summary")
+	_ = mapper.MarkFlagRequired("output") // it exists
+	merge := &cobra.Command{
+		Use:     "merge PLAN PART...",
+		Short:   "Join the summaries of all the shards, and move the plan to its next round or finish its command",
+		Example: "  mercer shard merge job.plan *.part",
+		Args:    cobra.MinimumNArgs(1),
+		RunE:    a.withPlan(func(p *shard.Plan, args []string) error { return a.mergeParts(p, args, output) }),
+	}
+	merge.Flags().StringVarP(&output, "output", "o", "", "join only some consecutive shards, into this part")
+	c.AddCommand(plan, list, mapper, merge)
+	return c
+}
+
+func (a *app) withPlan(work func(*shard.Plan, []string) error) func(*cobra.Command, []string) error {
+	return func(_ *cobra.Command, args []string) error {
+		var p *shard.Plan
+		if err := a.open(args[0], func(in io.Reader, name string) (err error) {
+			if p, err = shard.LoadPlan(bufio.NewReader(in)); err == nil {
+				err = archive.Expect(len(p.Command()) > 1)
+			}
+			return inFile(name, err)
+		}); err != nil {
+			return err
+		}
+		return work(p, args)
+	}
+}
+
+// inner returns a run of the plan's own command, with its flags parsed, and the function that completes it.
+func (a *app) inner(p *planning, words []string) (*app, func() error, error) {
+	inner := &app{ctx: a.ctx, plan: p}
+	c, rest, err := inner.command().Find(words)
+	if err != nil || !slices.Contains([]string{"fit", "reduce", "compare", "distinct"}, c.Name()) {
+		return nil, nil, errMisuse{errors.New("a plan's command must be fit, reduce, compare or distinct")}
+	}
+	if err := cmp.Or(c.ParseFlags(rest), c.ValidateArgs(c.Flags().Args()), c.ValidateFlagGroups()); err != nil {
+		return nil, nil, errMisuse{err}
+	}
+	inner.budget.Threads, inner.json = cmp.Or(a.budget.Threads, inner.budget.Threads), inner.json || a.json
+	return inner, func() error { return c.RunE(c, c.Flags().Args()) }, inner.start()
+}
+
+// resume runs the command until it needs another round or is done, and saves the plan.
+func (a *app) resume(path string, p *planning, words []string) error {
+	inner, complete, err := a.inner(p, words)
+	if err != nil {
+		return err
+	}
+	if err := complete(); err != nil && !errors.Is(err, shard.ErrPending) {
+		return err
+	}
+	a.found = inner.found
+	return a.write(path, p.Save)
+}
+
+func (a *app) listShards(p *shard.Plan, _ []string) error {
+	round, pending := p.Round()
+	shards := []string{}
+	if pending {
+		shards = p.Shards()
+	}
+	return a.show(map[string]any{"round": round, "done": !pending, "shards": shards}, nil, func(out *page) {
+		for i := range shards {
+			out.row(strconv.Itoa(i))
+		}
+	})
+}
+
+func (a *app) mapShard(p *shard.Plan, args []string, output string) error {
+	index, err := strconv.Atoi(args[1])
+	if err != nil || index < 0 || index >= len(p.Shards()) {
+		return errMisuse{fmt.Errorf("the shard must be a number from 0 to %d, not %q", len(p.Shards())-1, args[1])}
+	}
+	inner, _, err := a.inner(nil, p.Command()[1:])
+	data := append(args[2:], p.Shards()[index])[0]
+	if err := cmp.Or(err, checkOutput(output, []string{args[0], data})); err != nil {
+		return err
+	}
+	inner.limitMemory()
+	var part *shard.Part
+	if err := a.open(data, func(in io.Reader, _ string) (err error) {
+		part, err = p.Map(a.ctx, index, in, inner.reader)
+		return err
+	}); err != nil {
+		return fmt.Errorf("shard %d: %w", index, err)
+	}
+	return a.write(output, part.Save)
+}
+
+func (a *app) mergeParts(p *shard.Plan, args []string, output string) error {
+	part, err := p.Merge(args[1:]...)
+	if err := cmp.Or(checkOutput(output, args[:1]), err); err != nil {
+		return err
+	}
+	if output != "" {
+		return a.write(output, part.Save)
+	}
+	if err := p.Advance(part); err != nil {
+		return err
+	}
+	return a.resume(args[0], &planning{Plan: p}, p.Command()[1:])
+}
+
+// refuseInPlan refuses a flag that needs the rows again, where the plan finishes.
+func (a *app) refuseInPlan(flag, value string) error {
+	if a.plan != nil && value != "" {
+		return &run.SettingError{Name: flag, Problem: "cannot be part of a plan: save the model, and apply it to each shard"}
+	}
+	return nil
+}

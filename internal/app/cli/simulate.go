@@ -1,0 +1,90 @@
+package cli
+
+import (
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/mercer-go/mercer/internal/app/report"
+	"github.com/mercer-go/mercer/simulate"
+)
+
+func (a *app) simulateCommand() *cobra.Command {
+	var s simulate.Settings
+	var path string
+	var list bool
+	var all []string
+	for _, e := range simulate.Experiments() {
+		all = append(all, e.Name)
+	}
+	c := &cobra.Command{
+		Use:       "simulate [NAME...]",
+		Short:     "Set the theory beside what happens, in the named experiments or in all",
+		Example:   "  mercer simulate --list\n  mercer simulate tails ridge --report theory.html",
+		ValidArgs: all,
+		Args: func(_ *cobra.Command, names []string) (err error) {
+			for i := 0; i < len(names) && err == nil; i++ {
+				_, err = simulate.Find(names[i])
+			}
+			return err
+		},
+		RunE: func(_ *cobra.Command, names []string) error {
+			if list {
+				return a.show(map[string]any{"experiments": simulate.Experiments()}, nil, func(p *page) {
+					for _, e := range simulate.Experiments() {
+						p.row(e.Name, e.Claim)
+					}
+				})
+			}
+			if s.Seed, s.Budget = a.seed, a.budget; len(names) == 0 {
+				names = all
+			}
+			return a.simulate(s, names, path)
+		},
+	}
+	c.Flags().BoolVar(&list, "list", false, "list the experiments, and run none")
+	c.Flags().Var(parsed(&s.Trials, "count", parseCount), "trials", "at each setting (default 1000)")
+	c.Flags().StringVar(&path, "report", "", "HTML file to plot the results in")
+	return c
+}
+
+func (a *app) simulate(s simulate.Settings, names []string, path string) error {
+	if err := checkOutput(path, nil); err != nil {
+		return err
+	}
+	var results []*simulate.Result
+	s.Budget.Progress = nil
+	for i, name := range names {
+		a.budget.Advance("simulating", float64(i)/float64(len(names)))
+		r, err := s.Run(a.ctx, name)
+		if err != nil {
+			return err
+		}
+		results = append(results, r)
+	}
+	describe := func(p *page) {
+		for _, r := range results {
+			p.row(r.Name, map[bool]string{true: "holds", false: "FAILS"}[r.Holds], strings.TrimSpace(r.Claim+" "+r.Note))
+		}
+		for _, r := range results {
+			p.row()
+			p.row(append([]string{r.Name}, r.Columns...)...)
+			for i, row := range r.Rows {
+				cells := []string{""}
+				if r.Labels != nil {
+					cells[0] = r.Labels[i]
+				}
+				for _, v := range row {
+					cells = append(cells, short(v))
+				}
+				p.row(cells...)
+			}
+		}
+	}
+	if path != "" {
+		if err := a.write(path, report.Simulation{Results: results, Tables: tablesOf(describe)}.Write); err != nil || path == standardStream {
+			return err
+		}
+	}
+	return a.show(map[string]any{"experiments": results}, nil, describe)
+}

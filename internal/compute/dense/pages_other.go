@@ -1,0 +1,7 @@
+//go:build !linux
+
+package dense
+
+func adviseHugePages([]byte) {}
+
+func discardPages([]byte) {}

@@ -1,0 +1,127 @@
+package pass
+
+import (
+	"iter"
+	"slices"
+
+	"github.com/mercer-go/mercer/batch"
+	"github.com/mercer-go/mercer/internal/compute/dense"
+	"github.com/mercer-go/mercer/internal/compute/parallel"
+)
+
+func init() { Register[*gatherPass]() }
+
+// Bytes returns the memory that so many rows of a source take.
+func Bytes(source batch.Source, rows int) float64 {
+	_, features, targets := source.Dims()
+	return 8 * float64(rows) * float64(features+targets+1)
+}
+
+// GatherCopies is how many copies of its rows a gather holds at its peak: the pieces, and what they are joined into.
+const GatherCopies = 2
+
+// Hold returns all the rows in memory, or refuses the job if it would have to bring in more than fit. It returns the
+// team with the memory that is left beside them.
+func Hold(team parallel.Team, source batch.Source, job, remedy string) (Rows, parallel.Team, error) {
+	if rows, held := Held(source); held {
+		return rows, team, nil
+	}
+	n, _, _ := source.Dims()
+	if err := team.Reserve(GatherCopies*Bytes(source, n), job+", which holds all its rows,", remedy); err != nil {
+		return Rows{}, team, err
+	}
+	rows, err := Every(team, source, 1)
+	return rows, team.Beside(rows.Bytes()), err
+}
+
+// Every returns the first row and every step-th after it. Of rows in memory it returns a view.
+func Every(team parallel.Team, source batch.Source, step int) (Rows, error) {
+	if rows, held := Held(source); held {
+		return rows.Every(step), nil
+	}
+	n, _, _ := source.Dims()
+	return gather(team, source, &gatherPass{Step: step}, parallel.Pieces(n, step), nil)
+}
+
+// Gather returns a copy of some different rows, in the order given.
+func Gather(team parallel.Team, source batch.Source, rows []int) (Rows, error) {
+	if all, held := Held(source); held {
+		return all.Subset(rows), nil
+	}
+	places := dense.Indexes(len(rows))
+	slices.SortFunc(places, func(a, b int) int { return rows[a] - rows[b] })
+	return gather(team, source, &gatherPass{Rows: slices.Sorted(slices.Values(rows))}, len(rows), places)
+}
+
+// gather joins the count rows that a pass picks. If there are places, the i-th row goes to places[i].
+func gather(team parallel.Team, source batch.Source, p *gatherPass, count int, places []int) (Rows, error) {
+	picked, err := Run(team, source, p)
+	if err != nil {
+		return Rows{}, err
+	}
+	_, features, targets := source.Dims()
+	all := Rows{X: dense.New[float64](count, features), Y: dense.New[float64](count, targets)}
+	done := 0
+	for _, piece := range picked.Pieces {
+		if err := Alike(done+piece.X.Rows <= count && piece.X.Cols == features && piece.Y.Cols == targets); err != nil {
+			return Rows{}, err
+		}
+		if piece.Weights != nil && all.Weights == nil {
+			all.Weights = slices.Repeat([]float64{1}, count)
+		}
+		for i := range piece.X.Rows {
+			place := done + i
+			if places != nil {
+				place = places[place]
+			}
+			copy(all.X.Row(place), piece.X.Row(i))
+			copy(all.Y.Row(place), piece.Y.Row(i))
+			if piece.Weights != nil {
+				all.Weights[place] = piece.Weights[i]
+			}
+		}
+		done += piece.X.Rows
+	}
+	return all, Alike(done == count)
+}
+
+// A gatherPass picks the sorted Rows or, if Step is set, every such row.
+type gatherPass struct {
+	Rows []int
+	Step int
+}
+
+type pieces struct{ Pieces []Rows }
+
+func (p *gatherPass) Summarize(_ parallel.Team, batches iter.Seq[Rows]) (*pieces, error) {
+	picked := &pieces{}
+	for rows := range batches {
+		var own []int
+		if p.Step > 0 {
+			rows = rows.Every(p.Step)
+			own = dense.Indexes(rows.X.Rows)
+		} else {
+			own = Within(p.Rows, rows.First, rows.X.Rows)
+		}
+		if len(own) > 0 {
+			picked.Pieces = append(picked.Pieces, rows.Subset(own))
+		}
+	}
+	return picked, nil
+}
+
+func (p *pieces) Merge(next batch.Summary) error {
+	p.Pieces = append(p.Pieces, next.(*pieces).Pieces...)
+	return nil
+}
+
+// Within returns those of the sorted numbers that are among the count from first on, counted from there.
+func Within(sorted []int, first, count int) []int {
+	from, _ := slices.BinarySearch(sorted, first)
+	to, _ := slices.BinarySearch(sorted, first+count)
+	own := make([]int, to-from)
+	for i, number := range sorted[from:to] {
+		own[i] = number - first
+	}
+	return own
+}

@@ -1,5 +1,0 @@
-//go:build !linux
-
-package dense
-
-func adviseHugePages(_, _ uintptr) {}

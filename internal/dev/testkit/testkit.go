@@ -1,0 +1,161 @@
+// Package testkit holds what the tests of several packages share.
+package testkit
+
+import (
+	"bytes"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"hash/crc32"
+	"math"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"runtime"
+	"runtime/debug"
+	"slices"
+	"strings"
+	"testing"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/mercer-go/mercer/internal/compute/parallel"
+	"github.com/mercer-go/mercer/internal/compute/simd"
+	"github.com/mercer-go/mercer/run"
+)
+
+// EachPath runs test once for every CPU path.
+func EachPath(t *testing.T, test func(t *testing.T)) {
+	for _, name := range simd.Paths() {
+		t.Run(name, func(t *testing.T) {
+			defer simd.Force(name)()
+			test(t)
+		})
+	}
+}
+
+// Team returns a team of exactly that many threads, whatever the machine has, or of the default number for 0.
+func Team(t testing.TB, threads int) parallel.Team {
+	team := parallel.New(t.Context(), run.Budget{})
+	if threads > 0 {
+		team.Threads = threads
+	}
+	return team
+}
+
+// Normal returns a matrix of standard normal numbers.
+func Normal(seed uint64, rows, cols int) *mat.Dense {
+	rng, data := rand.New(rand.NewPCG(seed, 0)), make([]float64, rows*cols)
+	for i := range data {
+		data[i] = rng.NormFloat64()
+	}
+	return mat.NewDense(rows, cols, data)
+}
+
+// Regression returns normal inputs and targets that are smooth functions of them, plus noise of size 0.1.
+func Regression(seed uint64, rows, cols, targets int) (x, y *mat.Dense) {
+	x, y = Normal(seed, rows, cols), Normal(seed+1<<32, rows, targets)
+	y.Apply(func(i, j int, noise float64) float64 {
+		a, b := x.At(i, j%cols), x.At(i, (j+1)%cols)
+		return 3 + math.Sin(2*a) + a*b/2 + noise/10
+	}, y)
+	return x, y
+}
+
+// Near fails the test unless got is within tolerance of want.
+func Near(t testing.TB, what string, got, want, tolerance float64) {
+	t.Helper()
+	if !(math.Abs(got-want) <= tolerance) {
+		t.Errorf("%s: got %.15g, want %.15g ± %g", what, got, want, tolerance)
+	}
+}
+
+// Close fails the test unless every element of got is within tolerance of want's.
+func Close(t testing.TB, what string, got, want mat.Matrix, tolerance float64) {
+	t.Helper()
+	rows, cols := want.Dims()
+	if r, c := got.Dims(); r != rows || c != cols {
+		t.Fatalf("%s: got %d×%d, want %d×%d", what, r, c, rows, cols)
+	}
+	for i := range rows {
+		for j := range cols {
+			if g, w := got.At(i, j), want.At(i, j); !(math.Abs(g-w) <= tolerance) {
+				t.Fatalf("%s at (%d, %d): got %.15g, want %.15g ± %g", what, i, j, g, w, tolerance)
+			}
+		}
+	}
+}
+
+// Column returns values as a matrix of one column.
+func Column(values ...float64) *mat.Dense { return mat.NewDense(len(values), 1, values) }
+
+// Classification returns normal inputs and overlapping classes 0, 1, ... that depend on them. The first rows hold
+// one of each class.
+func Classification(seed uint64, rows, cols, classes int) (x, y *mat.Dense) {
+	x, y = Normal(seed, rows, cols), mat.NewDense(rows, 1, nil)
+	scores := Normal(seed+1<<32, rows, classes)
+	scores.Apply(func(i, c int, noise float64) float64 { return noise + float64(1-c%2*2)*x.At(i, c/2%cols) }, scores)
+	for i := range rows {
+		if y.Set(i, 0, float64(floats.MaxIdx(scores.RawRowView(i)))); i < classes {
+			y.Set(i, 0, float64(i))
+		}
+	}
+	return x, y
+}
+
+// Must ends the test on an error.
+func Must(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+// Fails fails the test unless err is an E whose message holds text.
+func Fails[E error](t testing.TB, err error, text string) {
+	t.Helper()
+	if want, ok := errors.AsType[E](err); !ok || !strings.Contains(err.Error(), text) {
+		t.Errorf("got %T %q, want a %T that says %q", err, fmt.Sprint(err), want, text)
+	}
+}
+
+// NoAllocations fails the test if f allocates once it is warm.
+func NoAllocations(t testing.TB, f func()) {
+	t.Helper()
+	// The race detector makes pools drop what they are given.
+	if info, _ := debug.ReadBuildInfo(); !slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
+		if count := testing.AllocsPerRun(100, f); count > 0 {
+			t.Errorf("%v allocations a call", count)
+		}
+	}
+}
+
+// Shared returns the path of a file of outside data that lies beside the checkout, or skips the test.
+func Shared(t testing.TB, name string) string {
+	_, here, _, _ := runtime.Caller(0)
+	path := filepath.Join(filepath.Dir(here), "../../../../shared", name)
+	if _, err := os.Stat(path); err != nil {
+		t.Skip(err)
+	}
+	return path
+}
+
+// Reseal returns a saved file with the lengths and the checksums of its records made right for their bytes, as far as
+// that can be done, so that a fuzzer's changes reach what lies behind them.
+func Reseal(file []byte) []byte {
+	const prefix = 24
+	var sealed []byte
+	for _, record := range bytes.Split(file, []byte("MERCER"))[1:] {
+		record = append([]byte("MERCER"), record...)
+		if len(record) >= prefix+4 {
+			body := record[:len(record)-4]
+			arrays := min(binary.LittleEndian.Uint64(record[16:]), uint64(len(body)-prefix))
+			binary.LittleEndian.PutUint64(record[8:], uint64(len(body)-prefix)-arrays)
+			binary.LittleEndian.PutUint64(record[16:], arrays)
+			record = binary.LittleEndian.AppendUint32(body, crc32.Checksum(body, crc32.MakeTable(crc32.Castagnoli)))
+		}
+		sealed = append(sealed, record...)
+	}
+	return sealed
+}

@@ -1,0 +1,80 @@
+// Package stream takes the compression and the byte-order mark off an input.
+package stream
+
+import (
+	"bufio"
+	"bytes"
+	"compress/bzip2"
+	"errors"
+	"io"
+
+	"github.com/klauspost/compress/gzip"
+	"github.com/klauspost/compress/zstd"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/mercer-go/mercer/internal/compute/check"
+)
+
+// StartsWith reports whether the next bytes are magic. It waits for no byte past the first that differs.
+func StartsWith(in *bufio.Reader, magic string) bool {
+	for n := range len(magic) {
+		if start, _ := in.Peek(n + 1); string(start) != magic[:n+1] { // a failed read fails again for the next reader
+			return false
+		}
+	}
+	return true
+}
+
+// Unpack returns what is inside a gzip, zstd or bzip2 stream, or else in itself. Call release when done with it.
+func Unpack(in *bufio.Reader) (content *bufio.Reader, release func(), err error) {
+	var unpacked io.Reader
+	release = func() {}
+	switch {
+	case StartsWith(in, "\x1f\x8b"):
+		unpacked, err = gzip.NewReader(in)
+	case StartsWith(in, "\x28\xb5\x2f\xfd"):
+		var decoder *zstd.Decoder
+		decoder, err = zstd.NewReader(in)
+		unpacked, release = decoder, decoder.Close
+	case StartsWith(in, "BZh") && isBzip2(in):
+		unpacked = bzip2.NewReader(in)
+	case StartsWith(in, "\xfd7zXZ"), StartsWith(in, "\x04\x22\x4d\x18"), StartsWith(in, "7z\xbc\xaf"):
+		return nil, nil, check.Data("Mercer reads gzip, zstd and bzip2, but not xz, lz4 or 7z: unpack the file into a pipe")
+	default:
+		return in, release, nil
+	}
+	if err != nil {
+		return nil, nil, damaged(err)
+	}
+	return bufio.NewReader(unpacker{unpacked}), release, nil
+}
+
+// isBzip2 looks past the three letters, with which a text could start too.
+func isBzip2(in *bufio.Reader) bool {
+	start, _ := in.Peek(10)
+	return bytes.HasSuffix(start, []byte("1AY&SY")) || bytes.HasSuffix(start, []byte("\x17rE8P\x90"))
+}
+
+// An unpacker names a failure of decompression, so that it cannot pass for the end of the file.
+type unpacker struct{ io.Reader }
+
+func (u unpacker) Read(p []byte) (int, error) {
+	n, err := u.Reader.Read(p)
+	if err != nil && !errors.Is(err, io.EOF) {
+		err = damaged(err)
+	}
+	return n, err
+}
+
+func damaged(err error) error {
+	return check.Data("the compressed data are damaged or cut short: %v", err)
+}
+
+// Text returns in as UTF-8 without a byte-order mark.
+func Text(in *bufio.Reader) io.Reader {
+	if StartsWith(in, "\xff\xfe") || StartsWith(in, "\xfe\xff") || StartsWith(in, "\xef\xbb\xbf") {
+		return transform.NewReader(in, unicode.BOMOverride(transform.Nop))
+	}
+	return in
+}
