@@ -7,7 +7,8 @@ import (
 	"iter"
 	"slices"
 
-	"github.com/mercer-go/mercer/feature"
+	labelling "github.com/mercer-go/mercer/internal/labels"
+
 	"github.com/mercer-go/mercer/internal/compute/parallel"
 	"github.com/mercer-go/mercer/metric"
 	"github.com/mercer-go/mercer/run"
@@ -129,7 +130,7 @@ func (o *outcomes) add(ctx context.Context, m *Model, t *table.Table, classes []
 	if err != nil {
 		return err
 	}
-	places, trivial, labels := make([]int, len(s.Classes)), float64(s.Baseline), feature.NewLabels(classes)
+	places, trivial, labels := make([]int, len(s.Classes)), float64(s.Baseline), labelling.NewFinder(classes)
 	for i, class := range s.Classes {
 		if places[i] = labels.Index(class); float64(i) == float64(s.Baseline) {
 			trivial = float64(places[i])

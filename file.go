@@ -8,6 +8,7 @@ import (
 	"os"
 
 	"github.com/mercer-go/mercer/feature"
+
 	"github.com/mercer-go/mercer/internal/file/archive"
 	"github.com/mercer-go/mercer/run"
 )

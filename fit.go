@@ -7,9 +7,10 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/mercer-go/mercer/feature"
+
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/mercer-go/mercer/feature"
 	"github.com/mercer-go/mercer/internal/compute/dense"
 	"github.com/mercer-go/mercer/internal/compute/parallel"
 	"github.com/mercer-go/mercer/internal/fit/auto"
@@ -214,8 +215,11 @@ func (j *job) encoder() feature.Encoder {
 	method, _ := j.method()
 	unpenalised := method.linear && !j.penalised()
 	encoder := feature.Encoder{
-		Standardize: j.Scale == Standard && !unpenalised && !j.shaped(), DropFirst: unpenalised && !j.NoIntercept,
+		Scale: j.Scale, DropFirst: unpenalised && !j.NoIntercept,
 		NaNIsMissing: j.Method == Auto, NoFlags: j.shaped(), Budget: j.Budget,
+	}
+	if unpenalised || j.shaped() {
+		encoder.Scale = Unscaled
 	}
 	if j.Method == Auto {
 		encoder.MaxLevels, encoder.Calendar = maxLevels, true
@@ -228,7 +232,7 @@ func (j *job) useEncoding(e *feature.Encoding, err error) error {
 		return err
 	}
 	j.encoding, j.summary.Columns = e, e.Columns()
-	if method, _ := j.method(); method.linear && j.encoder().Standardize {
+	if method, _ := j.method(); method.linear && j.encoder().Scale != Unscaled {
 		j.encoding, j.units = e.Unscaled()
 	}
 	return nil

@@ -165,7 +165,7 @@ func (j *job) describeSearch(m *auto.Model) {
 		slices.SortStableFunc(list, func(a, b Share) int { return cmp.Compare(b.Share, a.Share) })
 	}
 	for i, t := range m.Trials {
-		s.Tuning = append(s.Tuning, Trial{t.Family, Number(i + 1), Number(t.Loss)})
+		s.Tuning = append(s.Tuning, run.Trial{Series: t.Family, Settings: map[string]float64{"trial": float64(i + 1)}, Error: t.Loss})
 	}
 	s.TunedOver = "trial"
 }

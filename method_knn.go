@@ -23,7 +23,7 @@ func fitKNN(j *job) (learner, error) {
 		s.TuningError = new(Number(m.Errors()[m.K()-1]))
 	}
 	for k, loss := range m.Errors() {
-		s.Tuning, s.TunedOver = append(s.Tuning, Trial{"", Number(k + 1), Number(loss)}), "neighbors"
+		s.Tuning, s.TunedOver = append(s.Tuning, run.Trial{Series: "", Settings: map[string]float64{"neighbors": float64(k + 1)}, Error: loss}), "neighbors"
 	}
 	return knnLearner(m), nil
 }

@@ -76,7 +76,7 @@ func (j *job) describeExpansion(m *krr.Model) {
 	j.describeKernel(m.Kernel())
 	s := j.summary
 	for _, t := range m.Trials() {
-		s.Tuning, s.TunedOver = append(s.Tuning, Trial{fmt.Sprintf("%d rows, rank %d", t.Rows, t.Rank), Number(t.Gamma), Number(t.Error)}), "gamma"
+		s.Tuning, s.TunedOver = append(s.Tuning, run.Trial{Series: fmt.Sprintf("%d rows, rank %d", t.Rows, t.Rank), Settings: map[string]float64{"gamma": float64(t.Gamma)}, Error: t.Error}), "gamma"
 	}
 	s.Lambda, s.Norm, s.Centers, s.Solver = new(m.Lambda()), new(m.Norm()), m.Size(), new(m.Report())
 }

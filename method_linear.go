@@ -7,8 +7,9 @@ import (
 	"slices"
 	"strings"
 
+	labelling "github.com/mercer-go/mercer/internal/labels"
+
 	"github.com/mercer-go/mercer/complexity"
-	"github.com/mercer-go/mercer/feature"
 	"github.com/mercer-go/mercer/internal/compute/check"
 	"github.com/mercer-go/mercer/linear"
 	"github.com/mercer-go/mercer/run"
@@ -97,7 +98,7 @@ func (j *job) describeRegression(m *linear.Model) (learner, error) {
 func (j *job) describePenalty(lambda float64, trials []linear.Trial) {
 	j.summary.Lambda = &lambda
 	for _, t := range trials {
-		j.summary.Tuning, j.summary.TunedOver = append(j.summary.Tuning, Trial{"", Number(t.Lambda), Number(t.Error)}), "lambda"
+		j.summary.Tuning, j.summary.TunedOver = append(j.summary.Tuning, run.Trial{Series: "", Settings: map[string]float64{"lambda": float64(t.Lambda)}, Error: t.Error}), "lambda"
 	}
 	if at := slices.IndexFunc(trials, func(t linear.Trial) bool { return t.Lambda == lambda }); at >= 0 {
 		j.summary.TuningError = new(Number(trials[at].Error))
@@ -142,7 +143,7 @@ func linearLearner(m *linear.Model) learner {
 
 // classWeights returns the weights by the index of the class.
 func (j *job) classWeights() (map[float64]float64, error) {
-	weights, classes := map[float64]float64{}, feature.NewLabels(j.summary.Classes)
+	weights, classes := map[float64]float64{}, labelling.NewFinder(j.summary.Classes)
 	for label, weight := range j.ClassWeights {
 		index := classes.Index(label)
 		if index < 0 {

@@ -33,7 +33,7 @@ func fitSVM(j *job) (learner, error) {
 	s.Cost, s.SupportVectors, s.Solver, s.HasProbabilities = new(Number(m.Cost())), len(m.Support()), new(m.Report()), j.Probabilities
 	s.Margin, s.DualObjective, s.DualityGap = new(Number(margin)), new(Number(dual)), new(Number(gap))
 	for _, t := range m.Trials() {
-		s.Tuning, s.TunedOver = append(s.Tuning, Trial{fmt.Sprintf("gamma %.3g, %d rows", t.Gamma, t.Rows), Number(t.Cost), Number(t.Error)}), "cost"
+		s.Tuning, s.TunedOver = append(s.Tuning, run.Trial{Series: fmt.Sprintf("gamma %.3g, %d rows", t.Gamma, t.Rows), Settings: map[string]float64{"cost": float64(t.Cost)}, Error: t.Error}), "cost"
 	}
 	if w, intercepts := m.Weights(); w != nil && len(intercepts) == 1 {
 		j.describePlane(w.RawRowView(0), intercepts[0])

@@ -5,10 +5,11 @@ import (
 	"math"
 	"sync"
 
+	"github.com/mercer-go/mercer/feature"
+
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/mercer-go/mercer/feature"
 	"github.com/mercer-go/mercer/internal/compute/check"
 	"github.com/mercer-go/mercer/internal/compute/dense"
 	"github.com/mercer-go/mercer/run"

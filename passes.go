@@ -7,9 +7,11 @@ import (
 	"math"
 	"slices"
 
+	"github.com/mercer-go/mercer/feature"
+	"github.com/mercer-go/mercer/internal/compute/pass"
+
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/mercer-go/mercer/feature"
 	"github.com/mercer-go/mercer/internal/compute/dense"
 	"github.com/mercer-go/mercer/internal/compute/moments"
 	"github.com/mercer-go/mercer/internal/compute/parallel"
@@ -24,16 +26,19 @@ import (
 )
 
 func init() {
-	shard.Register[*trianglePass, *triangle]("triangle")
-	shard.Register[*leaveOutPass, *shard.Sum]("leave one out")
-	shard.Register[*logisticPass, *shard.Sum]("logistic")
-	shard.Register[*nystromPass, *shard.Sum]("Nyström")
+	pass.RegisterType[*trianglePass]()
+	pass.RegisterType[*triangle]()
+	pass.RegisterType[*censusPass]()
+	pass.RegisterType[*filteredCensus]()
+	pass.RegisterType[*leaveOutPass]()
+	pass.RegisterType[*logisticPass]()
+	pass.RegisterType[*nystromPass]()
 }
 
 // examples says how a pass turns a table into rows to learn from.
 type examples struct {
 	Schema   shard.Schema
-	Filter   shard.Filter
+	Filter   filter
 	Skip     []int // sorted rows that are held out
 	Encoding *feature.Encoding
 	Classes  []string
@@ -45,8 +50,13 @@ type examples struct {
 // each visits the encoded rows of a shard, a few megabytes at a time.
 func (e *examples) each(in *shard.Input, visit func(auto.Data) error) (err error) {
 	team := parallel.New(in.Context, in.Budget)
-	for first, t := range in.Batches(e.Schema, &err) {
-		if t, err = e.Filter.Apply(t, shard.Within(e.Skip, first, t)...); err != nil {
+	for b, err := range in.Batches(e.Schema) {
+		if err != nil {
+			return err
+		}
+		rows, _ := b.Dims()
+		t, err := e.Filter.Apply(b.Table, pass.Within(e.Skip, b.First, rows)...)
+		if err != nil {
 			return err
 		}
 		if t == nil {
@@ -171,7 +181,7 @@ func (p *leaveOutPass) Summarize(in *shard.Input) (shard.Summary, error) {
 	const height = 1024
 	team, width, sums := parallel.New(in.Context, in.Budget), p.Axes.Cols, dense.New[float64](1, p.Fits.Cols)
 	us, allFits, allLeverages := dense.New[float64](height, p.Axes.Rows), dense.New[float64](height, sums.Cols), dense.New[float64](height, sums.Cols)
-	return &shard.Sum{Matrices: []dense.Mat{sums}}, p.Examples.each(in, func(d auto.Data) error {
+	return &pass.Sum{Matrices: []dense.Mat{sums}}, p.Examples.each(in, func(d auto.Data) error {
 		simd.For[float64]().Shift(d.X.Data, d.X.Stride, d.X.Data, d.X.Stride, d.X.Rows, p.Mean[:width])
 		for from := 0; from < d.X.Rows; from += height {
 			rows := min(height, d.X.Rows-from)
@@ -207,7 +217,7 @@ func (p *logisticPass) Summarize(in *shard.Input) (shard.Summary, error) {
 		return nil, err
 	}
 	sum := mat.NewDense(m.Size(), m.Size(), nil)
-	return &shard.Sum{Matrices: []dense.Mat{dense.From(sum)}}, p.Examples.each(in, func(d auto.Data) error {
+	return &pass.Sum{Matrices: []dense.Mat{dense.From(sum)}}, p.Examples.each(in, func(d auto.Data) error {
 		classes := make([]int32, len(d.Y))
 		for i, class := range d.Y {
 			classes[i] = int32(class)
@@ -225,7 +235,7 @@ type nystromPass struct {
 
 func (p *nystromPass) Summarize(in *shard.Input) (shard.Summary, error) {
 	sum := mat.NewDense(p.Basis.Size(), p.Basis.Size(), nil)
-	return &shard.Sum{Matrices: []dense.Mat{dense.From(sum)}}, p.Examples.each(in, func(d auto.Data) error {
+	return &pass.Sum{Matrices: []dense.Mat{dense.From(sum)}}, p.Examples.each(in, func(d auto.Data) error {
 		x, y := dense.Gonum(d.X), dense.Gonum(auto.Targets(d.Y, len(p.Examples.Classes), 1))
 		if p.View != nil {
 			x, y = p.View.Of(d)

@@ -5,10 +5,11 @@ import (
 	"context"
 	"io"
 
+	"github.com/mercer-go/mercer/feature"
+
 	"gonum.org/v1/gonum/blas/blas64"
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/mercer-go/mercer/feature"
 	"github.com/mercer-go/mercer/internal/compute/check"
 	"github.com/mercer-go/mercer/internal/file/archive"
 	"github.com/mercer-go/mercer/reduce"
@@ -85,11 +86,11 @@ func (r Reduction) Validate() error {
 	case method != PCA && method != JL:
 		return check.Refuse("method", "pca or jl", method)
 	case method == PCA:
-		return cmp.Or(r.Scale.validate(), refuseUnused(method, "", map[string]bool{"epsilon": r.Epsilon != 0, "delta": r.Delta != 0, "entries": r.Entries != ""}))
+		return cmp.Or(r.Scale.Validate(), refuseUnused(method, "", map[string]bool{"epsilon": r.Epsilon != 0, "delta": r.Delta != 0, "entries": r.Entries != ""}))
 	case r.Share != 0:
 		return check.Refuse("components", "a whole number for method jl", r.Share)
 	}
-	return cmp.Or(r.Scale.validate(), refuseUnused(JL, "", map[string]bool{"whiten": r.Whiten}))
+	return cmp.Or(r.Scale.Validate(), refuseUnused(JL, "", map[string]bool{"whiten": r.Whiten}))
 }
 
 // Fit fits the reduction to the rows of t.
@@ -108,7 +109,7 @@ func (r Reduction) fit(ctx context.Context, t *table.Table, apply bool) (fitted 
 	if err := cmp.Or(r.Validate(), err); err != nil {
 		return nil, nil, err
 	}
-	encoding, err := feature.Encoder{Standardize: r.Scale != Unscaled, Budget: r.Budget}.Fit(ctx, t, columns)
+	encoding, err := feature.Encoder{Scale: r.Scale, Budget: r.Budget}.Fit(ctx, t, columns)
 	if err != nil {
 		return nil, nil, err
 	}

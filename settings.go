@@ -16,6 +16,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/mercer-go/mercer/feature"
+
 	"github.com/mercer-go/mercer/internal/compute/check"
 	"github.com/mercer-go/mercer/kernel"
 	"github.com/mercer-go/mercer/neighbor"
@@ -51,7 +53,7 @@ const (
 )
 
 // Scale is how numeric columns are scaled.
-type Scale string
+type Scale = feature.Scale
 
 // The scalings.
 const (
@@ -157,16 +159,9 @@ func (s Settings) Validate() error {
 		return &run.SettingError{Name: "radius", Problem: "takes the place of lambda: give one of them"}
 	}
 	_, _, err := s.kernel()
-	return cmp.Or(refuseUnused(s.Method, m.parameters, s.given()), err, s.Scale.validate(), check.Fraction("confidence", s.Confidence),
+	return cmp.Or(refuseUnused(s.Method, m.parameters, s.given()), err, s.Scale.Validate(), check.Fraction("confidence", s.Confidence),
 		ifSet(check.NonNegative, "lambda", s.Lambda), ifSet(check.Positive, "radius", s.Radius), ifSet(check.NonNegative, "centers", s.Centers),
 		ifSet(check.NonNegative, "size", s.Size), ifSet(check.NonNegative, "lipschitz", s.Lipschitz), s.refuseCertificate())
-}
-
-func (s Scale) validate() error {
-	if s != "" && s != Standard && s != Unscaled {
-		return check.Refuse("scale", "standard or none", s)
-	}
-	return nil
 }
 
 // refuseUnused refuses the first parameter that is given and is not in the method's list.

@@ -10,6 +10,10 @@ import (
 	"slices"
 
 	"github.com/mercer-go/mercer/feature"
+	labelling "github.com/mercer-go/mercer/internal/labels"
+	"github.com/mercer-go/mercer/internal/solver/tune"
+	"github.com/mercer-go/mercer/internal/survey"
+
 	"github.com/mercer-go/mercer/internal/compute/check"
 	"github.com/mercer-go/mercer/internal/compute/classes"
 	"github.com/mercer-go/mercer/internal/compute/dense"
@@ -24,7 +28,7 @@ import (
 type streamJob struct {
 	*job
 	source   shard.Source
-	census   *shard.Census
+	census   *filteredCensus
 	examples examples
 }
 
@@ -59,15 +63,15 @@ func (s Settings) FitFrom(ctx context.Context, source shard.Source) (*Model, err
 	}
 	j := &streamJob{job: &job{Settings: s.withDefaults(), ctx: ctx, team: parallel.New(ctx, s.Budget)}, source: source}
 	reader := s.Reader(table.Reader{})
-	survey := shard.Survey{
-		Schema: shard.Schema{Numbers: reader.Numbers, Categories: reader.Categories}, Filter: shard.Filter{Target: s.Target, Weights: s.Weights},
+	first := &censusPass{
+		Schema: shard.Schema{Numbers: reader.Numbers, Categories: reader.Categories}, Filter: filter{Target: s.Target, Weights: s.Weights},
 		Columns: s.Columns, Drop: s.Drop,
 	}
 	var err error
-	if j.census, err = survey.Take(ctx, source); err != nil {
+	if j.census, err = survey.Run[*filteredCensus](j.team, source, first); err != nil {
 		return nil, err
 	}
-	j.examples = examples{Schema: j.census.Schema(), Filter: survey.Filter}
+	j.examples = examples{Schema: j.census.Schema(), Filter: first.Filter}
 	fit := j.fitNamed
 	if j.searches() {
 		fit = j.fitAuto
@@ -104,7 +108,8 @@ func (j *streamJob) fitNamed() (fitted learner, err error) {
 			return fitted, err
 		}
 	}
-	if err := j.useEncoding(j.encoder().FitTallies(inputs)); err != nil {
+	encoding, _, err := j.encoder().FitTallies(inputs)
+	if err := j.useEncoding(encoding, err); err != nil {
 		return fitted, err
 	}
 	j.examples.Encoding = j.encoding
@@ -128,7 +133,13 @@ func filled(tallies []feature.Tally) (warnings run.Warnings) {
 }
 
 func (j *streamJob) countClasses(target feature.Tally) error {
-	labels, counts := target.Labels()
+	byLabel := target.Labels()
+	labels := slices.Collect(maps.Keys(byLabel))
+	labelling.Sort(labels)
+	var counts []int
+	for _, label := range labels {
+		counts = append(counts, byLabel[label])
+	}
 	if len(labels) < 2 || len(labels) > classes.Limit {
 		return &run.DataError{Column: target.Name, Problem: fmt.Sprintf("it has %d different value(s), but classes must number from 2 to %d", len(labels), classes.Limit)}
 	}
@@ -149,12 +160,12 @@ func (j *streamJob) countClasses(target feature.Tally) error {
 
 // drawSample returns up to that many rows, and fewer if features of that width would crowd the memory.
 func drawSample(source shard.Source, most, width int, seed uint64, budget run.Budget) []int {
-	return shard.Draw(min(most, max(1000, int(budget.Bytes())/(100*width))), shard.Total(source), rand.NewPCG(seed, 2))
+	return slices.Sorted(slices.Values(tune.Sample(min(most, max(1000, int(budget.Bytes())/(100*width))), survey.Total(source), rand.New(rand.NewPCG(seed, 2)))))
 }
 
 // gather returns those of the rows that pass the filter.
 func (j *streamJob) gather(rows []int) (*table.Table, error) {
-	t, err := j.census.Gather(j.ctx, j.source, rows)
+	t, err := gatherInOrder(j.team, &j.census.Census, j.source, rows)
 	if err == nil {
 		t, err = j.examples.Filter.Apply(t)
 	}
@@ -183,7 +194,7 @@ func standInFor(ctx context.Context, source shard.Source, e examples, budget run
 	if err := budget.Reserve(120*size*size, "a summary of every pair of features", e.Encoding.Narrower()); err != nil {
 		return standIn{}, err
 	}
-	pass, t, err := shard.Run[*triangle](ctx, source, func() (*trianglePass, error) {
+	made, t, err := runPass[*triangle](parallel.New(ctx, budget), source, func() (*trianglePass, error) {
 		p := &trianglePass{Examples: e}
 		for _, in := range e.Encoding.Inputs() {
 			p.Origin = append(p.Origin, make([]float64, in.Width())...)
@@ -197,7 +208,7 @@ func standInFor(ctx context.Context, source shard.Source, e examples, budget run
 	if err != nil {
 		return standIn{}, err
 	}
-	return t.standIn(pass.Origin, stretch), nil
+	return t.standIn(made.Origin, stretch), nil
 }
 
 // FitFrom is Fit by passes over rows that need not fit in memory.
@@ -205,11 +216,11 @@ func (r Reduction) FitFrom(ctx context.Context, source shard.Source) (*Reducer, 
 	if err := r.Validate(); err != nil {
 		return nil, err
 	}
-	census, err := shard.Survey{Columns: r.Columns, Drop: r.Drop}.Take(ctx, source)
+	census, err := survey.Take(parallel.New(ctx, r.Budget), source, r.Columns, r.Drop)
 	if err != nil {
 		return nil, err
 	}
-	encoding, err := feature.Encoder{Standardize: r.Scale != Unscaled}.FitTallies(census.Tallies)
+	encoding, _, err := feature.Encoder{Scale: r.Scale}.FitTallies(census.Tallies)
 	if err != nil {
 		return nil, err
 	}
@@ -235,8 +246,8 @@ func (r Reduction) FitFrom(ctx context.Context, source shard.Source) (*Reducer, 
 }
 
 // probes returns the rows on which a projection measures its distortion.
-func (r Reduction) probes(ctx context.Context, source shard.Source, census *shard.Census, e examples) (dense.Mat, error) {
-	t, err := census.Gather(ctx, source, drawSample(source, 64, 1, r.Seed, r.Budget))
+func (r Reduction) probes(ctx context.Context, source shard.Source, census *survey.Census, e examples) (dense.Mat, error) {
+	t, err := census.Gather(parallel.New(ctx, r.Budget), source, drawSample(source, 64, 1, r.Seed, r.Budget))
 	if err != nil {
 		return dense.Mat{}, err
 	}

@@ -4,13 +4,15 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/mercer-go/mercer/internal/compute/pass"
+	"github.com/mercer-go/mercer/internal/survey"
+
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/mercer-go/mercer/internal/compute/dense"
 	"github.com/mercer-go/mercer/internal/fit/auto"
 	"github.com/mercer-go/mercer/krr"
 	"github.com/mercer-go/mercer/run"
-	"github.com/mercer-go/mercer/shard"
 )
 
 // usualCenters is the most that a fit by passes takes unasked. A pass costs their square for each row.
@@ -23,14 +25,14 @@ func beside(budget run.Budget) run.Budget {
 }
 
 func (j *streamJob) nystrom(view *auto.View, basis func() (*krr.Basis, error)) (*krr.Model, error) {
-	pass, sum, err := shard.Run[*shard.Sum](j.ctx, j.source, func() (*nystromPass, error) {
+	made, sum, err := runPass[*pass.Sum](j.team, j.source, func() (*nystromPass, error) {
 		b, err := basis()
 		return &nystromPass{j.examples, view, b}, err
 	})
 	if err != nil {
 		return nil, err
 	}
-	return pass.Basis.Fit(j.ctx, dense.Gonum(sum.Matrices[0]), j.Budget)
+	return made.Basis.Fit(j.ctx, dense.Gonum(sum.Matrices[0]), j.Budget)
 }
 
 func (j *streamJob) fitNystrom() (learner, error) {
@@ -40,7 +42,7 @@ func (j *streamJob) fitNystrom() (learner, error) {
 	}
 	ridge := krr.Ridge{Kernel: k, Lambda: valueOf(j.Lambda), NoIntercept: j.NoIntercept, Seed: j.Seed, Budget: j.Budget}
 	ridge.Centers = min(cmp.Or(valueOf(j.Centers), min(usualCenters, krr.MostCenters(j.Budget))), j.census.Rows)
-	candidates, err := ridge.Candidates(shard.Total(j.source))
+	candidates, err := ridge.Candidates(survey.Total(j.source))
 	if err != nil {
 		return learner{}, err
 	}
@@ -84,7 +86,7 @@ func (j *streamJob) fitAuto() (learner, error) {
 		width += 4 + min(len(t.Levels), maxLevels)
 	}
 	rows := drawSample(j.source, tuningRows, width, j.Seed, j.Budget)
-	t, err := j.census.Gather(j.ctx, j.source, rows)
+	t, err := gatherInOrder(j.team, &j.census.Census, j.source, rows)
 	if err != nil {
 		return learner{}, err
 	}

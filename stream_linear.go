@@ -6,6 +6,8 @@ import (
 	"math"
 	"slices"
 
+	"github.com/mercer-go/mercer/internal/compute/pass"
+
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
@@ -14,7 +16,6 @@ import (
 	"github.com/mercer-go/mercer/internal/compute/simd"
 	"github.com/mercer-go/mercer/internal/solver/spectral"
 	"github.com/mercer-go/mercer/linear"
-	"github.com/mercer-go/mercer/shard"
 )
 
 // tuningRows is the most that a fit by passes tunes on.
@@ -72,7 +73,7 @@ func (j *streamJob) leaveOneOut(s standIn) (trials []linear.Trial, err error) {
 			p.Leverages.Set(i, k, 1/(value+lambda))
 		}
 	}
-	_, sum, err := shard.Run[*shard.Sum](j.ctx, j.source, func() (*leaveOutPass, error) { return p, j.team.Err() })
+	_, sum, err := runPass[*pass.Sum](j.team, j.source, func() (*leaveOutPass, error) { return p, j.team.Err() })
 	if err != nil {
 		return nil, err
 	}
@@ -106,7 +107,7 @@ func (j *streamJob) fitLogistic() (learner, error) {
 		return learner{}, err
 	}
 	m, err := settings.FitByPasses(j.ctx, dense.Gonum(s.rows), len(j.summary.Classes), func(at *linear.LogisticModel) (*mat.Dense, error) {
-		_, sum, err := shard.Run[*shard.Sum](j.ctx, j.source, func() (*logisticPass, error) {
+		_, sum, err := runPass[*pass.Sum](j.team, j.source, func() (*logisticPass, error) {
 			var saved bytes.Buffer
 			err := at.Save(&saved)
 			return &logisticPass{j.examples, saved.Bytes()}, err

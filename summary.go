@@ -23,11 +23,11 @@ type Summary struct {
 	// Guarantee says what the automatic fit's intervals or sets promise.
 	Guarantee string `json:"guarantee,omitempty"`
 
-	SetAside   []SetAside `json:"set_aside,omitempty"`
-	Importance []Share    `json:"importance,omitempty"` // each column's share of the fit's squared gradient, largest first
-	Members    []Share    `json:"members,omitempty"`    // the kinds of model in the average
-	Tuning     []Trial    `json:"tuning,omitempty"`
-	TunedOver  string     `json:"tuned_over,omitempty"` // what the trials' settings are
+	SetAside   []SetAside  `json:"set_aside,omitempty"`
+	Importance []Share     `json:"importance,omitempty"` // each column's share of the fit's squared gradient, largest first
+	Members    []Share     `json:"members,omitempty"`    // the kinds of model in the average
+	Tuning     []run.Trial `json:"tuning,omitempty"`
+	TunedOver  string      `json:"tuned_over,omitempty"` // what the trials' settings are
 	// SparseBase is the first index in the svmlight file that the model was fitted to.
 	SparseBase *int `json:"sparse_base,omitempty"`
 	// Sample holds the actual and the predicted value of up to 1,000 held-out rows. It is not saved.
@@ -86,13 +86,6 @@ type SetAside struct {
 type Share struct {
 	Name  string `json:"name"`
 	Share Number `json:"share"`
-}
-
-// A Trial is a setting that was tried, with its error on rows that it was not fitted to.
-type Trial struct {
-	Series  string `json:"series,omitempty"`
-	Setting Number `json:"setting"`
-	Error   Number `json:"error"`
 }
 
 // A Coefficient is one row of a coefficient table. All but the estimate are NaN with a penalty, after selection,

@@ -5,9 +5,10 @@ import (
 	"fmt"
 	"slices"
 
+	labelling "github.com/mercer-go/mercer/internal/labels"
+
 	"gonum.org/v1/gonum/stat"
 
-	"github.com/mercer-go/mercer/feature"
 	"github.com/mercer-go/mercer/internal/compute/check"
 	"github.com/mercer-go/mercer/internal/compute/classes"
 	"github.com/mercer-go/mercer/internal/compute/dense"
@@ -120,9 +121,9 @@ func classesOf(team parallel.Team, t *table.Table, col int, known []string) (sor
 			return nil, nil, &run.DataError{Column: t.Column(col).Name, Problem: fmt.Sprintf("its %d rows have %d different values, too many to be classes: regress on it, or predict another column", len(indexes), len(labels))}
 		}
 		sorted = slices.Clone(labels)
-		feature.SortLabels(sorted)
+		labelling.Sort(sorted)
 	}
-	finder, places := feature.NewLabels(sorted), make([]float64, len(labels))
+	finder, places := labelling.NewFinder(sorted), make([]float64, len(labels))
 	for i, label := range labels {
 		places[i] = float64(finder.Index(label))
 	}

@@ -5,9 +5,9 @@ import (
 	"slices"
 
 	"github.com/mercer-go/mercer/internal/compute/dense"
+	"github.com/mercer-go/mercer/internal/solver/tune"
 	"github.com/mercer-go/mercer/kernel"
 	"github.com/mercer-go/mercer/run"
-	"github.com/mercer-go/mercer/shard"
 )
 
 // The random streams of a seed.
@@ -66,7 +66,7 @@ func (t Test) family(p pool) (family, error) {
 }
 
 func (t Test) bandwidthRows(n int) []int {
-	return shard.Draw(500, n, rand.NewPCG(t.Seed, bandwidthStream))
+	return slices.Sorted(slices.Values(tune.Sample(500, n, rand.New(rand.NewPCG(t.Seed, bandwidthStream)))))
 }
 
 func mostlyEqual(x dense.Mat) bool {

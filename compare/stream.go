@@ -10,13 +10,16 @@ import (
 	"github.com/mercer-go/mercer/internal/compute/check"
 	"github.com/mercer-go/mercer/internal/compute/dense"
 	"github.com/mercer-go/mercer/internal/compute/parallel"
+	"github.com/mercer-go/mercer/internal/compute/pass"
 	"github.com/mercer-go/mercer/internal/file/archive"
+	"github.com/mercer-go/mercer/internal/solver/tune"
+	"github.com/mercer-go/mercer/internal/survey"
 	"github.com/mercer-go/mercer/kernel"
 	"github.com/mercer-go/mercer/run"
 	"github.com/mercer-go/mercer/shard"
 )
 
-func init() { shard.Register[*featurePass, *shard.Sum]("Fourier features") }
+func init() { pass.RegisterType[*featurePass]() }
 
 // sampleRows is the most that a test by passes holds.
 const sampleRows = 100_000
@@ -41,11 +44,12 @@ func (s Tables) RunFrom(ctx context.Context, source shard.Source, inA int) (*Res
 	if inA < 1 || inA >= len(source.Rows()) {
 		return nil, check.Data("each sample needs a shard")
 	}
-	census, err := shard.Survey{Columns: s.Columns, Drop: s.Drop}.Take(ctx, source)
+	team := parallel.New(ctx, s.Budget)
+	census, err := survey.Take(team, source, s.Columns, s.Drop)
 	if err != nil {
 		return nil, err
 	}
-	encoding, err := s.encoder().FitTallies(census.Tallies)
+	encoding, _, err := s.encoder().FitTallies(census.Tallies)
 	if err != nil {
 		return nil, err
 	}
@@ -54,23 +58,23 @@ func (s Tables) RunFrom(ctx context.Context, source shard.Source, inA int) (*Res
 		sizes[min(i/inA, 1)] += rows
 	}
 	n, most := census.Rows, min(sampleRows, max(2000, int(s.Budget.Bytes())/(150*len(census.Tallies))))
-	rows := slices.Concat(s.bandwidthRows(n), shard.Draw(most, n, rand.NewPCG(s.Seed, subsampleStream)))
+	rows := slices.Concat(s.bandwidthRows(n), tune.Sample(most, n, rand.New(rand.NewPCG(s.Seed, subsampleStream))))
 	slices.Sort(rows)
 	rows = slices.Compact(rows)
-	sample, err := census.Gather(ctx, source, rows)
+	sample, err := census.Gather(team, source, rows)
 	if err != nil {
 		return nil, err
 	}
 	inSample, _ := slices.BinarySearch(rows, sizes[0])
 	p := s.poolOf(ctx, sample, encoding, inSample)
 	if len(rows) < n {
-		p.whole = &whole{sizes, rows, func(pass featurePass) ([]dense.Mat, error) {
-			pass.Schema, pass.Encoding = census.Schema(), encoding
-			_, sum, err := shard.Run[*shard.Sum](ctx, source, func() (*featurePass, error) { return &pass, nil })
+		p.whole = &whole{sizes, rows, func(features featurePass) ([]dense.Mat, error) {
+			features.Schema, features.Encoding = census.Schema(), encoding
+			sum, err := survey.Run[*pass.Sum](team, source, &features)
 			if err != nil {
 				return nil, err
 			}
-			return sum.Matrices, archive.Expect(len(sum.Matrices) == len(pass.Kernels))
+			return sum.Matrices, archive.Expect(len(sum.Matrices) == len(features.Kernels))
 		}}
 		census.Warnings = append(census.Warnings, run.Warning{Kind: run.SampledColumns, Count: len(rows)})
 	}
@@ -94,7 +98,7 @@ type featurePass struct {
 }
 
 func (p *featurePass) Summarize(in *shard.Input) (summary shard.Summary, err error) {
-	team, sum, banks := parallel.New(in.Context, in.Budget), &shard.Sum{}, make([]bank, len(p.Kernels))
+	team, sum, banks := parallel.New(in.Context, in.Budget), &pass.Sum{}, make([]bank, len(p.Kernels))
 	for i, text := range p.Kernels {
 		k, err := kernel.Parse(text)
 		if err == nil {
@@ -105,7 +109,11 @@ func (p *featurePass) Summarize(in *shard.Input) (summary shard.Summary, err err
 		}
 		sum.Matrices = append(sum.Matrices, banks[i].sums)
 	}
-	for first, batch := range in.Batches(p.Schema, &err) {
+	for batch, err := range in.Batches(p.Schema) {
+		if err != nil {
+			return nil, err
+		}
+		first := batch.First
 		for t := range batch.Pieces(p.Encoding.Width()) {
 			x, _, err := p.Encoding.Apply(in.Context, t, in.Budget)
 			if err != nil {

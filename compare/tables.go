@@ -25,8 +25,8 @@ type Tables struct {
 	Columns []string // all by default
 	Drop    []string
 	Group   string // a column that stands in for Groups, and is not compared
-	// Unscaled leaves numbers in their own units. Otherwise they are divided by their pooled standard deviation.
-	Unscaled bool
+	// Scale is by default the standard one, by the pooled standard deviation.
+	Scale feature.Scale
 }
 
 // Run tests the rows of a against those of b.
@@ -51,7 +51,7 @@ func (s Tables) Run(ctx context.Context, a, b *table.Table) (*Result, error) {
 }
 
 func (s Tables) encoder() feature.Encoder {
-	return feature.Encoder{Standardize: !s.Unscaled, MaxLevels: mostLevels, NaNIsMissing: true, Budget: s.Budget}
+	return feature.Encoder{Scale: s.Scale, MaxLevels: mostLevels, NaNIsMissing: true, Budget: s.Budget}
 }
 
 func (s Tables) poolOf(ctx context.Context, pooled *table.Table, encoding *feature.Encoding, inA int) pool {
@@ -75,7 +75,7 @@ func (s Tables) test(ctx context.Context, p pool, pooled *table.Table, notes run
 	if err != nil {
 		return nil, err
 	}
-	if !s.Unscaled || slices.ContainsFunc(dense.Indexes(len(pooled.Names())), func(j int) bool { return pooled.Column(j).Missing > 0 || len(pooled.Column(j).Levels) >= mostLevels }) {
+	if s.Scale != feature.Unscaled || slices.ContainsFunc(dense.Indexes(len(pooled.Names())), func(j int) bool { return pooled.Column(j).Missing > 0 || len(pooled.Column(j).Levels) >= mostLevels }) {
 		r.DistributionFree = nil // the encoding, and so the kernel, depended on the data
 	}
 	if r.Warnings = notes.With(r.Warnings...); s.NoExplain {

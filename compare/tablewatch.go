@@ -19,10 +19,10 @@ import (
 // is zero. They are not tested, so the bound on false alarms still holds.
 type TableWatch struct {
 	Watch
-	Warmup   int // 100 rows by default
-	Columns  []string
-	Drop     []string
-	Unscaled bool
+	Warmup  int // 100 rows by default
+	Columns []string
+	Drop    []string
+	Scale   feature.Scale
 	// Restart begins again after each change, with a new warm-up. Alpha then holds for each stretch.
 	Restart bool
 }
@@ -137,7 +137,7 @@ func (s *stretch) start(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	encoder := feature.Encoder{Standardize: !s.Unscaled, MaxLevels: mostLevels, NaNIsMissing: true, Open: true, Budget: s.Budget}
+	encoder := feature.Encoder{Scale: s.Scale, MaxLevels: mostLevels, NaNIsMissing: true, Open: true, Budget: s.Budget}
 	if s.encoding, err = encoder.Fit(ctx, warmup, dense.Indexes(len(names))); err != nil {
 		return err
 	}

@@ -6,11 +6,17 @@ import (
 	"encoding/json"
 	"io"
 
+	"github.com/mercer-go/mercer/internal/compute/parallel"
+	"github.com/mercer-go/mercer/internal/compute/pass"
+	"github.com/mercer-go/mercer/internal/survey"
 	"github.com/mercer-go/mercer/shard"
 	"github.com/mercer-go/mercer/table"
 )
 
-func init() { shard.Register[*sketchPass, *sketched]("distinct") }
+func init() {
+	pass.RegisterType[*sketchPass]()
+	pass.RegisterType[*sketched]()
+}
 
 // A Counter is a [Sketch] or a [KeyCVM].
 type Counter interface {
@@ -46,10 +52,10 @@ func (k Keys) AddTo(ctx context.Context, c Counter, in io.Reader, name string) (
 
 // SketchFrom returns the sketch of a column of all the shards, or of their lines, and how many keys were empty.
 func (s Settings) SketchFrom(ctx context.Context, source shard.Source, column string) (sketch *Sketch, empty int64, err error) {
-	_, all, err := shard.Run[*sketched](ctx, source, func() (*sketchPass, error) {
-		_, err := s.Sketch()
-		return &sketchPass{s.Epsilon, s.Delta, s.Seed, column}, err
-	})
+	if _, err := s.Sketch(); err != nil {
+		return nil, 0, err
+	}
+	all, err := survey.Run[*sketched](parallel.New(ctx, s.Budget), source, &sketchPass{s.Epsilon, s.Delta, s.Seed, column})
 	if err != nil {
 		return nil, 0, err
 	}

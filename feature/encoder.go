@@ -6,21 +6,35 @@ package feature
 import (
 	"cmp"
 	"context"
-	"math"
-	"slices"
 
-	"gonum.org/v1/gonum/mat"
-
-	"github.com/mercer-go/mercer/internal/compute/parallel"
+	"github.com/mercer-go/mercer/internal/compute/check"
+	"github.com/mercer-go/mercer/internal/labels"
 	"github.com/mercer-go/mercer/run"
 	"github.com/mercer-go/mercer/table"
 )
 
-// Encoder is the settings of an encoding. A number or a date gives one feature. If some training rows lack it, they get its
-// mean, and a second feature flags them. A category gives a feature of 0 or 1 for each level, and missing is a level.
+// Scale is how numeric columns are scaled. The zero value stands for Standard.
+type Scale string
+
+// The scalings.
+const (
+	Standard Scale = "standard" // to mean 0 and standard deviation 1, taken over the n training rows
+	Unscaled Scale = "none"
+)
+
+// Validate returns an error unless s is one of the scalings.
+func (s Scale) Validate() error {
+	if s != "" && s != Standard && s != Unscaled {
+		return check.Refuse("scale", "standard or none", s)
+	}
+	return nil
+}
+
+// Encoder is the settings of an encoding. A number or a date gives one feature. If some training rows lack it, they get
+// its mean, and a second feature flags them. A category gives a feature of 0 or 1 for each level, and missing is a
+// level.
 type Encoder struct {
-	// Standardize centres each number and divides it by its standard deviation, taken over n.
-	Standardize bool
+	Scale Scale
 	// DropFirst leaves out each category's first level, whose effect an intercept then carries.
 	DropFirst bool
 	// MaxLevels, if set, keeps only that many of a category's commonest levels. The rest count as never seen.
@@ -31,134 +45,96 @@ type Encoder struct {
 	NaNIsMissing bool
 	// NoFlags fills a missing number, and adds no feature to flag it.
 	NoFlags bool
-	// Open keeps apart what training never saw: every number gets a missing flag, and every category a feature for other levels.
-	// A constant number becomes a category.
+	// Open keeps apart what training never saw: every number gets a missing flag, and every category a feature for
+	// other levels. A constant number becomes a category.
 	Open   bool
 	Budget run.Budget
 }
 
 const otherLevel = "\x00other"
 
-// An Input is what an encoding learned of one column.
-type Input struct {
-	Name string     `json:"name"`
-	Kind table.Kind `json:"kind"`
-
-	// A number x becomes (x − Center)/Scale.
-	Center float64 `json:"center,omitempty"`
-	Scale  float64 `json:"scale,omitempty"`
-	// Fill stands in for a missing number: the mean, or that of a sample of rows when nothing else needs a pass.
-	Fill     float64 `json:"fill,omitempty"`
-	Calendar bool    `json:"calendar,omitempty"`
-	// Span holds the first and the last training date. A kernel forgets all that it learned far beyond them, so others count as the nearer.
-	Span     *[2]float64 `json:"span,omitempty"`
-	DayFirst *bool       `json:"day_first,omitempty"`
-	Flagged  bool        `json:"flagged,omitempty"`
-
-	Levels []string `json:"levels,omitempty"` // sorted; the empty one is missing
-	// Shares holds each level's share of the training rows. A level never seen in training is encoded as these.
-	Shares  []float64 `json:"shares,omitempty"`
-	Dropped int       `json:"dropped,omitempty"` // how many of the first levels have no feature
-}
-
-// Width returns how many features the input gives.
-func (in *Input) Width() int {
-	if in.Kind == table.Category {
-		return len(in.Levels) - in.Dropped
-	}
-	return 1 + len(in.extras())
-}
-
-// extras names the features that follow a number's own.
-func (in *Input) extras() []string {
-	all := []string{" missing", " hour", " weekday", " season"}
-	if !in.Calendar {
-		all = all[:1]
-	}
-	if !in.Flagged {
-		all = all[1:]
-	}
-	return all
-}
-
-// set encodes a finite number.
-func (in *Input) set(dst []float64, v float64) {
-	if dst[0] = (v - in.Center) / in.Scale; !in.Calendar {
-		return
-	}
-	const year = 365.2425
-	season := v
-	if span := in.Span; span != nil {
-		seen := min(max(v, span[0]), span[1])
-		if dst[0] = (seen - in.Center) / in.Scale; span[1]-span[0] < year {
-			season = seen
-		}
-	}
-	for i, turns := range [...]float64{v, (math.Floor(v) + 3.5) / 7, season / year} { // 1970 began on a Thursday
-		dst[in.Width()-3+i] = math.Sqrt(12) * (turns - math.Floor(turns) - 0.5)
-	}
-}
-
 // Fit learns the encoding of the given columns of t.
 func (e Encoder) Fit(ctx context.Context, t *table.Table, columns []int) (*Encoding, error) {
-	all, err := tallies(parallel.New(ctx, e.Budget), t, columns, e.Standardize || e.NaNIsMissing)
+	tallies, err := Tallies(ctx, t, columns, e.Budget)
 	if err != nil {
 		return nil, err
 	}
-	encoding, err := e.FitTallies(all)
-	for i := 0; i < len(columns) && err == nil; i++ {
-		if in := &encoding.stored.Inputs[i]; in.Calendar {
-			if dates := slices.DeleteFunc(mat.Col(nil, columns[i], t.Values()), math.IsNaN); len(dates) > 0 {
-				in.Span = &[2]float64{slices.Min(dates), slices.Max(dates)}
-			}
-		}
-	}
+	encoding, _, err := e.FitTallies(tallies)
 	return encoding, err
 }
 
-// FitTallies learns the encoding of the columns that they describe.
-func (e Encoder) FitTallies(all []Tally) (*Encoding, error) {
-	inputs := make([]Input, len(all))
-	for i, t := range all {
-		in := &inputs[i]
-		switch *in = (Input{Name: t.Name, Kind: t.Kind, DayFirst: t.DayFirst, Calendar: e.Calendar && t.Kind == table.Date}); {
+// FitTallies learns the encoding of the columns that they describe. The warnings are those that encoding the tallied
+// rows would give.
+func (e Encoder) FitTallies(tallies []Tally) (*Encoding, run.Warnings, error) {
+	if err := e.Scale.Validate(); err != nil {
+		return nil, nil, err
+	}
+	inputs := make([]Input, len(tallies))
+	var warnings run.Warnings
+	for i, t := range tallies {
+		guessed := t.Rows - t.Count
+		switch {
 		case t.Kind == table.Category:
-			e.setLevels(in, t)
-		case e.Open && t.Deviation == 0: // nothing has shown its scale, or perhaps its kind
-			*in = Input{Name: t.Name, Kind: table.Category, Levels: []string{"", otherLevel, t.Kind.Format(t.Mean)}, Shares: []float64{0, 1, 0}}
-			if t.Count == 0 {
-				in.Levels, in.Shares = in.Levels[:2], in.Shares[:2]
-			}
+			inputs[i], guessed = e.category(t)
+		case e.Open && t.Deviation == 0:
+			inputs[i] = openConstant(t)
 		default:
-			in.Scale, in.Fill, in.Flagged = 1, t.Mean, e.Open || t.Count < t.Rows && t.Count > 0 && !e.NoFlags
-			if e.Standardize {
-				in.Center, in.Scale = t.Mean, cmp.Or(t.Deviation, 1)
-			}
+			inputs[i] = e.number(t)
+		}
+		if guessed > 0 {
+			warnings = append(warnings, inputs[i].guessed(guessed))
 		}
 	}
-	return newEncoding(inputs, e.NaNIsMissing)
+	encoding, err := newEncoding(stored{inputs, e.NaNIsMissing})
+	return encoding, warnings, err
 }
 
-func (e Encoder) setLevels(in *Input, t Tally) {
-	labels, counts := t.Labels()
-	byLevel := make(map[string]int, len(labels))
-	for i, label := range labels {
-		byLevel[label] = counts[i]
+func (e Encoder) number(t Tally) Input {
+	in := Input{Name: t.Name, Kind: t.Kind, DayFirst: t.DayFirst, Scale: 1, Fill: t.Mean}
+	partlyMissing := t.Count > 0 && t.Count < t.Rows
+	in.Flagged = e.Open || partlyMissing && !e.NoFlags
+	if e.Scale != Unscaled {
+		in.Center = t.Mean
+		in.Scale = cmp.Or(t.Deviation, 1)
 	}
+	if e.Calendar && t.Kind == table.Date {
+		in.Calendar, in.Span = true, t.Span
+	}
+	return in
+}
+
+// openConstant makes a category of a number of which nothing has shown the scale, or perhaps even the kind.
+func openConstant(t Tally) Input {
+	in := Input{Name: t.Name, Kind: table.Category, Levels: []string{"", otherLevel}, Shares: []float64{0, 1}}
+	if t.Count > 0 {
+		in.Levels = append(in.Levels, t.Kind.Format(t.Mean))
+		in.Shares = append(in.Shares, 0)
+	}
+	return in
+}
+
+// category returns the input, and the number of rows whose level is too rare for it.
+func (e Encoder) category(t Tally) (in Input, rare int) {
+	counts := t.Labels()
 	if t.Count < t.Rows {
-		byLevel[""] = t.Rows - t.Count
+		counts[""] = t.Rows - t.Count
 	}
-	if in.Levels = commonest(byLevel); e.MaxLevels > 0 {
+	in = Input{Name: t.Name, Kind: t.Kind, DayFirst: t.DayFirst, Levels: commonest(counts)}
+	if e.MaxLevels > 0 {
 		in.Levels = in.Levels[:min(len(in.Levels), e.MaxLevels)]
 	}
-	SortLabels(in.Levels)
+	labels.Sort(in.Levels)
+	rare = t.Rows
 	for _, level := range in.Levels {
-		in.Shares = append(in.Shares, float64(byLevel[level])/float64(t.Rows))
+		in.Shares = append(in.Shares, float64(counts[level])/float64(t.Rows))
+		rare -= counts[level]
 	}
 	if e.Open {
-		in.Levels, in.Shares = append(in.Levels, otherLevel), append(make([]float64, len(in.Levels)), 1)
+		in.Shares = append(make([]float64, len(in.Levels)), 1)
+		in.Levels = append(in.Levels, otherLevel)
 	}
 	if e.DropFirst {
 		in.Dropped = 1
 	}
+	return in, rare
 }

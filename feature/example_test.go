@@ -15,7 +15,7 @@ func ExampleEncoder() {
 	if err != nil {
 		panic(err)
 	}
-	encoding, err := feature.Encoder{Standardize: true}.Fit(ctx, t, []int{0, 1})
+	encoding, err := feature.Encoder{}.Fit(ctx, t, []int{0, 1})
 	if err != nil {
 		panic(err)
 	}

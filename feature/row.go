@@ -9,9 +9,13 @@ import (
 	"time"
 
 	"github.com/mercer-go/mercer/internal/compute/check"
+	"github.com/mercer-go/mercer/internal/labels"
 	"github.com/mercer-go/mercer/run"
 	"github.com/mercer-go/mercer/table"
 )
+
+// lastDay is about the year 10000, in days since 1970. A larger number was not meant as such a date.
+const lastDay = 3e6
 
 // ApplyRow writes the features of one row to dst, which is Width long. Values are Go numbers, strings, booleans, times,
 // or nil for missing, as encoding/json gives them. It allocates nothing for the values that training saw.
@@ -47,7 +51,7 @@ func (e *Encoding) setNumber(dst []float64, in *Input, v float64, text string) (
 		var ok bool
 		if in.Kind == table.Date {
 			v, ok = table.Reader{DayFirst: in.DayFirst}.ParseDate(text)
-		} else if v, ok = truths[text]; !ok {
+		} else if v, ok = labels.Truth(text); !ok {
 			v, ok = table.ParseNumber(text, '.')
 		}
 		if !ok {
@@ -57,7 +61,7 @@ func (e *Encoding) setNumber(dst []float64, in *Input, v float64, text string) (
 	if !check.IsFinite(v) {
 		return e.fill(dst, in, v)
 	}
-	if in.Kind == table.Date && math.Abs(v) > 3e6 { // past the year 10000
+	if in.Kind == table.Date && math.Abs(v) > lastDay {
 		return fmt.Sprintf("%v is not a date in days since 1970: give text, or a time.Time", v)
 	}
 	in.set(dst, v)

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 
 	"github.com/mercer-go/mercer/internal/compute/dense"
@@ -22,37 +23,51 @@ type Tally struct {
 	Count    int // of the cells that hold a level or a finite number
 
 	Mean, Deviation float64        // over Count
+	Span            *[2]float64    // the first and the last of a column of dates
 	Levels          map[string]int // after a merge, only the 50,000 commonest are sure to be there
 }
 
 // Tallies describes the given columns of t.
 func Tallies(ctx context.Context, t *table.Table, columns []int, budget run.Budget) ([]Tally, error) {
-	return tallies(parallel.New(ctx, budget), t, columns, true)
-}
-
-// tallies looks at about 1,000 rows of complete numbers, unless it needs every row.
-func tallies(team parallel.Team, t *table.Table, columns []int, everyRow bool) ([]Tally, error) {
-	values, all := dense.From(t.Values()), make([]Tally, len(columns))
-	var numeric, picked []int // of the tallies, and of the table's columns
+	values := dense.From(t.Values())
+	tallies := make([]Tally, len(columns))
+	var numeric []*Tally
+	var numericColumns []int
 	for i, j := range columns {
 		c := t.Column(j)
 		if c.Fault != nil {
 			return nil, c.Fault
 		}
-		if all[i] = (Tally{Name: c.Name, Kind: c.Kind, DayFirst: c.DayFirst, Rows: values.Rows}); c.Kind == table.Category {
-			all[i].countLevels(c.Levels, values.ColRange(j, j+1))
-		} else {
-			numeric, picked, everyRow = append(numeric, i), append(picked, j), everyRow || c.Missing > 0
+		tally := &tallies[i]
+		*tally = Tally{Name: c.Name, Kind: c.Kind, DayFirst: c.DayFirst, Rows: values.Rows}
+		if c.Kind == table.Category {
+			tally.countLevels(c.Levels, values.ColRange(j, j+1))
+			continue
 		}
+		if c.Kind == table.Date {
+			tally.Span = spanOf(values.ColRange(j, j+1))
+		}
+		numeric = append(numeric, tally)
+		numericColumns = append(numericColumns, j)
 	}
-	if !everyRow {
-		values = values.Every(0, parallel.Pieces(values.Rows, 1024))
+	team := parallel.New(ctx, budget)
+	for k, s := range spreadsOf(team, values, numericColumns) {
+		numeric[k].setSpread(s)
 	}
-	for k, s := range summarize(team, values, picked) {
-		t := &all[numeric[k]]
-		t.Rows, t.Count, t.Mean, t.Deviation = values.Rows, s.count, s.mean, s.deviation
+	return tallies, team.Err()
+}
+
+func (t *Tally) spread() spread { return spread{t.Count, t.Mean, t.Deviation} }
+
+func (t *Tally) setSpread(s spread) { t.Count, t.Mean, t.Deviation = s.count, s.mean, s.deviation }
+
+// spanOf returns the least and the greatest number in a column, or nil if it has none.
+func spanOf(column dense.Mat) *[2]float64 {
+	dates := slices.DeleteFunc(column.Clone().Data, math.IsNaN)
+	if len(dates) == 0 {
+		return nil
 	}
-	return all, team.Err()
+	return &[2]float64{slices.Min(dates), slices.Max(dates)}
 }
 
 func (t *Tally) countLevels(levels []string, codes dense.Mat) {
@@ -65,14 +80,17 @@ func (t *Tally) countLevels(levels []string, codes dense.Mat) {
 	t.Levels = map[string]int{}
 	for code, count := range counts {
 		if count > 0 {
-			t.Levels[levels[code]], t.Count = count, t.Count+count
+			t.Levels[levels[code]] = count
+			t.Count += count
 		}
 	}
 }
 
 // commonest returns the levels from the commonest.
 func commonest(counts map[string]int) []string {
-	return slices.SortedFunc(maps.Keys(counts), func(a, b string) int { return cmp.Or(counts[b]-counts[a], cmp.Compare(a, b)) })
+	return slices.SortedFunc(maps.Keys(counts), func(a, b string) int {
+		return cmp.Or(counts[b]-counts[a], cmp.Compare(a, b))
+	})
 }
 
 // MergeTallies adds the tallies of later rows to those of the same names.
@@ -84,9 +102,10 @@ func MergeTallies(total, next []Tally) error {
 	for _, t := range next {
 		i, ok := places[t.Name]
 		if !ok {
-			if i = slices.IndexFunc(total, func(own Tally) bool { return table.Fold(own.Name) == table.Fold(t.Name) }); i < 0 {
-				return &run.DataError{Column: t.Name, Problem: "earlier rows do not have this column: drop it"}
-			}
+			i = slices.IndexFunc(total, func(own Tally) bool { return table.Fold(own.Name) == table.Fold(t.Name) })
+		}
+		if i < 0 {
+			return &run.DataError{Column: t.Name, Problem: "earlier rows do not have this column: drop it"}
 		}
 		if err := total[i].merge(t); err != nil {
 			return err
@@ -94,50 +113,58 @@ func MergeTallies(total, next []Tally) error {
 		delete(places, total[i].Name)
 	}
 	if len(places) > 0 {
-		return &run.DataError{Column: slices.Min(slices.Collect(maps.Keys(places))), Problem: "later rows do not have this column: drop it"}
+		absent := slices.Min(slices.Collect(maps.Keys(places)))
+		return &run.DataError{Column: absent, Problem: "later rows do not have this column: drop it"}
 	}
 	return nil
 }
+
+// mostLevels is how many levels of a column survive a merge. Identifiers would otherwise fill the memory.
+const mostLevels = 50_000
 
 func (t *Tally) merge(next Tally) error {
 	if t.Count == 0 { // nothing has shown its kind yet
 		t.Kind = next.Kind
 	}
 	if next.Count > 0 && next.Kind != t.Kind {
-		return &run.DataError{Column: t.Name, Problem: fmt.Sprintf("it holds a %s here, but a %s in earlier rows: list it under categories", next.Kind, t.Kind)}
+		const problem = "it holds a %s here, but a %s in earlier rows: list it under categories"
+		return &run.DataError{Column: t.Name, Problem: fmt.Sprintf(problem, next.Kind, t.Kind)}
 	}
-	s := summary{t.Count, t.Mean, t.Deviation}
-	s.merge(summary{next.Count, next.Mean, next.Deviation})
-	t.Rows, t.Count, t.Mean, t.Deviation, t.DayFirst = t.Rows+next.Rows, s.count, s.mean, s.deviation, cmp.Or(t.DayFirst, next.DayFirst)
+	joined := t.spread()
+	joined.merge(next.spread())
+	t.setSpread(joined)
+	t.Rows += next.Rows
+	t.DayFirst = cmp.Or(t.DayFirst, next.DayFirst)
+	if t.Span == nil {
+		t.Span = next.Span
+	} else if next.Span != nil {
+		t.Span = &[2]float64{min(t.Span[0], next.Span[0]), max(t.Span[1], next.Span[1])}
+	}
 	if t.Levels == nil && next.Levels != nil {
 		t.Levels = map[string]int{}
 	}
 	for level, count := range next.Levels {
 		t.Levels[level] += count
 	}
-	const most = 50000
-	if len(t.Levels) > 2*most { // identifiers would fill the memory
-		for _, level := range commonest(t.Levels)[most:] {
+	if len(t.Levels) > 2*mostLevels {
+		for _, level := range commonest(t.Levels)[mostLevels:] {
 			delete(t.Levels, level)
 		}
 	}
 	return nil
 }
 
-// Labels returns the levels, sorted, with their counts. Spellings of one label count as the commonest of them.
-func (t *Tally) Labels() (labels []string, counts []int) {
-	levels, joined := commonest(t.Levels), map[string]int{}
-	for _, level := range levels {
-		counts = append(counts, t.Levels[level])
+// Labels returns the count of each level. Spellings of one label count as the commonest of them.
+func (t *Tally) Labels() map[string]int {
+	levels := commonest(t.Levels)
+	counts := make([]int, len(levels))
+	for i, level := range levels {
+		counts[i] = t.Levels[level]
 	}
 	usual, _ := table.Spellings(levels, counts)
+	joined := make(map[string]int, len(levels))
 	for i, count := range counts {
 		joined[levels[usual[i]]] += count
 	}
-	labels, counts = commonest(joined), counts[:0]
-	SortLabels(labels)
-	for _, label := range labels {
-		counts = append(counts, joined[label])
-	}
-	return labels, counts
+	return joined
 }

@@ -2,15 +2,15 @@ package shard
 
 import (
 	"bufio"
-	"cmp"
-	"encoding/json"
 	"fmt"
 	"io"
 	"os"
+	"reflect"
 	"slices"
 	"strings"
 
 	"github.com/mercer-go/mercer/internal/compute/check"
+	"github.com/mercer-go/mercer/internal/compute/pass"
 	"github.com/mercer-go/mercer/internal/file/archive"
 )
 
@@ -33,7 +33,10 @@ const tagKind, summaryKind = "shard part", "shard summary"
 
 // Save writes the part in a form that [Plan.Merge] reads.
 func (p *Part) Save(w io.Writer) error {
-	return cmp.Or(archive.Write(w, tagKind, p.tag), archive.Write(w, summaryKind, p.summary))
+	if err := archive.Write(w, tagKind, p.tag); err != nil {
+		return err
+	}
+	return archive.Write(w, summaryKind, pass.Tagged[Summary]{Value: p.summary})
 }
 
 func (p *Plan) admit(t tag, name string) error {
@@ -52,8 +55,9 @@ func (p *Plan) describe(shard int) string {
 
 // missing names the shards in [from, to), if there are any.
 func (p *Plan) missing(from, to int) error {
+	const mostNamed = 10
 	var names []string
-	for shard := from; shard < min(to, from+10); shard++ {
+	for shard := from; shard < min(to, from+mostNamed); shard++ {
 		names = append(names, p.describe(shard))
 	}
 	if to-from > len(names) {
@@ -68,14 +72,16 @@ func (p *Plan) missing(from, to int) error {
 // Merge joins the saved parts at the paths in the order of their shards, holding one at a time. They must be of
 // consecutive shards, each once, and of this plan's pending round.
 func (p *Plan) Merge(paths ...string) (*Part, error) {
-	r, err := p.pending()
-	if err != nil || len(paths) == 0 {
-		return nil, cmp.Or(err, p.missing(0, len(p.saved.Shards)))
+	if _, err := p.pending(); err != nil {
+		return nil, err
+	}
+	if len(paths) == 0 {
+		return nil, p.missing(0, len(p.saved.Shards))
 	}
 	tags := map[string]tag{}
 	for _, path := range paths {
-		var t tag
-		if err := readPart(path, &t, nil); err != nil {
+		t, _, err := readPart(path, false)
+		if err != nil {
 			return nil, err
 		}
 		if err := p.admit(t, path); err != nil {
@@ -94,36 +100,41 @@ func (p *Plan) Merge(paths ...string) (*Part, error) {
 		}
 		all.Rows = append(all.Rows, tags[path].Rows...)
 	}
-	for i, path := range paths {
-		var text json.RawMessage
-		if err := readPart(path, &tag{}, &text); err != nil {
-			return nil, err
-		}
-		next, err := decode[Summary](kinds[r.Kind].summary, text)
-		if i == 0 {
-			all.summary = next
-		} else if err == nil {
-			err = all.summary.Merge(next)
-		}
-		if err != nil {
+	for _, path := range paths {
+		if err := all.takeIn(path); err != nil {
 			return nil, fmt.Errorf("%s: %w", p.describe(tags[path].First), err)
 		}
 	}
 	return all, nil
 }
 
-func readPart(path string, t *tag, summary *json.RawMessage) error {
-	file, err := os.Open(path)
+// takeIn merges the summary that is saved at path.
+func (p *Part) takeIn(path string) error {
+	_, next, err := readPart(path, true)
 	if err != nil {
 		return err
 	}
+	if err := archive.Expect(p.summary == nil || reflect.TypeOf(p.summary) == reflect.TypeOf(next)); err != nil {
+		return err
+	}
+	p.summary, err = merged(p.summary, next)
+	return err
+}
+
+func readPart(path string, withSummary bool) (t tag, summary Summary, err error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return t, nil, err
+	}
 	defer func() { _ = file.Close() }() // it was only read
 	r := bufio.NewReader(file)
-	if err = archive.Read(r, tagKind, t); err == nil && summary != nil {
-		err = archive.Read(r, summaryKind, summary)
+	var tagged pass.Tagged[Summary]
+	err = archive.Read(r, tagKind, &t)
+	if err == nil && withSummary {
+		err = archive.Read(r, summaryKind, &tagged)
 	}
 	if err != nil {
-		return fmt.Errorf("%s: %w", path, err)
+		return t, nil, fmt.Errorf("%s: %w", path, err)
 	}
-	return nil
+	return t, tagged.Value, nil
 }

@@ -1,48 +1,28 @@
 package shard
 
 import (
-	"cmp"
+	"bytes"
 	"context"
 	"crypto/rand"
+	"crypto/sha256"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"io"
-	"reflect"
 	"slices"
 
 	"github.com/mercer-go/mercer/internal/compute/check"
+	"github.com/mercer-go/mercer/internal/compute/pass"
 	"github.com/mercer-go/mercer/internal/file/archive"
+	"github.com/mercer-go/mercer/run"
 	"github.com/mercer-go/mercer/table"
 )
-
-// A kind is a registered pass.
-type kind struct{ pass, summary reflect.Type }
-
-var kinds = map[string]kind{}
-
-// Register gives a pass and its summary, both pointers, the name that they have in files. Call it from an init function.
-func Register[P Pass, S Summary](name string) {
-	kinds[name] = kind{reflect.TypeFor[P](), reflect.TypeFor[S]()}
-}
-
-func decode[T any](t reflect.Type, text json.RawMessage) (value T, err error) {
-	if t == nil {
-		return value, archive.Damaged("it holds a pass that this Mercer does not know")
-	}
-	pointer := reflect.New(t.Elem()).Interface()
-	if err := json.Unmarshal(text, pointer); err != nil {
-		return value, archive.Damaged("%v", err)
-	}
-	return pointer.(T), nil
-}
 
 // ErrPending ends a computation on a [Plan] that has come to a pass which the shards have yet to make.
 var ErrPending = errors.New("the shards have a pass to make")
 
 // A Plan is a source whose passes are made elsewhere, one a round. Run the computation on it until that ends without
-// [ErrPending]. Between two runs, call Map for every shard, anywhere, and Advance with the parts. Each run is handed the
-// summaries of the earlier rounds again, so it must ask for the same passes.
+// [ErrPending]. Between two runs, call Map for every shard, anywhere, and Advance with the parts. Each run is handed
+// the summaries of the earlier rounds again, so it must ask for the same passes.
 type Plan struct {
 	saved  savedPlan
 	replay int
@@ -57,14 +37,15 @@ type savedPlan struct {
 }
 
 type round struct {
-	Kind    string          `json:"kind"`
-	Pass    json.RawMessage `json:"pass"`
-	Summary json.RawMessage `json:"summary,omitempty"` // absent while the round is pending
+	Digest  []byte          `json:"digest"`            // of the pass
+	Pass    json.RawMessage `json:"pass,omitempty"`    // while the round is pending
+	Summary json.RawMessage `json:"summary,omitempty"` // once it is not
 }
 
 // NewPlan returns a plan for the named shards. The command is kept for the caller, to say what the computation is.
 func NewPlan(shards, command []string) *Plan {
-	return &Plan{saved: savedPlan{ID: rand.Text(), Command: command, Shards: shards, Rows: make([]int, len(shards))}}
+	rows := make([]int, len(shards))
+	return &Plan{saved: savedPlan{ID: rand.Text(), Command: command, Shards: shards, Rows: rows}}
 }
 
 // Shards names them.
@@ -83,31 +64,34 @@ func (p *Plan) Round() (number int, pending bool) {
 }
 
 // Run returns the outcome of an earlier round, or begins a new one and returns [ErrPending].
-func (p *Plan) Run(_ context.Context, build func() (Pass, error)) (Pass, Summary, error) {
+func (p *Plan) Run(_ context.Context, _ run.Budget, next Pass) (Summary, error) {
+	text, err := json.Marshal(pass.Tagged[Pass]{Value: next})
+	if err != nil {
+		return nil, err
+	}
+	digest := sha256.Sum256(text)
 	if p.replay == len(p.saved.Rounds) {
-		pass, err := build()
-		if err != nil {
-			return nil, nil, err
-		}
-		var next round
-		for name, k := range kinds {
-			if k.pass == reflect.TypeOf(pass) {
-				next.Kind = name
-			}
-		}
-		if next.Pass, err = json.Marshal(pass); err != nil || next.Kind == "" {
-			return nil, nil, cmp.Or(err, fmt.Errorf("the pass %T is not registered", pass))
-		}
-		p.saved.Rounds = append(p.saved.Rounds, next)
+		p.saved.Rounds = append(p.saved.Rounds, round{Digest: digest[:], Pass: text})
 	}
 	r := p.saved.Rounds[p.replay]
+	if !bytes.Equal(r.Digest, digest[:]) {
+		return nil, check.Data("round %d of the plan is not the pass that this run needs: "+
+			"every merge must use the same release, memory and kind of processor", p.replay+1)
+	}
 	if r.Summary == nil {
-		return nil, nil, ErrPending
+		p.replay = 0
+		return nil, ErrPending
 	}
 	p.replay++
-	pass, errPass := decode[Pass](kinds[r.Kind].pass, r.Pass)
-	summary, err := decode[Summary](kinds[r.Kind].summary, r.Summary)
-	return pass, summary, cmp.Or(errPass, err)
+	return decode[Summary](r.Summary)
+}
+
+func decode[T any](text json.RawMessage) (T, error) {
+	var tagged pass.Tagged[T]
+	if err := tagged.UnmarshalJSON(text); err != nil {
+		return tagged.Value, archive.Damaged("%v", err)
+	}
+	return tagged.Value, nil
 }
 
 func (p *Plan) pending() (*round, error) {
@@ -127,28 +111,43 @@ func (p *Plan) Map(ctx context.Context, index int, content io.Reader, reader tab
 	if index < 0 || index >= len(p.saved.Shards) {
 		return nil, check.Data("the plan has shards 0 to %d, and no shard %d", len(p.saved.Shards)-1, index)
 	}
-	pass, err := decode[Pass](kinds[r.Kind].pass, r.Pass)
+	pending, err := decode[Pass](r.Pass)
 	if err != nil {
 		return nil, err
 	}
-	summary, rows, err := summarize(pass, &Input{Context: ctx, Reader: reader, Content: content, Name: p.saved.Shards[index], Index: index}, p.saved.Rows)
+	in := &Input{Context: ctx, Budget: reader.Budget, Index: index, Name: p.saved.Shards[index]}
+	in.Content, in.Reader = content, reader
+	in.Budget.Progress = nil // the reader shows it
+	summary, rows, err := in.summarize(pending, p.saved.Rows)
 	if err != nil {
 		return nil, err
 	}
-	return &Part{tag{p.saved.ID, len(p.saved.Rounds), index, []int{rows}}, summary}, nil
+	return &Part{tag{Plan: p.saved.ID, Round: len(p.saved.Rounds), First: index, Rows: []int{rows}}, summary}, nil
 }
 
 // Advance ends the pending round with the part that covers all the shards.
 func (p *Plan) Advance(all *Part) error {
 	r, err := p.pending()
-	if err == nil {
-		err = cmp.Or(p.admit(all.tag, "the part"), p.missing(0, all.First), p.missing(all.end(), len(p.saved.Shards)))
+	if err != nil {
+		return err
 	}
-	if err == nil {
-		r.Summary, err = json.Marshal(all.summary)
-		p.saved.Rows, p.replay = all.Rows, 0
+	if err := p.admit(all.tag, "the part"); err != nil {
+		return err
 	}
-	return err
+	if err := p.missing(0, all.First); err != nil {
+		return err
+	}
+	if err := p.missing(all.end(), len(p.saved.Shards)); err != nil {
+		return err
+	}
+	text, err := json.Marshal(pass.Tagged[Summary]{Value: all.summary})
+	if err != nil {
+		return err
+	}
+	r.Pass, r.Summary = nil, text
+	p.saved.Rows = all.Rows
+	p.replay = 0
+	return nil
 }
 
 const planKind = "shard plan"

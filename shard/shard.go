@@ -1,7 +1,8 @@
 // Package shard runs a computation as passes over data that are in several pieces, none of which need fit in memory.
 //
 // A [Pass] turns each shard into a [Summary], and those merge in order. A computation is ordinary code that asks a
-// [Source] for one pass after another. [Files] makes the passes in this process. A [Plan] has them made elsewhere.
+// [Source] for one pass after another. [Tables] and [Files] make the passes in this process. A [Plan] has them made
+// elsewhere.
 package shard
 
 import (
@@ -11,127 +12,109 @@ import (
 	"fmt"
 	"io"
 	"iter"
-	"os"
+	"slices"
 
-	"github.com/mercer-go/mercer/internal/compute/check"
+	"github.com/mercer-go/mercer/batch"
 	"github.com/mercer-go/mercer/run"
 	"github.com/mercer-go/mercer/table"
 )
 
-// A Pass summarises a shard. It travels as JSON, as its summaries do, and must be registered.
+// A Pass summarises a shard. Only Mercer's own can be part of a [Plan].
 type Pass interface {
 	Summarize(in *Input) (Summary, error)
 }
 
 // A Summary is what a pass keeps of some consecutive shards.
-type Summary interface {
-	// Merge takes in the summary, of the same type, of the shards that come next.
-	Merge(next Summary) error
-}
+type Summary = batch.Summary
 
 // A Source makes passes over some shards.
 type Source interface {
-	// Run makes the pass that build returns, and returns it with the summary of all the shards. It need not call
-	// build if it has made this pass before.
-	Run(ctx context.Context, build func() (Pass, error)) (Pass, Summary, error)
-	// Rows counts those of each shard. They are zero until a pass has read them.
+	// Run returns the pass's summary of all the shards.
+	Run(ctx context.Context, budget run.Budget, pass Pass) (Summary, error)
+	// Rows counts those of each shard. They may be zero until a pass has read them.
 	Rows() []int
-}
-
-// Run is [Source.Run] for a pass and a summary of known types.
-func Run[S Summary, P Pass](ctx context.Context, source Source, build func() (P, error)) (pass P, summary S, err error) {
-	p, s, err := source.Run(ctx, func() (Pass, error) { return build() })
-	if err != nil {
-		return pass, summary, err
-	}
-	pass, passOK := p.(P)
-	summary, summaryOK := s.(S)
-	if !passOK || !summaryOK {
-		err = check.Data("the plan was made by another version of Mercer")
-	}
-	return pass, summary, err
 }
 
 // Input is one shard, as a pass sees it.
 type Input struct {
 	Context context.Context
 	Budget  run.Budget
-	Reader  table.Reader
-	Content io.Reader
-	Name    string
 	Index   int // of the shard
+	Name    string
+	// Content is the shard's bytes, for Reader to read. It is nil if the shard is a table in memory.
+	Content io.Reader
+	Reader  table.Reader
 
-	first, rows int
+	table         *table.Table
+	before, given int // rows: in earlier shards, and in the batches handed on
 }
 
-// Batches reads the shard as a table, once. With each batch comes the number of rows before it, in all the shards.
-// An error ends the loop, and is left in err.
-func (in *Input) Batches(schema Schema, err *error) iter.Seq2[int, *table.Table] {
-	return func(yield func(int, *table.Table) bool) {
-		for t, failure := range schema.reader(in.Reader).Batches(in.Context, in.Content, in.Name) {
-			if *err = failure; failure != nil {
+// A Schema holds every shard to the same kinds of column.
+type Schema struct {
+	Numbers, Categories []string
+	DayFirst            *bool
+	SparseBase          *int
+}
+
+// A Batch is some consecutive rows of a shard.
+type Batch struct {
+	*table.Table
+	First int // how many rows come before these, in all the shards
+}
+
+// Batches reads the shard as a table, once. An error is the last thing that it yields.
+func (in *Input) Batches(schema Schema) iter.Seq2[Batch, error] {
+	return func(yield func(Batch, error) bool) {
+		for t, err := range in.tables(schema) {
+			if err != nil {
+				yield(Batch{}, err)
 				return
 			}
+			first := in.before + in.given
 			rows, _ := t.Dims()
-			if in.rows += rows; !yield(in.first+in.rows-rows, t) {
+			in.given += rows
+			if !yield(Batch{t, first}, nil) {
 				return
 			}
 		}
 	}
 }
 
-// Files is a source that reads each file in turn, as a shard.
-type Files struct {
-	Paths  []string
-	Reader table.Reader // its Budget is that of the passes
-	rows   []int
+func (in *Input) tables(schema Schema) iter.Seq2[*table.Table, error] {
+	if in.table != nil {
+		return func(yield func(*table.Table, error) bool) { yield(in.table, nil) }
+	}
+	r := in.Reader
+	r.Numbers = slices.Concat(r.Numbers, schema.Numbers)
+	r.Categories = slices.Concat(r.Categories, schema.Categories)
+	r.DayFirst = cmp.Or(r.DayFirst, schema.DayFirst)
+	r.SparseBase = cmp.Or(r.SparseBase, schema.SparseBase)
+	return r.Batches(in.Context, in.Content, in.Name)
 }
 
-// Rows counts those of each file.
-func (f *Files) Rows() []int {
-	if f.rows == nil {
-		f.rows = make([]int, len(f.Paths))
-	}
-	return f.rows
-}
-
-// Run makes a pass.
-func (f *Files) Run(ctx context.Context, build func() (Pass, error)) (pass Pass, total Summary, err error) {
-	if len(f.Paths) == 0 {
-		return nil, nil, check.Data("there are no files")
-	}
-	pass, err = build()
-	for i := 0; i < len(f.Paths) && err == nil; i++ {
-		var file *os.File
-		if file, err = os.Open(f.Paths[i]); err != nil {
-			break
-		}
-		var next Summary
-		next, f.Rows()[i], err = summarize(pass, &Input{Context: ctx, Reader: f.Reader, Content: file, Name: f.Paths[i], Index: i}, f.Rows())
-		if _ = file.Close(); err == nil && i > 0 { // it was only read
-			if err = total.Merge(next); err != nil {
-				err = fmt.Errorf("%s: %w", f.Paths[i], err)
-			}
-		} else {
-			total = next
-		}
-	}
-	return pass, total, err
-}
-
-// summarize makes a pass over one shard, given the rows that earlier passes found in each.
-func summarize(pass Pass, in *Input, known []int) (s Summary, rows int, err error) {
-	in.Budget = in.Reader.Budget
-	in.Budget.Progress = nil // the reader shows it
+// summarize makes a pass over the shard, and counts its rows. Known holds those that earlier passes found in each.
+func (in *Input) summarize(pass Pass, known []int) (summary Summary, rows int, err error) {
 	for _, rows := range known[:in.Index] {
-		in.first += rows
+		in.before += rows
 	}
-	s, err = pass.Summarize(in)
+	summary, err = pass.Summarize(in)
 	if fault, ok := errors.AsType[*run.DataError](err); ok {
 		fault.File = cmp.Or(fault.File, in.Name)
 	}
-	if before := known[in.Index]; err == nil && before > 0 && in.rows != before {
-		err = &run.DataError{File: in.Name, Problem: fmt.Sprintf("it has changed: an earlier pass read %d rows, and this one %d", before, in.rows)}
+	if err != nil {
+		return nil, known[in.Index], err
 	}
-	return s, in.rows, err
+	if earlier := known[in.Index]; earlier > 0 && in.given != earlier {
+		problem := fmt.Sprintf("it has changed: an earlier pass read %d rows, and this one %d", earlier, in.given)
+		return nil, earlier, &run.DataError{File: in.Name, Problem: problem}
+	}
+	return summary, in.given, nil
+}
+
+// merged returns the summary of the shards in total, which is nil if there are none, and of those in next.
+func merged(total, next Summary) (Summary, error) {
+	if total == nil {
+		return next, nil
+	}
+	return total, total.Merge(next)
 }

@@ -10,7 +10,9 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/mercer-go/mercer"
 	"github.com/mercer-go/mercer/internal/dev/testkit"
+	"github.com/mercer-go/mercer/internal/survey"
 	"github.com/mercer-go/mercer/run"
 	"github.com/mercer-go/mercer/shard"
 	"github.com/mercer-go/mercer/table"
@@ -19,7 +21,7 @@ import (
 // surveyed returns a plan whose survey is pending, and the paths of its shards' parts.
 func surveyed(t testing.TB, texts ...string) (plan *shard.Plan, paths []string) {
 	plan = shard.NewPlan(texts, nil)
-	if _, err := (shard.Survey{}).Take(t.Context(), plan); !errors.Is(err, shard.ErrPending) {
+	if _, err := survey.Take(testkit.Team(t, 0), plan, nil, nil); !errors.Is(err, shard.ErrPending) {
 		t.Fatal(err)
 	}
 	for i, text := range texts {
@@ -33,7 +35,11 @@ func surveyed(t testing.TB, texts ...string) (plan *shard.Plan, paths []string) 
 }
 
 func TestShardsMustAgree(t *testing.T) {
-	for other, problem := range map[string]string{"x,y\na,1\n": "list it under categories", "x\n1\n": "later rows do not", "x,y,z\n1,2,3\n": "earlier rows do not"} {
+	for other, problem := range map[string]string{
+		"x,y\na,1\n":     "list it under categories",
+		"x\n1\n":         "later rows do not",
+		"x,y,z\n1,2,3\n": "earlier rows do not",
+	} {
 		plan, paths := surveyed(t, "x,y\n1,2\n", other)
 		_, err := plan.Merge(paths...)
 		testkit.Fails[*run.DataError](t, err, problem)
@@ -55,17 +61,27 @@ func FuzzFiles(f *testing.F) {
 		}
 		_, _ = plan.Map(t.Context(), 0, strings.NewReader("x,y\n1,a\n"), table.Reader{})
 		if all, err := plan.Merge(path, paths[1]); err == nil && plan.Advance(all) == nil {
-			_, _ = shard.Survey{}.Take(t.Context(), plan)
+			_, _ = survey.Take(testkit.Team(t, 0), plan, nil, nil)
 		}
 	})
 }
 
+func TestAPlanRefusesARunThatAsksForAnotherPass(t *testing.T) {
+	plan, paths := surveyed(t, "x,y\n1,2\n")
+	all, err := plan.Merge(paths...)
+	testkit.Must(t, err)
+	testkit.Must(t, plan.Advance(all))
+	_, err = survey.Take(testkit.Team(t, 0), plan, []string{"x"}, nil)
+	testkit.Fails[*run.DataError](t, err, "not the pass that this run needs")
+}
+
 func ExampleFiles() {
 	files := &shard.Files{Paths: []string{"../examples/diamonds.csv", "../examples/diamonds.csv"}}
-	census, err := shard.Survey{Columns: []string{"cut"}}.Take(context.Background(), files)
+	settings := mercer.Settings{Target: "price", Columns: []string{"carat"}, Method: mercer.OLS}
+	model, err := settings.FitFrom(context.Background(), files)
 	if err != nil {
 		panic(err)
 	}
-	fmt.Println(files.Rows(), len(census.Tallies[0].Levels))
-	// Output: [10000 10000] 5
+	fmt.Println(files.Rows(), model.Summary().Rows)
+	// Output: [10000 10000] 20000
 }

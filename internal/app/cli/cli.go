@@ -34,8 +34,6 @@ const (
 	interrupted = 130
 )
 
-const ballast = 16 << 20
-
 // An app is one run of the command: the flags that every subcommand has, and its clock and progress bar.
 type app struct {
 	ctx           context.Context
@@ -43,7 +41,8 @@ type app struct {
 	seed          uint64
 	confidence    *float64
 	columns, drop []string
-	budget        run.Budget
+	memory        int64      // for the whole process, if it was given
+	budget        run.Budget // what that leaves to the library
 	reader        table.Reader
 	sheet         string
 
@@ -59,7 +58,6 @@ type app struct {
 func Main() int {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
-	// Untouched, this costs no memory, and it spares a small job every garbage collection.
 	defer runtime.KeepAlive(make([]byte, ballast))
 	a := &app{ctx: ctx}
 	finished := make(chan error, 1)
@@ -107,6 +105,9 @@ func (a *app) fail(err error) int {
 		fmt.Fprintf(os.Stderr, "mercer: %v\nRun \"mercer help\" for usage.\n", err)
 		return misused
 	}
+	if refusal, ok := errors.AsType[*run.MemoryError](err); ok {
+		a.restate(refusal)
+	}
 	fmt.Fprintln(os.Stderr, "mercer:", printable(err.Error()))
 	return failed
 }
@@ -131,7 +132,7 @@ func (a *app) command() *cobra.Command {
 	f.BoolVar(&a.timings, "timings", false, "end stderr with the seconds spent reading, computing and writing")
 	f.Uint64Var(&a.seed, "seed", 0, "seed of every random choice")
 	f.IntVar(&a.budget.Threads, "threads", 0, "most threads to use (default: all cores)")
-	f.Var(parsed(&a.budget.Memory, "size", parseSize), "memory", "memory to work in, such as 512MB; larger data stream (default: half the machine's)")
+	f.Var(parsed(&a.memory, "size", parseSize), "memory", "memory to work in, such as 512MB; larger data stream (default: half the machine's)")
 	f.Var(optional(&a.confidence, "level", parseFloat), "confidence", "level of every interval (default 0.95, or the saved model's)")
 	f.StringSliceVar(&a.columns, "columns", nil, "use only these columns")
 	f.StringSliceVar(&a.drop, "drop", nil, "leave out these columns")
@@ -152,6 +153,7 @@ func (a *app) start() error {
 	if a.budget.Threads > 0 {
 		runtime.GOMAXPROCS(a.budget.Workers())
 	}
+	a.limitMemory()
 	a.budget.Progress = a.progress.start()
 	a.reader.Formats = []table.Format{parquet.Format(), xlsx.Format(a.sheet)}
 	a.reader.Budget, a.started, a.clock.start = a.budget, true, time.Now()

@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/mercer-go/mercer/compare"
+	"github.com/mercer-go/mercer/feature"
 	"github.com/mercer-go/mercer/internal/app/report"
 	"github.com/mercer-go/mercer/internal/compute/dense"
 	"github.com/mercer-go/mercer/kernel"
@@ -24,12 +25,12 @@ type driftFlags struct {
 	check  bool
 }
 
-func (d *driftFlags) add(f *pflag.FlagSet, unscaled *bool, gamma string) {
+func (d *driftFlags) add(f *pflag.FlagSet, scale *feature.Scale, gamma string) {
 	f.SortFlags = false
 	f.BoolVar(&d.check, "check", false, "exit with code 3 if a difference is found")
 	f.Var(parsed(&d.kernel, "text", kernel.Parse), "kernel", "as for fit (default gaussian)")
 	f.Var(tunable(&d.gamma, "number", parseFloat), "gamma", "bandwidth of the kernel; larger is narrower (default: "+gamma+")")
-	f.Var(parsed(unscaled, "name", either("none", "standard")), "scale", "standard or none (default standard)")
+	f.Var(word(scale), "scale", "standard or none (default standard)")
 }
 
 func (a *app) compareCommand() *cobra.Command {
@@ -68,7 +69,7 @@ func (a *app) compareCommand() *cobra.Command {
 		},
 	}
 	f := c.Flags()
-	flags.add(f, &s.Unscaled, "several, combined")
+	flags.add(f, &s.Scale, "several, combined")
 	f.Var(parsed(&minEffect, "share", parseFloat), "min-effect", "let --check pass unless at least this share of the rows moved")
 	f.StringVar(&s.Group, "group", "", "permute whole groups of this column, such as users or days")
 	f.StringVar(&page, "report", "", "HTML file to draw the comparison in")
@@ -102,7 +103,7 @@ func (a *app) compare(s compare.Tables, paths []string) (*compare.Result, error)
 	case source != nil:
 		return s.RunFrom(a.ctx, source, 1)
 	}
-	a.limitMemory(first, second)
+	s.Budget = a.beside(first, second)
 	return s.Run(a.ctx, first, second)
 }
 

@@ -10,7 +10,6 @@ import (
 	"iter"
 	"os"
 	"path/filepath"
-	"runtime/debug"
 	"slices"
 
 	"github.com/mercer-go/mercer"
@@ -99,10 +98,7 @@ func (a *app) readTable(reader table.Reader, paths ...string) (t *table.Table, e
 		defer discount(&a.clock.read)()
 		return a.readTable(reader, paths...)
 	}
-	if t, err = table.Concat(parts[0], parts[1:]...); err == nil {
-		a.limitMemory(t)
-	}
-	return t, err
+	return table.Concat(parts[0], parts[1:]...)
 }
 
 // dateOrder returns the order of dates that one file shows, and whether another's dates were in doubt without it.
@@ -139,18 +135,6 @@ func (a *app) batches(reader table.Reader, paths []string) iter.Seq2[*table.Tabl
 				return
 			}
 		}
-	}
-}
-
-// limitMemory keeps garbage from carrying the process past the budget. The data are the tables and their features.
-func (a *app) limitMemory(tables ...*table.Table) {
-	limit := a.budget.Memory + ballast + ballast/2
-	for _, t := range tables {
-		rows, cols := t.Dims()
-		limit += int64(2 * 8 * rows * cols)
-	}
-	if a.budget.Memory > 0 {
-		debug.SetMemoryLimit(limit)
 	}
 }
 

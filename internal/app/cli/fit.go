@@ -102,6 +102,7 @@ func (a *app) fit(s mercer.Settings, data []string, files fitFiles) error {
 	case source != nil:
 		m, err = s.FitFrom(a.ctx, source)
 	default:
+		s.Budget = a.beside(t)
 		m, err = s.Fit(a.ctx, t)
 	}
 	// The features can outgrow the budget where the table did not.

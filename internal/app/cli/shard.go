@@ -200,7 +200,6 @@ func (a *app) mapShard(p *shard.Plan, args []string, output string) error {
 	if err := cmp.Or(err, checkOutput(output, []string{args[0], data})); err != nil {
 		return err
 	}
-	inner.limitMemory()
 	var part *shard.Part
 	if err := a.open(data, func(in io.Reader, _ string) (err error) {
 		part, err = p.Map(a.ctx, index, in, inner.reader)

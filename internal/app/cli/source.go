@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"io"
 	"iter"
@@ -16,7 +17,7 @@ import (
 // holding returns the reader, set to refuse a table that should not be held. One that cannot stream may take the whole
 // budget, and by default more, since that is only half the machine's memory.
 func (a *app) holding(reader table.Reader, streams bool) table.Reader {
-	switch reader.Limit = max(a.budget.Bytes(), 16<<20); {
+	switch reader.Limit = max(cmp.Or(a.memory, a.budget.Bytes()), 16<<20); {
 	case streams:
 		reader.Limit /= 4
 	case a.budget.Memory == 0:
@@ -52,7 +53,6 @@ func (a *app) load(paths []string, refusal error, read func(reader table.Reader)
 		need.Remedy = "a pipe can be read only once, so save it to a file, which can stream"
 		return nil, need
 	}
-	a.limitMemory()
 	debug.FreeOSMemory()
 	return &shard.Files{Paths: paths, Reader: a.reader}, nil
 }
@@ -82,7 +82,6 @@ func (a *app) tables(reader table.Reader, paths []string) iter.Seq2[*table.Table
 			return only(t, err)
 		}
 	}
-	a.limitMemory()
 	return a.batches(reader, paths)
 }
 

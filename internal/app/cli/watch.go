@@ -25,7 +25,7 @@ func (a *app) watchCommand() *cobra.Command {
 		},
 	}
 	f := c.Flags()
-	flags.add(f, &s.Unscaled, "from the median distance")
+	flags.add(f, &s.Scale, "from the median distance")
 	f.Var(parsed(&s.Warmup, "rows", parseCount), "warmup", "rows that set the scales and the bandwidth, and are not tested (default 100)")
 	f.Var(parsed(&s.Frequencies, "count", parseCount), "frequencies", "of the random Fourier features (default 240)")
 	f.BoolVar(&s.Restart, "restart", false, "go on after a change, and print a line for each")

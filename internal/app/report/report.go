@@ -127,8 +127,8 @@ func (f Fit) tuning() figure {
 		if at < 0 {
 			at, all = len(all), append(all, series{Name: name, joined: over != "trial"})
 		}
-		if float64(t.Error) <= 4*least && t.Setting > 0 {
-			all[at].points = append(all[at].points, [2]float64{float64(t.Setting), float64(t.Error)})
+		if float64(t.Error) <= 4*least && t.Settings[over] > 0 {
+			all[at].points = append(all[at].points, [2]float64{float64(t.Settings[over]), float64(t.Error)})
 		}
 	}
 	for _, s := range all {

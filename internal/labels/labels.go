@@ -1,4 +1,5 @@
-package feature
+// Package labels matches and sorts the levels of a category, and the classes of a target, by their text.
+package labels
 
 import (
 	"cmp"
@@ -7,15 +8,15 @@ import (
 	"github.com/mercer-go/mercer/table"
 )
 
-// Labels finds a category's level, or a class, by its text.
-type Labels struct {
+// A Finder finds a category's level, or a class, by its text.
+type Finder struct {
 	exact, folded map[string]int
 	numeric       map[float64]int
 }
 
-// NewLabels indexes the labels.
-func NewLabels(labels []string) Labels {
-	l := Labels{map[string]int{}, map[string]int{}, map[float64]int{}}
+// NewFinder indexes the labels.
+func NewFinder(labels []string) Finder {
+	l := Finder{map[string]int{}, map[string]int{}, map[float64]int{}}
 	for i, label := range labels {
 		l.exact[label] = i
 		enter(l.folded, table.Fold(label), i)
@@ -28,9 +29,15 @@ func NewLabels(labels []string) Labels {
 
 var truths = map[string]float64{"true": 1, "false": 0, "yes": 1, "no": 0}
 
+// Truth reads a boolean in lower case as 0 or 1.
+func Truth(text string) (value float64, ok bool) {
+	value, ok = truths[text]
+	return value, ok
+}
+
 // numberOf reads a number, or a boolean as 0 or 1.
 func numberOf(label string) (float64, bool) {
-	if v, ok := truths[table.Fold(label)]; ok {
+	if v, ok := Truth(table.Fold(label)); ok {
 		return v, true
 	}
 	return table.ParseNumber(label, '.')
@@ -46,7 +53,7 @@ func enter[K comparable](indexes map[K]int, key K, index int) {
 
 // Index returns the index of the label spelled that way. Failing that it takes the only one that is another
 // spelling of it or is the same number, and failing that returns -1.
-func (l Labels) Index(text string) int {
+func (l Finder) Index(text string) int {
 	if table.MeansMissing(text, table.Category) {
 		text = ""
 	}
@@ -63,15 +70,15 @@ func (l Labels) Index(text string) int {
 }
 
 // IndexOfNumber returns the index of the only label that is that number, or -1.
-func (l Labels) IndexOfNumber(v float64) int {
+func (l Finder) IndexOfNumber(v float64) int {
 	if i, ok := l.numeric[v]; ok {
 		return i
 	}
 	return -1
 }
 
-// SortLabels sorts by value if every label is a number, and otherwise as text. The empty label comes last.
-func SortLabels(labels []string) {
+// Sort sorts by value if every label is a number, and otherwise as text. The empty label comes last.
+func Sort(labels []string) {
 	slices.Sort(labels)
 	if len(labels) > 0 && labels[0] == "" {
 		copy(labels, labels[1:])
@@ -81,9 +88,10 @@ func SortLabels(labels []string) {
 	values := make(map[string]float64, len(labels))
 	for _, label := range labels {
 		v, ok := table.ParseNumber(label, '.')
-		if values[label] = v; !ok {
+		if !ok {
 			return
 		}
+		values[label] = v
 	}
 	slices.SortStableFunc(labels, func(a, b string) int { return cmp.Compare(values[a], values[b]) })
 }

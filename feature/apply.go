@@ -1,0 +1,150 @@
+package feature
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"math"
+	"sync/atomic"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/mercer-go/mercer/internal/compute/check"
+	"github.com/mercer-go/mercer/internal/compute/dense"
+	"github.com/mercer-go/mercer/internal/compute/parallel"
+	"github.com/mercer-go/mercer/run"
+	"github.com/mercer-go/mercer/table"
+)
+
+// locate finds each input among the columns of t.
+func (e *Encoding) locate(t *table.Table) ([]int, error) {
+	rows, _ := t.Dims()
+	columns := make([]int, len(e.stored.Inputs))
+	for i, in := range e.stored.Inputs {
+		j, err := t.Find(in.Name)
+		if err != nil {
+			return nil, err
+		}
+		c := t.Column(j)
+		if c.Fault != nil {
+			return nil, c.Fault
+		}
+		if c.Kind != in.Kind && in.Kind != table.Category && c.Missing < rows {
+			problem := fmt.Sprintf("it holds a %s, but in training it held a %s", c.Kind, in.Kind)
+			return nil, &run.DataError{Column: c.Name, Problem: problem}
+		}
+		columns[i] = j
+	}
+	return columns, nil
+}
+
+// View returns the features without copying or checking them, if they are just some adjacent columns of t.
+func (e *Encoding) View(t *table.Table) (x *mat.Dense, ok bool) {
+	columns, err := e.locate(t)
+	if err != nil || e.stored.NaNIsMissing {
+		return nil, false
+	}
+	for i, in := range e.stored.Inputs {
+		unchanged := in.Kind != table.Category && in.Width() == 1 && in.Center == 0 && in.Scale == 1
+		if !unchanged || columns[i] != columns[0]+i || t.Column(columns[i]).Missing > 0 {
+			return nil, false
+		}
+	}
+	return dense.Gonum(dense.From(t.Values()).ColRange(columns[0], columns[0]+len(columns))), true
+}
+
+// Apply returns the features of every row of t, whose columns it finds by name. The warnings count the cells that
+// were missing, or held a level that training never saw.
+func (e *Encoding) Apply(ctx context.Context, t *table.Table, budget run.Budget) (*mat.Dense, run.Warnings, error) {
+	const (
+		chunk       = 1024 // rows
+		featureCost = 30   // in floating-point operations
+	)
+	columns, err := e.locate(t)
+	if err != nil {
+		return nil, nil, err
+	}
+	rows, _ := t.Dims()
+	// Features that only replace their columns count as the data.
+	added := 8 * float64(rows) * float64(e.Width()-len(columns))
+	if err := budget.Reserve(added, "encoding the categories", e.Narrower()); err != nil {
+		return nil, nil, err
+	}
+	a := application{Encoding: e, table: t, columns: columns, codes: make([][]int, len(columns))}
+	a.out = dense.New[float64](rows, e.Width())
+	for i, j := range columns {
+		for _, level := range t.Column(j).Levels {
+			a.codes[i] = append(a.codes[i], e.levels[i].Index(level))
+		}
+	}
+
+	team := parallel.New(ctx, budget).Worth(featureCost * float64(len(a.out.Data)))
+	faults := make([]error, parallel.Pieces(rows, chunk))
+	guessed := make([]atomic.Int64, len(columns))
+	team.Ranges(rows, chunk, func(_, from, to int) { faults[from/chunk] = a.encode(from, to, guessed) })
+	if err := cmp.Or(cmp.Or(faults...), team.Err()); err != nil {
+		return nil, nil, err
+	}
+	var warnings run.Warnings
+	for i := range guessed {
+		if count := guessed[i].Load(); count > 0 {
+			warnings = append(warnings, e.stored.Inputs[i].guessed(int(count)))
+		}
+	}
+	return dense.Gonum(a.out), warnings, nil
+}
+
+// An application is an encoding at work on one table.
+type application struct {
+	*Encoding
+	table   *table.Table
+	columns []int   // of the table, by input
+	codes   [][]int // by input: the index among its levels of each of the column's
+	out     dense.Mat
+}
+
+// encode encodes rows [from, to), and counts the cells of each input that it had to guess.
+func (a *application) encode(from, to int, guessed []atomic.Int64) error {
+	values := dense.From(a.table.Values())
+	for row := from; row < to; row++ {
+		cells := values.Row(row)
+		features := a.out.Row(row)
+		for i, j := range a.columns {
+			in, v, dst := &a.stored.Inputs[i], cells[j], features[a.starts[i]:]
+			if in.Levels == nil && check.IsFinite(v) {
+				in.set(dst, v)
+				continue
+			}
+			known := false
+			switch {
+			case in.Levels == nil:
+				if problem := a.fill(dst, in, v); problem != "" {
+					return a.table.Fault(row, j, "%s", problem)
+				}
+			case a.codes[i] != nil && !table.IsMissing(v):
+				known = in.setLevel(dst, a.codes[i][int(v)])
+			default:
+				known = in.setLevel(dst, a.levels[i].Index(a.table.Text(row, j)))
+			}
+			if !known {
+				guessed[i].Add(1)
+			}
+		}
+	}
+	return nil
+}
+
+// fill encodes a number that is not finite, or says why it cannot.
+func (e *Encoding) fill(dst []float64, in *Input, v float64) (problem string) {
+	switch {
+	case math.IsInf(v, 0):
+		return "the value is infinite, or too large to hold"
+	case !table.IsMissing(v) && !e.stored.NaNIsMissing:
+		return "NaN is not a finite number; leave the cell empty if the value is missing"
+	}
+	in.set(dst, in.Fill)
+	if in.Flagged {
+		dst[1] = 1
+	}
+	return ""
+}

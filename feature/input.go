@@ -1,0 +1,127 @@
+package feature
+
+import (
+	"math"
+
+	"github.com/mercer-go/mercer/internal/compute/check"
+	"github.com/mercer-go/mercer/run"
+	"github.com/mercer-go/mercer/table"
+)
+
+// An Input is what an encoding learned of one column.
+type Input struct {
+	Name string     `json:"name"`
+	Kind table.Kind `json:"kind"`
+
+	// A number x becomes (x − Center)/Scale.
+	Center float64 `json:"center,omitempty"`
+	Scale  float64 `json:"scale,omitempty"`
+	// Fill stands in for a missing number. It is the training mean.
+	Fill     float64 `json:"fill,omitempty"`
+	Calendar bool    `json:"calendar,omitempty"`
+	// Span holds the first and the last training date. A kernel forgets all that it learned far beyond them, so other
+	// dates count as the nearer.
+	Span     *[2]float64 `json:"span,omitempty"`
+	DayFirst *bool       `json:"day_first,omitempty"`
+	Flagged  bool        `json:"flagged,omitempty"`
+
+	Levels []string `json:"levels,omitempty"` // sorted; the empty one is missing
+	// Shares holds each level's share of the training rows. A level never seen in training is encoded as these.
+	Shares  []float64 `json:"shares,omitempty"`
+	Dropped int       `json:"dropped,omitempty"` // how many of the first levels have no feature
+}
+
+// Width returns how many features the input gives.
+func (in *Input) Width() int {
+	if in.Kind == table.Category {
+		return len(in.Levels) - in.Dropped
+	}
+	return 1 + len(in.extras())
+}
+
+func (in *Input) valid() bool {
+	if in.Kind == table.Category {
+		return len(in.Shares) == len(in.Levels) && in.Dropped >= 0 && in.Width() >= 0
+	}
+	return in.Scale > 0 && check.IsFinite(in.Scale) && check.IsFinite(in.Center)
+}
+
+var extraFeatures = []string{" missing", " hour", " weekday", " season"}
+
+// extras names the features that follow a number's own.
+func (in *Input) extras() []string {
+	extras := extraFeatures
+	if !in.Calendar {
+		extras = extras[:1]
+	}
+	if !in.Flagged {
+		extras = extras[1:]
+	}
+	return extras
+}
+
+// names names the input's features.
+func (in *Input) names() (names []string) {
+	if in.Kind != table.Category {
+		names = []string{in.Name}
+		for _, suffix := range in.extras() {
+			names = append(names, in.Name+suffix)
+		}
+		return names
+	}
+	for _, level := range in.Levels[in.Dropped:] {
+		if level == "" {
+			names = append(names, in.Name+" missing")
+		} else {
+			names = append(names, in.Name+"="+level)
+		}
+	}
+	return names
+}
+
+// set encodes a finite number.
+func (in *Input) set(dst []float64, v float64) {
+	dst[0] = (v - in.Center) / in.Scale
+	if in.Calendar {
+		in.setCalendar(dst, v)
+	}
+}
+
+func (in *Input) setCalendar(dst []float64, date float64) {
+	const (
+		year     = 365.2425 // days
+		week     = 7
+		thursday = 3.5 // the middle of the day of the week on which 1970 began
+	)
+	season := date
+	if span := in.Span; span != nil {
+		seen := min(max(date, span[0]), span[1])
+		dst[0] = (seen - in.Center) / in.Scale
+		if span[1]-span[0] < year {
+			season = seen
+		}
+	}
+	cycles := [...]float64{date, (math.Floor(date) + thursday) / week, season / year}
+	for i, turns := range cycles {
+		// A uniform place in a cycle has a variance of 1/12.
+		dst[in.Width()-len(cycles)+i] = math.Sqrt(12) * (turns - math.Floor(turns) - 0.5)
+	}
+}
+
+// setLevel encodes a level's index into zeroed features, and reports whether it is one that training saw.
+func (in *Input) setLevel(dst []float64, index int) bool {
+	if index < 0 {
+		copy(dst, in.Shares[in.Dropped:])
+	} else if index >= in.Dropped {
+		dst[index-in.Dropped] = 1
+	}
+	return index >= 0
+}
+
+// guessed returns the warning for that many cells that were missing, or held a level that training never saw.
+func (in *Input) guessed(count int) run.Warning {
+	if in.Kind == table.Category {
+		return run.Warning{Kind: run.UnseenLevels, Column: in.Name, Count: count}
+	}
+	return run.Warning{Kind: run.FilledCells, Column: in.Name, Count: count}
+}

@@ -1,0 +1,52 @@
+package cli
+
+import (
+	"runtime/debug"
+
+	"github.com/mercer-go/mercer/run"
+	"github.com/mercer-go/mercer/table"
+)
+
+const (
+	// programBytes is what the process holds outside Go's heap: the pages of the binary that it touches.
+	programBytes = 16 << 20
+	// bufferBytes is what a command needs beside the library's working memory: batches, and room for garbage.
+	bufferBytes = 24 << 20
+	// ballast is heap that is never touched. It costs no memory, and spares a small job every garbage collection.
+	ballast = 16 << 20
+)
+
+// limitMemory shares out --memory, and keeps garbage from carrying the process past it. The library gets at least
+// half, so that a budget too small for the process still says how small a job must be.
+func (a *app) limitMemory() {
+	if a.memory == 0 {
+		return
+	}
+	a.budget.Memory = max(a.memory-programBytes-bufferBytes, a.memory/2, 1)
+	debug.SetMemoryLimit(a.budget.Memory + bufferBytes + ballast)
+}
+
+// beside returns the budget that is left beside the tables. The default is half the machine, and ignores them.
+func (a *app) beside(tables ...*table.Table) run.Budget {
+	budget := a.budget
+	if a.memory == 0 {
+		return budget
+	}
+	for _, t := range tables {
+		rows, cols := t.Dims()
+		budget.Memory -= 8 * int64(rows) * int64(cols)
+	}
+	budget.Memory = max(budget.Memory, a.budget.Memory/leastShare)
+	return budget
+}
+
+// leastShare keeps one part in so many of the budget for the work, however large the tables.
+const leastShare = 8
+
+// restate turns a refusal by a part of the work into one of the whole command, in the terms of --memory.
+func (a *app) restate(refusal *run.MemoryError) {
+	if elsewhere := float64(a.memory) - refusal.Allowed; elsewhere > 0 {
+		refusal.Need += elsewhere
+		refusal.Allowed += elsewhere
+	}
+}
