@@ -19,11 +19,11 @@ func fitKNN(j *job) (learner, error) {
 		return learner{}, err
 	}
 	s := j.summary
-	if s.Neighbors, s.Metric, s.HasProbabilities = m.K(), string(metric), settings.Classify; m.Errors() != nil {
-		s.TuningError = new(Number(m.Errors()[m.K()-1]))
+	if s.Neighbors, s.Metric, s.HasProbabilities = m.K(), string(metric), settings.Classify; m.Trials() != nil {
+		s.TuningError = new(Number(m.Trials()[m.K()-1].Error))
 	}
-	for k, loss := range m.Errors() {
-		s.Tuning, s.TunedOver = append(s.Tuning, run.Trial{Series: "", Settings: map[string]float64{"neighbors": float64(k + 1)}, Error: loss}), "neighbors"
+	for _, t := range m.Trials() {
+		s.Tuning, s.TunedOver = append(s.Tuning, t), "neighbors"
 	}
 	return knnLearner(m), nil
 }

@@ -47,7 +47,7 @@ func (j *job) describeShape(m *shape.Model, err error) (learner, error) {
 		s.Lipschitz = new(m.L())
 	}
 	for _, t := range m.Trials() {
-		if s.Tuning, s.TunedOver = append(s.Tuning, run.Trial{Series: "", Settings: map[string]float64{"lipschitz": float64(t.L)}, Error: t.Error}), "lipschitz"; t.L == m.L() {
+		if s.Tuning, s.TunedOver = append(s.Tuning, t), "lipschitz"; t.Settings["lipschitz"] == m.L() {
 			s.TuningError = new(Number(t.Error))
 		}
 	}

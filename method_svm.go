@@ -2,7 +2,6 @@ package mercer
 
 import (
 	"cmp"
-	"fmt"
 	"math"
 
 	"github.com/mercer-go/mercer/run"
@@ -10,17 +9,17 @@ import (
 )
 
 func fitSVM(j *job) (learner, error) {
-	k, complete, err := j.kernel()
+	k, _, err := j.kernel()
 	byClass, errWeights := j.classWeights()
 	if err := cmp.Or(err, errWeights); err != nil {
 		return learner{}, err
 	}
 	m, err := svm.Tuner{
 		Classifier: svm.Classifier{
-			Kernel: k, Cost: valueOf(j.Cost), Weights: j.weights, ClassWeights: byClass, Balanced: j.Balanced,
+			Kernel: k, Weights: j.weights, ClassWeights: byClass, Balanced: j.Balanced,
 			Probabilities: j.Probabilities, Seed: j.Seed, Budget: j.Budget,
 		},
-		KeepKernel: complete, KeepCost: j.Cost != nil,
+		Cost: j.Cost,
 	}.Fit(j.ctx, j.x, j.y)
 	if err != nil {
 		return learner{}, err
@@ -33,7 +32,7 @@ func fitSVM(j *job) (learner, error) {
 	s.Cost, s.SupportVectors, s.Solver, s.HasProbabilities = new(Number(m.Cost())), len(m.Support()), new(m.Report()), j.Probabilities
 	s.Margin, s.DualObjective, s.DualityGap = new(Number(margin)), new(Number(dual)), new(Number(gap))
 	for _, t := range m.Trials() {
-		s.Tuning, s.TunedOver = append(s.Tuning, run.Trial{Series: fmt.Sprintf("gamma %.3g, %d rows", t.Gamma, t.Rows), Settings: map[string]float64{"cost": float64(t.Cost)}, Error: t.Error}), "cost"
+		s.Tuning, s.TunedOver = append(s.Tuning, run.Trial{Series: t.Series, Settings: map[string]float64{"cost": t.Settings["cost"]}, Error: t.Error}), "cost"
 	}
 	if w, intercepts := m.Weights(); w != nil && len(intercepts) == 1 {
 		j.describePlane(w.RawRowView(0), intercepts[0])

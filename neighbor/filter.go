@@ -10,9 +10,9 @@ import (
 	"github.com/mercer-go/mercer/internal/compute/dense"
 	"github.com/mercer-go/mercer/internal/compute/moments"
 	"github.com/mercer-go/mercer/internal/compute/parallel"
+	"github.com/mercer-go/mercer/internal/compute/pass"
 	"github.com/mercer-go/mercer/internal/compute/simd"
 	"github.com/mercer-go/mercer/internal/compute/tile"
-	"github.com/mercer-go/mercer/internal/solver/spectral"
 	"github.com/mercer-go/mercer/run"
 )
 
@@ -36,7 +36,7 @@ func newFilter(team parallel.Team, x *Index, queries int) *structure {
 	n, cols := x.points.Rows, x.points.Cols
 	sample := x.points.Every(0, parallel.Pieces(n, 4000))
 	f := &filter{Index: x, scale: 1}
-	f.mean, _ = spectral.Problem{Intercept: true}.Means(sample)
+	f.mean = pass.Rows{X: sample}.Means(sample)
 	// The length of the sample's rows sets the scale. Any far larger would overflow, and is checked for below.
 	longest, scratch := 0.0, make([]float64, cols)
 	for i := range sample.Rows {

@@ -113,9 +113,15 @@ func newModel(index *Index, targets dense.Mat, f facts) (m *Model, err error) {
 // K returns the number of neighbours that was used.
 func (m *Model) K() int { return m.facts.K }
 
-// Errors returns a tuner's leave-one-out error for K = 1, 2, and so on: the mean squared error, or the share of
-// wrong labels.
-func (m *Model) Errors() []float64 { return slices.Clone(m.facts.Errors) }
+// Trials returns what a [Tuner] tried: "neighbors" of 1, 2, and so on. The error is that of leaving one out: the mean
+// squared error, or the share of wrong labels.
+func (m *Model) Trials() []run.Trial {
+	var trials []run.Trial
+	for i, loss := range m.facts.Errors {
+		trials = append(trials, run.Trial{Settings: map[string]float64{"neighbors": float64(i + 1)}, Error: loss})
+	}
+	return trials
+}
 
 // Classes returns the labels of a classifier, sorted.
 func (m *Model) Classes() []float64 { return slices.Clone(m.labels) }

@@ -13,6 +13,7 @@ import (
 
 	"github.com/mercer-go/mercer/internal/dev/conformance"
 	"github.com/mercer-go/mercer/internal/dev/testkit"
+	"github.com/mercer-go/mercer/internal/solver/tune"
 	"github.com/mercer-go/mercer/neighbor"
 	"github.com/mercer-go/mercer/run"
 )
@@ -141,7 +142,7 @@ func TestTunerReportsTrueLeaveOneOutError(t *testing.T) {
 		testkit.Must(t, without.PredictRow(got[:], x.RawRowView(i)))
 		sum += (got[0] - y.At(i, 0)) * (got[0] - y.At(i, 0)) / n
 	}
-	testkit.Near(t, "the least error", slices.Min(m.Errors()), sum, 1e-13)
+	testkit.Near(t, "the least error", tune.Best(m.Trials()).Error, sum, 1e-13)
 }
 
 func ExampleIndex() {

@@ -14,6 +14,7 @@ import (
 	"github.com/mercer-go/mercer/internal/compute/simd"
 	"github.com/mercer-go/mercer/internal/compute/tile"
 	"github.com/mercer-go/mercer/internal/file/archive"
+	"github.com/mercer-go/mercer/internal/solver/tune"
 	"github.com/mercer-go/mercer/run"
 )
 
@@ -36,13 +37,13 @@ type Model struct {
 }
 
 type saved struct {
-	Form    form       `json:"form"`
-	Level   float64    `json:"level"`             // is added to the extension,
-	Negated bool       `json:"negated,omitempty"` // or the extension is taken from it
-	L       *float64   `json:"lipschitz,omitempty"`
-	RSS     float64    `json:"rss"`
-	Trials  []Trial    `json:"trials,omitempty"`
-	Solver  run.Report `json:"solver"`
+	Form    form        `json:"form"`
+	Level   float64     `json:"level"`             // is added to the extension,
+	Negated bool        `json:"negated,omitempty"` // or the extension is taken from it
+	L       *float64    `json:"lipschitz,omitempty"`
+	RSS     float64     `json:"rss"`
+	Trials  []run.Trial `json:"trials,omitempty"`
+	Solver  run.Report  `json:"solver"`
 }
 
 // with completes the model.
@@ -142,8 +143,8 @@ func (m *Model) L() float64 { return *cmp.Or(m.saved.L, new(math.Inf(1))) }
 // RSS returns the weighted residual sum of squares on the training rows.
 func (m *Model) RSS() float64 { return m.saved.RSS }
 
-// Trials returns the bounds that a tuner tried, rising.
-func (m *Model) Trials() []Trial { return slices.Clone(m.saved.Trials) }
+// Trials returns the bounds that a tuner tried, rising, as "lipschitz". The error is the cross-validated mean square.
+func (m *Model) Trials() []run.Trial { return tune.Clone(m.saved.Trials) }
 
 // Report says how the model was solved. Only a convex fit to several columns has a residual: its relative duality gap.
 func (m *Model) Report() run.Report { return m.saved.Solver }

@@ -174,7 +174,7 @@ func TestTunersFindTheSlope(t *testing.T) {
 	x, y := noisy(2000, 1, 0.3)
 	for _, f := range []fitter{shape.LipschitzTuner{}, shape.ConvexTuner{}} {
 		m, _ := fitted(t, f, x, y, x)
-		if best := slices.IndexFunc(m.Trials(), func(trial shape.Trial) bool { return trial.L == m.L() }); best < 1 || m.L() < 0.7 || m.L() > 4 {
+		if best := slices.IndexFunc(m.Trials(), func(trial run.Trial) bool { return trial.Settings["lipschitz"] == m.L() }); best < 1 || m.L() < 0.7 || m.L() > 4 {
 			t.Errorf("%T chose %g, of %v", f, m.L(), m.Trials())
 		}
 	}

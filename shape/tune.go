@@ -13,16 +13,11 @@ import (
 
 	"github.com/mercer-go/mercer/internal/compute/dense"
 	"github.com/mercer-go/mercer/internal/compute/parallel"
+	"github.com/mercer-go/mercer/run"
 )
 
 // GridSize is the number of bounds that a tuner chooses from: the powers of √2 from 2⁻¹²⁸ up.
 const GridSize = 512
-
-// A Trial is one bound that a tuner tried, with its cross-validated mean squared error.
-type Trial struct {
-	L     float64 `json:"lipschitz"`
-	Error float64 `json:"error"`
-}
 
 // LipschitzTuner fits [Lipschitz] at the L with the least cross-validated error. It ignores Lipschitz's L.
 type LipschitzTuner struct {
@@ -63,11 +58,11 @@ func (p points) tuned(seed uint64, most int, solve func(points, float64) (*Model
 		}
 	}
 	limitAt := func(k int) float64 { return math.Exp2(float64(k-GridSize/2) / 2) }
-	losses, trials, failure := map[int]float64{}, []Trial(nil), error(nil)
+	losses, trials, failure := map[int]float64{}, []run.Trial(nil), error(nil)
 	loss := func(k int) float64 {
 		if _, known := losses[k]; !known && failure == nil {
 			losses[k], failure = p.crossValidate(folds, func(p points) (*Model, error) { return solve(p, limitAt(k)) })
-			trials = append(trials, Trial{limitAt(k), losses[k]})
+			trials = append(trials, run.Trial{Settings: map[string]float64{"lipschitz": limitAt(k)}, Error: losses[k]})
 		}
 		return losses[k]
 	}
@@ -87,7 +82,7 @@ func (p points) tuned(seed uint64, most int, solve func(points, float64) (*Model
 	if err := cmp.Or(failure, err); err != nil {
 		return nil, err
 	}
-	slices.SortFunc(trials, func(a, b Trial) int { return cmp.Compare(a.L, b.L) })
+	slices.SortFunc(trials, func(a, b run.Trial) int { return cmp.Compare(a.Settings["lipschitz"], b.Settings["lipschitz"]) })
 	m.saved.Trials = trials
 	return m, nil
 }

@@ -5,9 +5,9 @@ import (
 	"slices"
 
 	"github.com/mercer-go/mercer/internal/compute/dense"
+	"github.com/mercer-go/mercer/internal/compute/pass"
 	"github.com/mercer-go/mercer/internal/compute/simd"
 	"github.com/mercer-go/mercer/internal/compute/tile"
-	"github.com/mercer-go/mercer/internal/solver/spectral"
 	"github.com/mercer-go/mercer/kernel"
 )
 
@@ -35,7 +35,8 @@ func (d *data) machine(k kernel.Kernel, tolerance float64, use func(row int) boo
 		}
 	}
 	if m.isLinearKernel() {
-		m.origin, _ = spectral.Problem{Intercept: true}.Means(d.x.Every(0, 1+d.x.Rows/1000))
+		sample := d.x.Every(0, 1+d.x.Rows/1000)
+		m.origin = pass.Rows{X: sample}.Means(sample)
 	}
 	n, count, longest := 0.0, float64(len(d.labels)), 0
 	for _, rows := range m.members {

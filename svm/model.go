@@ -14,6 +14,7 @@ import (
 	"github.com/mercer-go/mercer/internal/compute/rowwise"
 	"github.com/mercer-go/mercer/internal/compute/tile"
 	"github.com/mercer-go/mercer/internal/file/archive"
+	"github.com/mercer-go/mercer/internal/solver/tune"
 	"github.com/mercer-go/mercer/kernel"
 	"github.com/mercer-go/mercer/run"
 )
@@ -34,14 +35,14 @@ type Model struct {
 
 // facts is what a saved model holds beside its arrays.
 type facts struct {
-	Kernel  string     `json:"kernel"`
-	Cost    float64    `json:"cost"` // zero for the hard margin
-	Classes []float64  `json:"classes"`
-	Counts  []int      `json:"counts"` // of support vectors, by class
-	Support []int      `json:"support"`
-	Pairs   []Pair     `json:"pairs"`
-	Trials  []Trial    `json:"trials,omitempty"`
-	Solver  run.Report `json:"solver"`
+	Kernel  string      `json:"kernel"`
+	Cost    float64     `json:"cost"` // zero for the hard margin
+	Classes []float64   `json:"classes"`
+	Counts  []int       `json:"counts"` // of support vectors, by class
+	Support []int       `json:"support"`
+	Pairs   []Pair      `json:"pairs"`
+	Trials  []run.Trial `json:"trials,omitempty"`
+	Solver  run.Report  `json:"solver"`
 }
 
 // Pair describes the machine between two classes. Its decision is positive for the second.
@@ -145,8 +146,9 @@ func (m *Model) Weights() (w *mat.Dense, intercepts []float64) {
 	return dense.Gonum(m.vectors.Clone()), intercepts
 }
 
-// Trials returns the settings that a [Tuner] tried, in order.
-func (m *Model) Trials() []Trial { return slices.Clone(m.facts.Trials) }
+// Trials returns the settings that a [Tuner] tried, in order: the "gamma" (zero if the kernel has none), the "cost"
+// (zero for the hard margin) and the "rows" of the sample. The error is the weighted share of wrong labels.
+func (m *Model) Trials() []run.Trial { return tune.Clone(m.facts.Trials) }
 
 // Report says how the model was solved. Its residual is the largest relative duality gap of any pair.
 func (m *Model) Report() run.Report { return m.facts.Solver }
@@ -213,6 +215,9 @@ func Load(r io.Reader) (*Model, error) {
 		len(m.vectors.Data) > 0 && (m.calibration.Rows == 0 || len(m.calibration.Data) == 2*len(f.Pairs)))
 	if err != nil {
 		return nil, err
+	}
+	for i, t := range f.Trials { // the oldest files name no series
+		f.Trials[i] = newTrial(int(t.Settings["rows"]), t.Settings["gamma"], t.Settings["cost"], t.Error)
 	}
 	return m.prepare(formula), nil
 }

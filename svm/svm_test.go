@@ -25,8 +25,8 @@ func TestConformance(t *testing.T) {
 		classes int
 		svm.Tuner
 	}{
-		"two classes":   {2, svm.Tuner{Classifier: svm.Classifier{Kernel: gaussian, Cost: 1}, KeepKernel: true, KeepCost: true}},
-		"probabilities": {7, svm.Tuner{Classifier: svm.Classifier{Kernel: gaussian, Cost: 1, Probabilities: true}, KeepKernel: true, KeepCost: true}},
+		"two classes":   {2, svm.Tuner{Classifier: svm.Classifier{Kernel: gaussian}, Cost: new(1.0)}},
+		"probabilities": {7, svm.Tuner{Classifier: svm.Classifier{Kernel: gaussian, Probabilities: true}, Cost: new(1.0)}},
 		"linear, tuned": {3, svm.Tuner{Classifier: svm.Classifier{Kernel: kernel.Linear{}}}},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"math"
 	"slices"
 
@@ -24,13 +25,14 @@ import (
 // tunes both for the Gaussian kernel. For each bandwidth the cost rises fourfold until the error turns, and each
 // solve starts from the last. A wide search on up to 3,000 rows is refined on up to 15,000.
 type Tuner struct {
+	// Classifier holds the other settings. Its bandwidth is tuned if its kernel leaves that at zero, and its Cost is
+	// ignored.
 	Classifier Classifier
-	// These keep a setting as Classifier gives it.
-	KeepKernel, KeepCost bool
+	Cost       *float64 // nil to tune it
 }
 
-// A Trial is one setting that a [Tuner] tried.
-type Trial struct {
+// A candidate is one setting that a [Tuner] tried.
+type candidate struct {
 	Rows  int     `json:"rows"`
 	Gamma float64 `json:"gamma"` // zero if the kernel has no bandwidth
 	Cost  float64 `json:"cost"`  // zero for the hard margin
@@ -39,25 +41,35 @@ type Trial struct {
 	loss float64 // that, smoothed by how near each row was to the other outcome
 }
 
+func newTrial(rows int, gamma, cost, wrong float64) run.Trial {
+	return run.Trial{
+		Series:   fmt.Sprintf("gamma %.3g, %d rows", gamma, rows),
+		Settings: map[string]float64{"rows": float64(rows), "gamma": gamma, "cost": cost},
+		Error:    wrong,
+	}
+}
+
 // Fit tunes on the rows of x and y, and fits them all.
 func (t Tuner) Fit(ctx context.Context, x, y mat.Matrix) (*Model, error) {
 	c := &t.Classifier
-	if c.Kernel == nil {
-		c.Kernel = kernel.Gaussian{}
+	chosen, complete, err := kernel.Choose(c.Kernel, nil)
+	if err != nil {
+		return nil, err
 	}
-	if !t.KeepCost {
-		c.Cost = 1
+	c.Kernel, c.Cost = chosen, 1
+	if t.Cost != nil {
+		c.Cost = *t.Cost
 	}
 	d, err := c.data(ctx, x, y)
 	if err != nil {
 		return nil, err
 	}
-	gamma, banded := kernel.Gamma(c.Kernel)
-	if t.KeepKernel = t.KeepKernel || !banded; !t.KeepKernel {
+	gamma, _ := kernel.Gamma(c.Kernel)
+	if !complete {
 		gamma = kernel.MedianGamma(c.Kernel, x)
 	}
-	s := search{Tuner: t, data: d}
-	if !t.KeepKernel || !t.KeepCost {
+	s := search{Tuner: t, data: d, keepKernel: complete}
+	if !complete || t.Cost == nil {
 		best, err := s.run(gamma)
 		if err != nil {
 			return nil, err
@@ -79,10 +91,12 @@ type search struct {
 	used     int   // how many of the five folds are held out in turn
 	patience int   // steps in the cost that may pass without gain
 	stretch  int   // further such steps, where the columns' scales differ
-	trials   []Trial
+	trials   []run.Trial
+
+	keepKernel bool
 }
 
-func (s *search) run(gamma float64) (best Trial, err error) {
+func (s *search) run(gamma float64) (best candidate, err error) {
 	if s.x.Rows < 5 {
 		return best, check.Data("tuning needs at least 5 rows, and there are %d: give the bandwidth and the cost", s.x.Rows)
 	}
@@ -112,7 +126,7 @@ func (s *search) run(gamma float64) (best Trial, err error) {
 			s.stretch = int(min(20, max(0, math.Log2(slices.Max(variances)/slices.Min(variances))/2-3)))
 		}
 	}
-	best = Trial{Gamma: gamma, Cost: math.Exp2(2*math.Round(-math.Log2(cmp.Or(unit, 1))/2) + 2)}
+	best = candidate{Gamma: gamma, Cost: math.Exp2(2*math.Round(-math.Log2(cmp.Or(unit, 1))/2) + 2)}
 	order := s.shuffled(s.Classifier.Seed)
 	for stage, size := range []int{3000, 15_000} {
 		if stage > 0 && len(order) < 4500 {
@@ -146,12 +160,12 @@ func (s *search) sample(order []int, size int) {
 }
 
 // climb walks γ downhill from a start, in steps of that factor.
-func (s *search) climb(start Trial, factor float64, wide bool) (best Trial, err error) {
+func (s *search) climb(start candidate, factor float64, wide bool) (best candidate, err error) {
 	from := start.Cost / 4
 	if wide {
 		from /= 4
 	}
-	if best, err = s.path(start.Gamma, from); err != nil || s.KeepKernel {
+	if best, err = s.path(start.Gamma, from); err != nil || s.keepKernel {
 		return best, err
 	}
 	for _, step := range []float64{factor, 1 / factor} {
@@ -178,7 +192,7 @@ func (s *search) climb(start Trial, factor float64, wide bool) (best Trial, err 
 }
 
 // path returns the best cost for one bandwidth, from the given one up.
-func (s *search) path(gamma, cost float64) (best Trial, err error) {
+func (s *search) path(gamma, cost float64) (best candidate, err error) {
 	quiet := *s.data
 	quiet.team.Progress, quiet.team.Memory = nil, s.team.Bytes()/int64(s.used)
 	quiet.team.Threads /= s.foldTeam().Threads
@@ -190,7 +204,7 @@ func (s *search) path(gamma, cost float64) (best Trial, err error) {
 			return best, err
 		}
 	}
-	if s.KeepCost {
+	if s.Cost != nil {
 		cost = s.Classifier.Cost
 	}
 	best.loss = math.Inf(1)
@@ -201,14 +215,14 @@ func (s *search) path(gamma, cost float64) (best Trial, err error) {
 		} else if err != nil {
 			return best, err
 		}
-		s.trials = append(s.trials, trial)
+		s.trials = append(s.trials, newTrial(trial.Rows, trial.Gamma, trial.Cost, trial.Error))
 		// A larger cost is slower, so it has to be clearly better.
 		if stale++; trial.loss < 0.995*best.loss {
 			best, stale = trial, 0
 		} else if trial.loss > 1.03*best.loss {
 			break
 		}
-		if s.KeepCost {
+		if s.Cost != nil {
 			break
 		}
 	}
@@ -224,8 +238,8 @@ func (s *search) foldTeam() parallel.Team {
 	return team
 }
 
-func (s *search) score(machines []*machine, gamma, cost float64) (Trial, error) {
-	trial := Trial{Rows: len(s.rows), Gamma: gamma}
+func (s *search) score(machines []*machine, gamma, cost float64) (candidate, error) {
+	trial := candidate{Rows: len(s.rows), Gamma: gamma}
 	if check.IsFinite(cost) {
 		trial.Cost = cost
 	}
