@@ -15,14 +15,31 @@ type Estimate struct {
 	Exact bool
 }
 
-func paired(predicted, actual int, confidence float64) error {
+// mapped applies an increasing function to the score and its bounds.
+func (e Estimate) mapped(f func(float64) float64) Estimate {
+	return Estimate{Value: f(e.Value), Lower: f(e.Lower), Upper: f(e.Upper), Exact: e.Exact}
+}
+
+// paired refuses predictions that are not one for each true value, or none.
+func paired(predicted, actual int) error {
 	if predicted != actual || actual == 0 {
 		return check.Data("there are %d predictions for %d true values", predicted, actual)
+	}
+	return nil
+}
+
+// scorable refuses to score no rows, or at a confidence that is no fraction.
+func scorable(rows int, confidence float64) error {
+	if err := paired(rows, rows); err != nil {
+		return err
 	}
 	return check.Fraction("confidence", confidence)
 }
 
-func scoreOnce(predicted, actual []float64, confidence float64, score func(*Regression, float64) (Estimate, error)) (Estimate, error) {
+// A regressionScore is one of the scoring methods of a Regression.
+type regressionScore func(r *Regression, confidence float64) (Estimate, error)
+
+func scoreOnce(predicted, actual []float64, confidence float64, score regressionScore) (Estimate, error) {
 	var r Regression
 	if err := r.Add(predicted, actual); err != nil {
 		return Estimate{}, err
@@ -48,7 +65,10 @@ func R2(predicted, actual []float64, confidence float64) (Estimate, error) {
 
 // Accuracy returns the share of predictions that are right, with the Clopper-Pearson interval.
 func Accuracy[T comparable](predicted, actual []T, confidence float64) (Estimate, error) {
-	if err := paired(len(predicted), len(actual), confidence); err != nil {
+	if err := paired(len(predicted), len(actual)); err != nil {
+		return Estimate{}, err
+	}
+	if err := scorable(len(actual), confidence); err != nil {
 		return Estimate{}, err
 	}
 	right := 0
@@ -60,7 +80,7 @@ func Accuracy[T comparable](predicted, actual []T, confidence float64) (Estimate
 	return Share(right, len(actual), confidence)
 }
 
-// Share returns that of the hits among n rows, with the Clopper-Pearson interval.
+// Share returns the share of hits among n rows, with the Clopper-Pearson interval.
 func Share(hits, n int, confidence float64) (Estimate, error) {
 	lower, upper, err := bound.ClopperPearson(hits, n, confidence)
 	return Estimate{Value: float64(hits) / float64(n), Lower: lower, Upper: upper, Exact: true}, err

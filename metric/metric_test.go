@@ -48,13 +48,15 @@ func TestIntervalsCover(t *testing.T) {
 		{"MAE", metric.MAE, rng.ExpFloat64, 1},
 		{"accuracy", metric.Accuracy[float64], func() float64 { return float64(rng.IntN(20) / 19) }, 0.95},
 	} {
-		covered, errors := 0.0, make([]float64, n)
+		covered := 0.0
+		errors := make([]float64, n)
 		for range trials {
 			for i := range errors {
 				errors[i] = c.draw()
 			}
 			e, err := c.measure(errors, make([]float64, n), 0.95)
-			if testkit.Must(t, err); e.Lower <= c.truth && c.truth <= e.Upper {
+			testkit.Must(t, err)
+			if e.Lower <= c.truth && c.truth <= e.Upper {
 				covered += 1.0 / trials
 			}
 		}
@@ -67,7 +69,8 @@ func TestClassMetrics(t *testing.T) {
 	auc, err := metric.AUC([]float64{0.1, 0.5, 0.5, 0.8}, actual, 0.95)
 	testkit.Must(t, err)
 	testkit.Near(t, "AUC with a tie", auc.Value, 3.5/4, 0)
-	loss, err := metric.LogLoss(mat.NewDense(4, 2, []float64{0.9, 0.1, 0.5, 0.5, 0.5, 0.5, 0.2, 0.8}), actual, 0.95)
+	probabilities := mat.NewDense(4, 2, []float64{0.9, 0.1, 0.5, 0.5, 0.5, 0.5, 0.2, 0.8})
+	loss, err := metric.LogLoss(probabilities, actual, 0.95)
 	testkit.Must(t, err)
 	testkit.Near(t, "log loss", loss.Value, -math.Log(0.9*0.25*0.8)/4, 1e-15)
 	if got := fmt.Sprint(metric.Confusion([]int{0, 1, 1, 1}, actual, 2)); got != "[[1 1] [0 2]]" {
