@@ -143,10 +143,13 @@ func (r Reduction) reduce(ctx context.Context, x *mat.Dense, n int, apply bool) 
 		m, err = pca.Fit(ctx, x)
 		return m, nil, err
 	}
-	p := reduce.Projection{Components: r.Components, Epsilon: r.Epsilon, Delta: r.Delta, Entries: r.Entries, Seed: r.Seed, Budget: r.Budget}
+	p := reduce.Projection{Components: r.Components, Epsilon: r.Epsilon, Entries: r.Entries, Seed: r.Seed, Budget: r.Budget}
+	if r.Delta != 0 {
+		p.Confidence = 1 - r.Delta
+	}
 	if p.Components == 0 {
-		p.Components, err = p.Entries.Dimension(n, p.Epsilon, p.Delta)
-		p.Epsilon, p.Delta = 0, 0
+		p.Components, err = p.Entries.Dimension(n, p.Epsilon, p.Confidence)
+		p.Epsilon, p.Confidence = 0, 0
 	}
 	if err == nil {
 		m, err = p.Fit(ctx, x)

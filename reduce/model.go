@@ -109,7 +109,8 @@ func (m *Model) Inverse() (run.Predictor, error) {
 	if m.facts.Variances == nil {
 		return nil, check.Data("a random projection has no inverse")
 	}
-	return rowwise.Affine(make([]float64, m.components.Rows), m.scaled(1).Transposed(), m.mean.Data).Within(m.budget), nil
+	origin := make([]float64, m.components.Rows)
+	return rowwise.Affine(origin, m.scaled(1).Transposed(), m.mean.Data).Within(m.budget), nil
 }
 
 const recordKind = "reduction"
@@ -126,7 +127,8 @@ func Load(r io.Reader) (*Model, error) {
 		return nil, err
 	}
 	count := len(m.facts.Variances)
-	if err := archive.Expect(len(m.components.Data) > 0 && len(m.mean.Data) == m.components.Cols && (count == 0 || count == m.components.Rows)); err != nil {
+	shaped := len(m.components.Data) > 0 && len(m.mean.Data) == m.components.Cols
+	if err := archive.Expect(shaped && (count == 0 || count == m.components.Rows)); err != nil {
 		return nil, err
 	}
 	return m.prepare(), nil

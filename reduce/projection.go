@@ -12,9 +12,11 @@ import (
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/mathext"
 
+	"github.com/mercer-go/mercer/batch"
 	"github.com/mercer-go/mercer/internal/compute/check"
 	"github.com/mercer-go/mercer/internal/compute/dense"
 	"github.com/mercer-go/mercer/internal/compute/parallel"
+	"github.com/mercer-go/mercer/internal/compute/pass"
 	"github.com/mercer-go/mercer/internal/compute/simd"
 	"github.com/mercer-go/mercer/internal/file/archive"
 	"github.com/mercer-go/mercer/run"
@@ -29,14 +31,15 @@ const (
 	Rademacher Entries = "rademacher" // ±1
 )
 
-// Projection is the settings of a Johnson-Lindenstrauss projection. Give Components, or Epsilon and Delta for the
-// dimension that [Entries.Dimension] gives for the training rows.
+// Projection is the settings of a Johnson-Lindenstrauss projection. Give Components, or Epsilon for the dimension
+// that [Entries.Dimension] gives for the training rows.
 type Projection struct {
-	Components     int
-	Epsilon, Delta float64
-	Entries        Entries // Gaussian by default
-	Seed           uint64
-	Budget         run.Budget
+	Components int
+	Epsilon    float64
+	Confidence float64 // that every distance is kept within Epsilon: 0.95 by default
+	Entries    Entries // Gaussian by default
+	Seed       uint64
+	Budget     run.Budget
 }
 
 // Distortion is the range of the ratio of squared distances, after over before, on a sample of pairs of rows.
@@ -46,26 +49,31 @@ type Distortion struct {
 	Largest float64 `json:"largest"`
 }
 
+// maxDimension is far more columns than any table has.
 const maxDimension = 1 << 31
 
 // Dimension returns how many components keep every squared distance among that many rows within a factor 1 ± ε,
-// with probability at least 1 − δ. For Rademacher entries that is 8/ε²·log(rows·(rows − 1)/δ). For Gaussian ones
-// the exact chi-square tails give fewer.
-func (e Entries) Dimension(rows int, epsilon, delta float64) (int, error) {
-	if err := cmp.Or(e.check(), check.Fraction("epsilon", epsilon), check.Fraction("delta", delta)); err != nil {
+// with that confidence, 1 − δ, which is 0.95 if zero. For Rademacher entries that is 8/ε²·log(rows·(rows − 1)/δ).
+// For Gaussian ones the exact chi-square tails give fewer.
+func (e Entries) Dimension(rows int, epsilon, confidence float64) (int, error) {
+	if err := cmp.Or(e.check(), check.Fraction("epsilon", epsilon), check.Confidence(confidence)); err != nil {
 		return 0, err
 	}
+	delta := check.Alpha(confidence)
 	n := float64(max(rows, 2))
 	enough := math.Ceil(8 / (epsilon * epsilon) * (math.Log(n*(n-1)) - math.Log(delta)))
 	if enough > maxDimension {
 		return 0, check.Data("%d rows at epsilon %v would need about %.2g dimensions: raise epsilon", rows, epsilon, enough)
 	}
-	if e == Rademacher || delta < 1e-250 {
+	if e == Rademacher {
 		return int(enough), nil
 	}
+	pairs := n * (n - 1) / 2
 	return 1 + sort.Search(int(enough)-1, func(i int) bool {
 		half := float64(i+1) / 2
-		return n*(n-1)/2*(mathext.GammaIncReg(half, half*(1-epsilon))+mathext.GammaIncRegComp(half, half*(1+epsilon))) <= delta
+		shrinks := mathext.GammaIncReg(half, half*(1-epsilon))
+		grows := mathext.GammaIncRegComp(half, half*(1+epsilon))
+		return pairs*(shrinks+grows) <= delta
 	}), nil
 }
 
@@ -78,29 +86,74 @@ func (e Entries) check() error {
 
 // Fit draws a projection for the rows of x, and measures its distortion on some pairs of them.
 func (p Projection) Fit(ctx context.Context, x mat.Matrix) (*Model, error) {
+	source, err := sourceOf(x)
+	if err != nil {
+		return nil, err
+	}
+	return p.FitFrom(ctx, source)
+}
+
+// FitFrom is Fit for the features of a source, in one pass. It ignores targets and weights.
+func (p Projection) FitFrom(ctx context.Context, source batch.Source) (*Model, error) {
+	if err := cmp.Or(p.Entries.check(), check.NonNegative("components", p.Components)); err != nil {
+		return nil, err
+	}
 	team := parallel.New(ctx, p.Budget)
-	rows, err := check.Matrix(team, "x", x)
-	if err := cmp.Or(p.Entries.check(), check.NonNegative("components", p.Components), err); err != nil {
+	source, err := featuresOf(team, source)
+	if err != nil {
 		return nil, err
 	}
-	count := p.Components
+	if err := pass.CheckFinite(team, source); err != nil {
+		return nil, err
+	}
+	rows, cols, _ := source.Dims()
+	count, err := p.dimension(rows, cols)
+	if err != nil {
+		return nil, err
+	}
+	// The model keeps its entries twice: as they are, and packed for products.
+	if err := team.Reserve(2*8*float64(count)*float64(cols), "the projection", "give fewer components"); err != nil {
+		return nil, err
+	}
+	sample, err := pass.Gather(team, source, p.sampled(rows))
+	if err != nil {
+		return nil, err
+	}
+	m := p.draw(team, count, cols)
+	m.facts.Distortion, err = m.distortion(ctx, sample.X)
+	if err != nil {
+		return nil, err
+	}
+	return m, nil
+}
+
+// dimension returns the number of components for data of that shape.
+func (p Projection) dimension(rows, cols int) (count int, err error) {
+	count = p.Components
 	if count == 0 {
-		if count, err = p.Entries.Dimension(rows.Rows, p.Epsilon, p.Delta); err != nil {
-			return nil, err
+		count, err = p.Entries.Dimension(rows, p.Epsilon, p.Confidence)
+		if err != nil {
+			return 0, err
 		}
-	} else if p.Epsilon != 0 || p.Delta != 0 {
-		return nil, &run.SettingError{Name: "components", Problem: "takes the place of epsilon and delta: give one or the other"}
+	} else if p.Epsilon != 0 || p.Confidence != 0 {
+		const problem = "takes the place of epsilon and its confidence: give one or the other"
+		return 0, &run.SettingError{Name: "components", Problem: problem}
 	}
-	if count > rows.Cols {
-		return nil, check.Data("the projection would have %d dimensions, more than the %d columns of the input, so there is nothing to reduce: raise epsilon, or give fewer components", count, rows.Cols)
+	if count > cols {
+		return 0, check.Data("the projection would have %d dimensions, more than the %d columns of the input, "+
+			"so there is nothing to reduce: raise epsilon, or give fewer components", count, cols)
 	}
-	if err := team.Reserve(16*float64(count)*float64(rows.Cols), "the projection", "give fewer components"); err != nil {
-		return nil, err
-	}
-	m := &Model{budget: p.Budget, mean: archive.Vector(make([]float64, rows.Cols)), components: dense.New[float64](count, rows.Cols)}
+	return count, nil
+}
+
+// draw returns a model with random entries of variance 1/count.
+func (p Projection) draw(team parallel.Team, count, cols int) *Model {
+	const drawFlops = 500 // the cost of a random number, in a product's floating-point operations
+	m := &Model{budget: p.Budget, mean: archive.Vector(make([]float64, cols)), components: dense.New[float64](count, cols)}
 	m.facts.Solver = run.Report{Solver: string(cmp.Or(p.Entries, Gaussian)) + " projection", Stop: run.Converged}
-	team.Worth(500*float64(count*rows.Cols)).For(count, func(_, i int) {
-		rng, row := rand.New(rand.NewPCG(p.Seed, uint64(i)+1)), m.components.Row(i)
+	team.Worth(drawFlops*float64(count*cols)).For(count, func(_, i int) {
+		rng := rand.New(rand.NewPCG(p.Seed, uint64(i)+1))
+		row := m.components.Row(i)
 		for j := range row {
 			if p.Entries == Rademacher {
 				row[j] = float64(2*rng.IntN(2) - 1)
@@ -110,18 +163,24 @@ func (p Projection) Fit(ctx context.Context, x mat.Matrix) (*Model, error) {
 		}
 		dense.Scale(row, 1/math.Sqrt(float64(count)))
 	})
-	if m.facts.Distortion, err = m.prepare().distortion(ctx, rows, p.Seed); err != nil {
-		return nil, err
-	}
-	return m, nil
+	return m.prepare()
 }
 
-// distortion looks at every pair among up to 64 rows spread over x.
-func (m *Model) distortion(ctx context.Context, x dense.Mat, seed uint64) (*Distortion, error) {
-	step := parallel.Pieces(x.Rows, 64)
-	before := x.Every(int(seed%uint64(step)), step).Clone()
-	// About one of them, so that an offset common to all cannot round the differences away.
-	simd.For[float64]().Shift(before.Data, before.Stride, before.Data, before.Stride, before.Rows, slices.Clone(before.Row(0)))
+// sampled returns the evenly spread rows on which to measure the distortion.
+func (p Projection) sampled(rows int) (sample []int) {
+	const most = 64 // which make about two thousand pairs
+	step := parallel.Pieces(rows, most)
+	for i := int(p.Seed % uint64(step)); i < rows; i += step {
+		sample = append(sample, i)
+	}
+	return sample
+}
+
+// distortion looks at every pair of some rows, which it spoils.
+func (m *Model) distortion(ctx context.Context, before dense.Mat) (*Distortion, error) {
+	// They are moved to one of them, so that an offset common to all cannot round the differences away.
+	origin := slices.Clone(before.Row(0))
+	simd.For[float64]().Shift(before.Data, before.Stride, before.Data, before.Stride, before.Rows, origin)
 	after, err := m.Predict(ctx, dense.Gonum(before))
 	if err != nil {
 		return nil, err
@@ -138,5 +197,5 @@ func (m *Model) distortion(ctx context.Context, x dense.Mat, seed uint64) (*Dist
 	if ratios == nil {
 		return &Distortion{Least: 1, Largest: 1}, nil
 	}
-	return &Distortion{len(ratios), slices.Min(ratios), slices.Max(ratios)}, nil
+	return &Distortion{Pairs: len(ratios), Least: slices.Min(ratios), Largest: slices.Max(ratios)}, nil
 }

@@ -51,7 +51,11 @@ func TestPCA(t *testing.T) {
 		}
 		x := testkit.Normal(1, c.rows, c.cols)
 		x.Apply(func(i, j int, v float64) float64 {
-			return 100 + v*math.Pow(c.fall, float64(j)) + 0.1*x.At(i, 0) - 10*min(1, float64(j))
+			v = 100 + v*math.Pow(c.fall, float64(j)) + 0.1*x.At(i, 0)
+			if j > 0 {
+				v -= 10 // most of the first column's mean, which has just come in
+			}
+			return v
 		}, x)
 		m, scores, err := reduce.PCA{Components: c.count, Budget: run.Budget{Memory: c.memory}}.FitPredict(t.Context(), x)
 		testkit.Must(t, err)
@@ -62,7 +66,8 @@ func TestPCA(t *testing.T) {
 		var image, scaled, overlap mat.Dense
 		stat.CovarianceMatrix(&covariance, x, nil)
 		stat.CovarianceMatrix(&ofScores, scores, nil)
-		variances, v := mat.NewDiagDense(c.count, m.Variances()), m.Components()
+		variances := mat.NewDiagDense(c.count, m.Variances())
+		v := m.Components()
 		image.Mul(v, &covariance)
 		scaled.Mul(variances, v)
 		overlap.Mul(v, v.T())
@@ -95,7 +100,8 @@ func TestWhiteningLeavesAnEmptyComponent(t *testing.T) {
 
 	for share, want := range map[float64]int{0.75: 1, 0.76: 2, 1: 2} {
 		m, err := reduce.PCA{Share: share}.Fit(t.Context(), x)
-		if testkit.Must(t, err); len(m.Variances()) != want {
+		testkit.Must(t, err)
+		if len(m.Variances()) != want {
 			t.Errorf("a share of %v kept %v", share, m.Variances())
 		}
 	}
@@ -107,14 +113,16 @@ func TestProjectionKeepsItsPromise(t *testing.T) {
 	for _, entries := range []reduce.Entries{reduce.Gaussian, reduce.Rademacher} {
 		failures := 0.0
 		for seed := range uint64(trials) {
-			m, err := reduce.Projection{Epsilon: epsilon, Delta: delta, Entries: entries, Seed: seed}.Fit(t.Context(), x)
+			projection := reduce.Projection{Epsilon: epsilon, Confidence: 1 - delta, Entries: entries, Seed: seed}
+			m, err := projection.Fit(t.Context(), x)
 			testkit.Must(t, err)
 			out, err := m.Predict(t.Context(), x)
 			testkit.Must(t, err)
 			var ratios []float64
 			for i := range rows {
 				for j := range i {
-					ratio := floats.Distance(out.RawRowView(i), out.RawRowView(j), 2) / floats.Distance(x.RawRowView(i), x.RawRowView(j), 2)
+					after := floats.Distance(out.RawRowView(i), out.RawRowView(j), 2)
+					ratio := after / floats.Distance(x.RawRowView(i), x.RawRowView(j), 2)
 					ratios = append(ratios, ratio*ratio)
 				}
 			}
@@ -131,12 +139,12 @@ func TestProjectionKeepsItsPromise(t *testing.T) {
 }
 
 func TestDimension(t *testing.T) {
-	if d, err := reduce.Rademacher.Dimension(5000, 0.1, 0.05); d != 16024 || err != nil {
+	if d, err := reduce.Rademacher.Dimension(5000, 0.1, 0.95); d != 16024 || err != nil {
 		t.Errorf("got %d, %v", d, err)
 	}
-	_, err := reduce.Gaussian.Dimension(5000, 1e-10, 0.05)
+	_, err := reduce.Gaussian.Dimension(5000, 1e-10, 0)
 	testkit.Fails[*run.DataError](t, err, "raise epsilon")
-	_, err = reduce.Projection{Epsilon: 0.1, Delta: 0.05}.Fit(t.Context(), testkit.Normal(1, 50, 20))
+	_, err = reduce.Projection{Epsilon: 0.1}.Fit(t.Context(), testkit.Normal(1, 50, 20))
 	testkit.Fails[*run.DataError](t, err, "more than the 20 columns")
 }
 

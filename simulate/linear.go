@@ -106,7 +106,7 @@ func projection(l *lab) {
 	l.Columns = []string{"components", "95th percentile of the worst distortion", "ε"}
 	for _, epsilon := range []float64{0.8, 0.6, 0.4, 0.3} {
 		out := l.trials(max(l.Trials/5, 50), func(rng *rand.Rand) []float64 {
-			m := must(reduce.Projection{Epsilon: epsilon, Delta: 0.05, Seed: rng.Uint64(), Budget: alone}.Fit(l.ctx, x))
+			m := must(reduce.Projection{Epsilon: epsilon, Seed: rng.Uint64(), Budget: alone}.Fit(l.ctx, x))
 			z, worst := must(m.Predict(l.ctx, x)), 0.0
 			for i := range n {
 				for j := range i {
@@ -116,6 +116,6 @@ func projection(l *lab) {
 			return []float64{worst, event(worst > epsilon)}
 		})
 		l.rate(out[1], 0.05)
-		l.row(float64(must(reduce.Gaussian.Dimension(n, epsilon, 0.05))), quantile(out[0], 0.95), epsilon)
+		l.row(float64(must(reduce.Gaussian.Dimension(n, epsilon, 0.95))), quantile(out[0], 0.95), epsilon)
 	}
 }
