@@ -21,13 +21,13 @@ import (
 )
 
 // Test is the settings of a two-sample test. If the rows, or their groups, are independent draws from one
-// distribution, it rejects with probability at most Alpha, at any size.
+// distribution, it rejects with probability at most α = 1 − Confidence, at any size.
 type Test struct {
 	// Kernel is Gaussian by default. If its bandwidth is zero, several around the pooled median distance are combined.
 	Kernel       kernel.Kernel
 	Estimator    Estimator // Unbiased by default
-	Permutations int       // 999 by default, or 5/Alpha if that is more
-	Alpha        float64   // 0.05 by default
+	Permutations int       // 999 by default, or 5/α if that is more
+	Confidence   float64   // 0.95 by default
 	// Exact uses every pair of rows, however long that takes.
 	Exact bool
 	// Groups, if set, numbers the group of each row of A and then of each row of B. Whole groups are then permuted.
@@ -111,8 +111,10 @@ func (t Test) Validate() error {
 	if t.Estimator != "" && t.Estimator != Unbiased && t.Estimator != Biased {
 		return check.Refuse("estimator", "unbiased or biased", t.Estimator)
 	}
-	return cmp.Or(check.NonNegative("permutations", t.Permutations), check.Fraction("alpha", cmp.Or(t.Alpha, 0.05)))
+	return cmp.Or(check.NonNegative("permutations", t.Permutations), check.Confidence(t.Confidence))
 }
+
+func (t Test) alpha() float64 { return check.Alpha(t.Confidence) }
 
 // Run tests the rows of a against those of b.
 func (t Test) Run(ctx context.Context, a, b mat.Matrix) (*Result, error) {
@@ -169,7 +171,8 @@ func (t Test) run(team parallel.Team, p pool) (*Result, error) {
 	if err := t.Validate(); err != nil {
 		return nil, err
 	}
-	t.Estimator, t.Permutations, t.Alpha = cmp.Or(t.Estimator, Unbiased), cmp.Or(t.Permutations, max(999, int(min(5/cmp.Or(t.Alpha, 1), 1e12))-1)), cmp.Or(t.Alpha, 0.05)
+	t.Estimator = cmp.Or(t.Estimator, Unbiased)
+	t.Permutations = cmp.Or(t.Permutations, max(999, int(min(5/t.alpha(), 1e12))-1))
 	sizes := p.wholeSizes()
 	switch least := min(sizes[0], sizes[1]); {
 	case least < 2 && t.Estimator == Unbiased:
@@ -190,7 +193,7 @@ func (t Test) run(team parallel.Team, p pool) (*Result, error) {
 		return nil, err
 	}
 	r := &Result{
-		Rows: sizes, Kernel: f.kernels[f.usual].String(), Estimator: t.Estimator, Alpha: t.Alpha, Method: s.method,
+		Rows: sizes, Kernel: f.kernels[f.usual].String(), Estimator: t.Estimator, Alpha: t.alpha(), Method: s.method,
 		Permutations: d.splits.Rows - 1, Enumerated: d.enumerated, Columns: []Column{}, Warnings: f.notes.With(s.notes...),
 	}
 	if p.whole != nil {
@@ -203,8 +206,8 @@ func (t Test) run(team parallel.Team, p pool) (*Result, error) {
 		}
 	}
 	strongest := t.decide(team, r, f, d, s, byColumn)
-	if 1/float64(d.splits.Rows) > t.Alpha {
-		r.Warnings = append(r.Warnings, run.Warning{Kind: run.TooFewSplits, Count: d.splits.Rows, Detail: fmt.Sprint(t.Alpha)})
+	if 1/float64(d.splits.Rows) > t.alpha() {
+		r.Warnings = append(r.Warnings, run.Warning{Kind: run.TooFewSplits, Count: d.splits.Rows, Detail: fmt.Sprint(t.alpha())})
 	}
 	if !t.NoExplain {
 		values, err := s.witness(strongest)
@@ -253,12 +256,12 @@ func (t Test) decide(team parallel.Team, r *Result, f family, d *design, s *sums
 			r.Effect = max(r.Effect, min(math.Sqrt(unbiased[0]/diameter), 1))
 		}
 		if len(f.kernels) == 1 && isRadial(k) && s.method == AllPairs && t.Groups == nil {
-			mmd, threshold := math.Sqrt(biased[0]), Threshold(r.Rows[0], r.Rows[1], 1, t.Alpha)
+			mmd, threshold := math.Sqrt(biased[0]), Threshold(r.Rows[0], r.Rows[1], 1, t.alpha())
 			r.DistributionFree = &DistributionFree{mmd, threshold, mmd >= threshold}
 		}
 	}
 	r.MMD2, r.PValue = r.Kernels[f.usual].MMD2, pValue(combined)
-	r.Reject = r.PValue <= t.Alpha
+	r.Reject = r.PValue <= t.alpha()
 	return strongest
 }
 

@@ -155,7 +155,7 @@ func TestLevel(t *testing.T) {
 	} {
 		rng, alarms := rand.New(rand.NewPCG(1, 2)), 0
 		for trial := range c.trials {
-			c.test.Seed, c.test.Permutations, c.test.Alpha, c.test.NoExplain = uint64(trial), 39, 0.2, true
+			c.test.Seed, c.test.Permutations, c.test.Confidence, c.test.NoExplain = uint64(trial), 39, 0.8, true
 			a := sample(rng, c.m, 1, c.draw)
 			slices.Sort(a.RawMatrix().Data) // as a file may be
 			r := mustRun(t, c.test, a, sample(rng, c.n, 1, c.draw))
@@ -240,7 +240,7 @@ func TestWitnessAndThreshold(t *testing.T) {
 
 	rng, alarms := rand.New(rand.NewPCG(7, 8)), 0
 	for range 300 { // a narrow kernel comes closest to the bound
-		test := compare.Test{Kernel: kernel.Gaussian{Gamma: 50}, Alpha: 0.9, Permutations: 1}
+		test := compare.Test{Kernel: kernel.Gaussian{Gamma: 50}, Confidence: 0.1, Permutations: 1}
 		if mustRun(t, test, sample(rng, 20, 1, (*rand.Rand).NormFloat64), sample(rng, 9, 1, (*rand.Rand).NormFloat64)).DistributionFree.Reject {
 			alarms++
 		}

@@ -42,7 +42,7 @@ func TestColumnsAreCorrectedTogether(t *testing.T) {
 	for _, moved := range []bool{false, true} {
 		alarms, wrong, found := 0, 0, 0
 		for trial := range trials {
-			r, err := compare.Tables{Test: compare.Test{Permutations: 49, Alpha: 0.1, Seed: uint64(trial)}}.Run(t.Context(), read(40, false), read(30, moved))
+			r, err := compare.Tables{Test: compare.Test{Permutations: 49, Confidence: 0.9, Seed: uint64(trial)}}.Run(t.Context(), read(40, false), read(30, moved))
 			testkit.Must(t, err)
 			c := r.Columns
 			if r.Reject {
@@ -102,7 +102,7 @@ func TestWatchKeepsItsLevel(t *testing.T) {
 	// Two far points, and one frequency, bring the statistic as near to its bound as it comes.
 	rng, alarms := rand.New(rand.NewPCG(2, 2)), 0
 	for trial := range 300 {
-		w, err := compare.Watch{Kernel: unit, Frequencies: 1, Alpha: 0.1, Seed: uint64(trial)}.Start(1)
+		w, err := compare.Watch{Kernel: unit, Frequencies: 1, Confidence: 0.9, Seed: uint64(trial)}.Start(1)
 		testkit.Must(t, err)
 		change, err := w.Add(t.Context(), sample(rng, 5000, 1, func(rng *rand.Rand) float64 { return float64(100 * rng.IntN(2)) }))
 		if testkit.Must(t, err); change != nil {

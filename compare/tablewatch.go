@@ -23,7 +23,7 @@ type TableWatch struct {
 	Columns []string
 	Drop    []string
 	Scale   feature.Scale
-	// Restart begins again after each change, with a new warm-up. Alpha then holds for each stretch.
+	// Restart begins again after each change, with a new warm-up. The confidence then holds for each stretch.
 	Restart bool
 }
 

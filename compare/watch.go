@@ -18,12 +18,12 @@ import (
 )
 
 // Watch is the settings of a change detector. On independent rows from one distribution, the chance that it ever
-// raises an alarm is at most Alpha, however long the stream.
+// raises an alarm is at most 1 − Confidence, however long the stream.
 type Watch struct {
 	// Kernel must have its bandwidth set, and random Fourier features. [TableWatch] can choose one.
 	Kernel      kernel.Kernel
 	Frequencies int     // 240 by default
-	Alpha       float64 // 0.05 by default
+	Confidence  float64 // 0.95 by default
 	Seed        uint64
 	Budget      run.Budget
 }
@@ -44,6 +44,7 @@ const stride = 8
 // A Watcher follows one stream, in memory that grows with the logarithm of its length. It is for one goroutine at a time.
 type Watcher struct {
 	settings   Watch
+	alpha      float64
 	bank       bank
 	width      int
 	rows       int64
@@ -64,13 +65,13 @@ type boundary struct {
 
 // Start returns a watcher for rows of that many columns.
 func (w Watch) Start(columns int) (*Watcher, error) {
-	w.Frequencies, w.Alpha = cmp.Or(w.Frequencies, 5*simd.Block), cmp.Or(w.Alpha, 0.05)
+	w.Frequencies = cmp.Or(w.Frequencies, 5*simd.Block)
 	b, err := newBank(kernel.Fourier{Kernel: w.Kernel, Frequencies: w.Frequencies, Seed: rand.NewPCG(w.Seed, frequencyStream).Uint64(), Budget: w.Budget}, columns)
-	if err := cmp.Or(check.Fraction("alpha", w.Alpha), err); err != nil {
+	if err := cmp.Or(check.Confidence(w.Confidence), err); err != nil {
 		return nil, err
 	}
 	vectors := dense.New[float64](3, 2*w.Frequencies)
-	return &Watcher{settings: w, bank: b, width: columns, recent: vectors.Row(0), total: vectors.Row(1), scratch: vectors.Row(2)}, nil
+	return &Watcher{settings: w, alpha: check.Alpha(w.Confidence), bank: b, width: columns, recent: vectors.Row(0), total: vectors.Row(1), scratch: vectors.Row(2)}, nil
 }
 
 // Add takes the next rows, and returns the change once one has been found. After that it takes no more.
@@ -107,7 +108,7 @@ func (w *Watcher) test() {
 
 	w.tests += float64(len(w.boundaries))
 	logarithm := math.Log2(w.tests + 2)
-	delta := w.settings.Alpha * math.Log2E / ((w.tests + 2) * logarithm * logarithm) // under the share of each test so far
+	delta := w.alpha * math.Log2E / ((w.tests + 2) * logarithm * logarithm) // under the share of each test so far
 	limit := 1 + math.Sqrt(-2*math.Log(delta))
 	for strongest, i := limit, 0; i < len(w.boundaries); i++ {
 		b := w.boundaries[i]

@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/mercer-go/mercer/bound"
+	"github.com/mercer-go/mercer/internal/compute/check"
 	"github.com/mercer-go/mercer/run"
 )
 
@@ -99,7 +100,7 @@ func (a *app) answer(q question, kind string) error {
 	if err != nil {
 		return err
 	}
-	q.delta = cmp.Or(q.delta, a.alpha())
+	q.delta = cmp.Or(q.delta, check.Alpha(a.level()))
 	off := map[bound.Side]string{bound.Both: "off", bound.Above: "too high", bound.Below: "too low"}[q.side]
 	title := fmt.Sprintf("Rows needed for a chance of at most %g of being %s by %g", q.delta, off, q.epsilon)
 	compute, text := func(in bound.Inequality) (float64, error) { return in.Samples(q.side, q.epsilon, q.delta) }, wholeOrNone

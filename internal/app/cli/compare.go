@@ -45,7 +45,7 @@ func (a *app) compareCommand() *cobra.Command {
   mercer compare last-week.csv today.csv --group user --check --min-effect 0.05`,
 		Args: takes("A", "B"),
 		RunE: func(_ *cobra.Command, args []string) (err error) {
-			s.Columns, s.Drop, s.Alpha, s.Seed, s.Budget = a.columns, a.drop, a.alpha(), a.seed, a.budget
+			s.Columns, s.Drop, s.Confidence, s.Seed, s.Budget = a.columns, a.drop, a.level(), a.seed, a.budget
 			s.Kernel, _, err = kernel.Choose(flags.kernel, flags.gamma)
 			if !(minEffect >= 0 && minEffect <= 1) {
 				err = &run.SettingError{Name: "min-effect", Problem: "must be a share of the rows, from 0 to 1"}

@@ -4,6 +4,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/mercer-go/mercer/compare"
+	"github.com/mercer-go/mercer/internal/compute/check"
 	"github.com/mercer-go/mercer/kernel"
 )
 
@@ -17,7 +18,7 @@ func (a *app) watchCommand() *cobra.Command {
   mercer watch readings.jsonl --restart --json`,
 		Args: cobra.MaximumNArgs(1),
 		RunE: func(_ *cobra.Command, args []string) (err error) {
-			s.Columns, s.Drop, s.Alpha, s.Seed, s.Budget = a.columns, a.drop, a.alpha(), a.seed, a.budget
+			s.Columns, s.Drop, s.Confidence, s.Seed, s.Budget = a.columns, a.drop, a.level(), a.seed, a.budget
 			if s.Kernel, _, err = kernel.Choose(flags.kernel, flags.gamma); err != nil {
 				return err
 			}
@@ -41,18 +42,19 @@ type alarm struct {
 	Alpha float64 `json:"alpha"`
 }
 
-func (a *app) watch(s compare.TableWatch, check bool, paths []string) error {
+func (a *app) watch(s compare.TableWatch, fail bool, paths []string) error {
+	alpha := check.Alpha(s.Confidence)
 	reader := a.reader
 	reader.Live, reader.Budget.Progress = true, nil
 	watched, err := s.Run(a.ctx, a.batches(reader, paths), func(c compare.Change) error {
-		a.found = check
-		return a.show(alarm{true, &c.Row, &c, c.Row, s.Alpha}, nil, func(p *page) {
+		a.found = fail
+		return a.show(alarm{true, &c.Row, &c, c.Row, alpha}, nil, func(p *page) {
 			p.field("Change", "found at row %s, begun near row %s (MMD %s against %s; chance of a false alarm at most %s)",
-				whole(c.Row), whole(c.Since), short(c.MMD), short(c.Threshold), percent(s.Alpha))
+				whole(c.Row), whole(c.Since), short(c.MMD), short(c.Threshold), percent(alpha))
 		})
 	})
 	if a.warn(watched.Warnings); err != nil || watched.Changes > 0 {
 		return err
 	}
-	return a.show(alarm{Rows: watched.Rows, Alpha: s.Alpha}, nil, func(p *page) { p.field("No change", "found in %s rows", whole(watched.Rows)) })
+	return a.show(alarm{Rows: watched.Rows, Alpha: alpha}, nil, func(p *page) { p.field("No change", "found in %s rows", whole(watched.Rows)) })
 }
