@@ -109,7 +109,8 @@ func TestLimits(t *testing.T) {
 		testkit.Fails[*run.DataError](t, err, problem)
 	}
 	_, err := table.Reader{Limit: 1000}.Read(t.Context(), strings.NewReader(strings.Repeat("1,2\n", 100)), "f")
-	testkit.Fails[*run.MemoryError](t, err, table.Holding)
+	testkit.Fails[*table.LimitError](t, err, "holding the table")
+	testkit.Fails[*run.MemoryError](t, err, "holding the table")
 }
 
 func ExampleReader_Read() {

@@ -37,21 +37,10 @@ type Reader struct {
 	// Live makes [Reader.Batches] hand on rows as they arrive. The first 100 lines then decide a text's layout.
 	Live bool
 	// Limit, if set, is the most bytes that a whole table may take. Past it, or as soon as the file's size shows that it
-	// will be, reading ends with a [run.MemoryError] whose job is [Holding].
+	// will be, reading ends with a [LimitError].
 	Limit int64
 	// Budget sets the threads. A table is the data itself, so it does not count against the memory.
 	Budget run.Budget
-}
-
-// Holding is the job of the error for a table that is past a reader's limit.
-const Holding = "holding the table"
-
-// Admit returns the error for a table of that many cells, if it is past the limit.
-func (r Reader) Admit(cells float64) error {
-	if r.Limit == 0 {
-		return nil
-	}
-	return run.Budget{Memory: r.Limit}.Reserve(8*cells, Holding, "")
 }
 
 // Reader returns r set to read further rows as those of t were: each column that has any cells keeps its kind.

@@ -27,8 +27,10 @@ func (a *app) holding(reader table.Reader, streams bool) table.Reader {
 }
 
 func tooLarge(err error) (*run.MemoryError, bool) {
-	refusal, ok := errors.AsType[*run.MemoryError](err)
-	return refusal, ok && refusal.Job == table.Holding
+	if refusal, ok := errors.AsType[*table.LimitError](err); ok {
+		return refusal.Memory, true
+	}
+	return nil, false
 }
 
 // load calls read with a reader that refuses a table too large to hold. If it does, or if the command is part of a
