@@ -17,14 +17,15 @@ import (
 // CVMSettings adds what the algorithm of Chakraborty, Vinodchandran and Meel needs.
 type CVMSettings struct {
 	Settings
-	// MaxItems bounds the stream's length in advance, and sets the buffer with Epsilon and Delta. It is 2⁴⁰ by default.
+	// MaxItems bounds the stream's length in advance, and sets the buffer with Epsilon and Confidence.
+	// It is 2⁴⁰ by default.
 	MaxItems int64
 	// Printed chooses the form of the paper, which drops each member of a full buffer with probability ½ and can
 	// fail. The default, by Karayel and others, keeps exactly half, never fails, and is unbiased.
 	Printed bool
 }
 
-// ErrFailed is the printed form's outcome when a halving drops nothing. Its chance is part of Delta.
+// ErrFailed is the printed form's outcome when a halving drops nothing. Confidence allows for its chance.
 var ErrFailed = errors.New("the CVM algorithm failed: a halving of its buffer dropped nothing")
 
 // A CVM holds each distinct item so far with probability 2⁻ᴴ, H being the number of halvings. Two cannot be merged,
@@ -39,25 +40,42 @@ type CVM[T comparable] struct {
 	failed   bool
 }
 
+const (
+	// defaultMaxItems is longer than any real stream. The buffer grows only with its logarithm.
+	defaultMaxItems = 1 << 40
+	// itemBytes is the memory for each item of the buffer: the item, up to six slots, and room to grow.
+	itemBytes = 48
+)
+
 // NewCVM returns an empty counter.
-func NewCVM[T comparable](s CVMSettings) (c *CVM[T], err error) {
-	s.MaxItems = cmp.Or(s.MaxItems, 1<<40)
+func NewCVM[T comparable](s CVMSettings) (*CVM[T], error) {
+	var err error
 	if s.Settings, err = s.complete(); err != nil {
 		return nil, err
 	}
-	logarithm := math.Log(3 * float64(s.MaxItems) / s.Delta)
-	if s.Printed {
-		logarithm = math.Log2(8 * float64(s.MaxItems) / s.Delta)
-	}
-	size := math.Ceil(12 / (s.Epsilon * s.Epsilon) * logarithm)
-	if err := cmp.Or(check.Positive("max-items", float64(s.MaxItems)), s.reserve(48*size)); err != nil {
+	s.MaxItems = cmp.Or(s.MaxItems, defaultMaxItems)
+	if err := check.Positive("max-items", float64(s.MaxItems)); err != nil {
 		return nil, err
 	}
-	c = &CVM[T]{settings: s, size: int(size), buffer: newSet[T](), coins: *rand.NewPCG(s.Seed, 0)}
+	size := s.bufferSize()
+	if err := s.reserve(itemBytes * size); err != nil {
+		return nil, err
+	}
+	c := &CVM[T]{settings: s, size: int(size), buffer: newSet[T](), coins: *rand.NewPCG(s.Seed, 0)}
 	if !s.Printed {
-		c.size += c.size % 2
+		c.size += c.size % 2 // so that it has an exact half
 	}
 	return c, nil
+}
+
+// bufferSize is ⌈12/ε² · ln(3m/δ)⌉ for a stream of at most m items, or in the printed form ⌈12/ε² · log₂(8m/δ)⌉.
+func (s CVMSettings) bufferSize() float64 {
+	m := float64(s.MaxItems)
+	logarithm := math.Log(3 * m / s.FailureChance())
+	if s.Printed {
+		logarithm = math.Log2(8 * m / s.FailureChance())
+	}
+	return math.Ceil(12 / (s.Epsilon * s.Epsilon) * logarithm)
 }
 
 // Add counts an item.
@@ -72,24 +90,31 @@ func (c *CVM[T]) add(item T, hash uint64) {
 		if c.buffer.mayHold(hash) {
 			c.buffer.remove(item, hash)
 		}
-	} else if c.buffer.insert(item, hash); len(c.buffer.items) >= c.size && !c.failed {
+		return
+	}
+	c.buffer.insert(item, hash)
+	if len(c.buffer.items) >= c.size && !c.failed {
 		c.halve()
 	}
 }
 
 func (c *CVM[T]) halve() {
-	rng, left, wanted := rand.New(&c.coins), c.size, c.size/2
+	rng := rand.New(&c.coins)
+	left, wanted := c.size, c.size/2
 	c.buffer.keep(func() bool {
 		if c.settings.Printed {
 			return rng.IntN(2) == 0
 		}
+		// Selection sampling, which makes every half equally likely.
 		kept := rng.IntN(left) < wanted
-		if left--; kept {
+		left--
+		if kept {
 			wanted--
 		}
 		return kept
 	})
-	c.halvings, c.failed = c.halvings+1, len(c.buffer.items) == c.size
+	c.halvings++
+	c.failed = len(c.buffer.items) == c.size
 }
 
 // Count returns the count so far, or [ErrFailed]. A stream longer than MaxItems is an error too.
@@ -100,12 +125,18 @@ func (c *CVM[T]) Count() (Count, error) {
 	case c.halvings == 0:
 		return exactly(len(c.buffer.items), c.items), nil
 	case c.items > c.settings.MaxItems:
-		return Count{}, check.Refuse("max-items", fmt.Sprint("at least the stream's length, ", c.items), c.settings.MaxItems)
+		wanted := fmt.Sprint("at least the stream's length, ", c.items)
+		return Count{}, check.Refuse("max-items", wanted, c.settings.MaxItems)
 	}
-	estimate, epsilon := math.Ldexp(float64(len(c.buffer.items)), c.halvings), c.settings.Epsilon
-	count := within(estimate, math.Floor(estimate/(1+epsilon)), math.Ceil(estimate/(1-epsilon)), c.size, c.items)
+	estimate := math.Ldexp(float64(len(c.buffer.items)), c.halvings)
+	count := Count{
+		Lower: math.Floor(estimate / (1 + c.settings.Epsilon)),
+		Upper: math.Ceil(estimate / (1 - c.settings.Epsilon)),
+		Items: c.items,
+	}.clamped(c.size)
 	count.Estimate = estimate // clamping would bias it
-	count.Lower, count.Upper = min(count.Lower, estimate), max(count.Upper, estimate)
+	count.Lower = min(count.Lower, estimate)
+	count.Upper = max(count.Upper, estimate)
 	return count, nil
 }
 
@@ -127,12 +158,11 @@ func (c *KeyCVM) Add(key []byte) { c.hashes.Add(xxh3.HashSeed(key, c.hashes.sett
 
 // AddLines is as for a [Sketch].
 func (c *KeyCVM) AddLines(ctx context.Context, in io.Reader) (empty int64, err error) {
-	return hashLines(ctx, c.hashes.settings.Settings, in, func(hashes []uint64) error {
+	return hashLines(ctx, c.hashes.settings.Settings, in, func(hashes []uint64) {
 		c.hashes.items += int64(len(hashes))
 		for _, hash := range hashes {
 			c.hashes.add(hash, hash)
 		}
-		return nil
 	})
 }
 

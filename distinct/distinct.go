@@ -13,15 +13,59 @@ import (
 	"github.com/mercer-go/mercer/run"
 )
 
-// Settings asks for an estimate within a factor 1 ± Epsilon of the count, except with probability Delta.
+const defaultEpsilon = 0.01
+
+// Settings asks for an estimate that is within a factor 1 ± Epsilon of the count with probability Confidence.
 type Settings struct {
-	Epsilon float64 // 0.01 by default
-	Delta   float64 // 0.05 by default
-	Seed    uint64
-	Budget  run.Budget
+	Epsilon    float64 // 0.01 by default
+	Confidence float64 // 0.95 by default
+	Seed       uint64
+	Budget     run.Budget
+
+	// Deprecated: Set Confidence to 1 − Delta.
+	Delta float64
+
+	delta float64 // 1 − Confidence with all its digits, if that is how it was given
 }
 
-// A Count is an estimate of the number of distinct items. The interval holds with probability 1 − Delta.
+// WithFailureChance returns the settings with a Confidence of 1 − delta. It keeps the digits of delta that the
+// subtraction loses, which matter for a chance such as 1e-20, and to merge with a sketch that was saved with them.
+func (s Settings) WithFailureChance(delta float64) Settings {
+	s.Confidence = 1 - delta
+	s.delta = delta
+	return s
+}
+
+// FailureChance returns δ = 1 − Confidence.
+func (s Settings) FailureChance() float64 {
+	if s.delta != 0 && s.Confidence == 1-s.delta { // or else Confidence has been set since
+		return s.delta
+	}
+	return check.Alpha(s.Confidence)
+}
+
+// complete checks the settings and fills in their defaults.
+func (s Settings) complete() (Settings, error) {
+	if s.Delta != 0 {
+		s = s.WithFailureChance(s.Delta)
+	}
+	s.Epsilon = cmp.Or(s.Epsilon, defaultEpsilon)
+	if err := check.Fraction("epsilon", s.Epsilon); err != nil {
+		return s, err
+	}
+	delta := s.FailureChance()
+	if !(delta > 0 && delta < 1) {
+		return s, check.Refuse("confidence", "between 0 and 1", s.Confidence)
+	}
+	return s.WithFailureChance(delta), nil
+}
+
+func (s Settings) reserve(bytes float64) error {
+	job := fmt.Sprintf("counting within %g", s.Epsilon)
+	return s.Budget.Reserve(bytes, job, "raise epsilon: twice as much needs a quarter")
+}
+
+// A Count is an estimate of the number of distinct items, with an interval at the Confidence of its settings.
 type Count struct {
 	Estimate float64 `json:"estimate"`
 	Lower    float64 `json:"lower"`
@@ -30,21 +74,16 @@ type Count struct {
 	Items    int64   `json:"items"` // with repeats
 }
 
-func (s Settings) complete() (Settings, error) {
-	s.Epsilon, s.Delta = cmp.Or(s.Epsilon, 0.01), cmp.Or(s.Delta, 0.05)
-	return s, cmp.Or(check.Fraction("epsilon", s.Epsilon), check.Fraction("delta", s.Delta))
-}
-
-func (s Settings) reserve(bytes float64) error {
-	return s.Budget.Reserve(bytes, fmt.Sprintf("counting within %g", s.Epsilon), "raise epsilon: twice as much needs a quarter")
-}
-
 func exactly(count int, items int64) Count {
-	return Count{float64(count), float64(count), float64(count), true, items}
+	n := float64(count)
+	return Count{Estimate: n, Lower: n, Upper: n, Exact: true, Items: items}
 }
 
-// within keeps a count between what is certain: the items that were held, and all that were seen.
-func within(estimate, lower, upper float64, held int, items int64) Count {
-	clamp := func(v float64) float64 { return min(max(v, float64(held)), float64(items)) }
-	return Count{clamp(estimate), clamp(lower), clamp(upper), false, items}
+// clamped keeps a count between what is certain: the items that were held, and all that were seen.
+func (c Count) clamped(held int) Count {
+	clamp := func(v float64) float64 { return min(max(v, float64(held)), float64(c.Items)) }
+	c.Estimate = clamp(c.Estimate)
+	c.Lower = clamp(c.Lower)
+	c.Upper = clamp(c.Upper)
+	return c
 }

@@ -35,7 +35,7 @@ func TestSketchCoverage(t *testing.T) {
 	const n, trials = 10000, 600
 	missed, far := 0, 0
 	for seed := range uint64(trials) {
-		sketch := sketchOf(t, distinct.Settings{Epsilon: 0.1, Delta: 0.2, Seed: seed}, 0, n)
+		sketch := sketchOf(t, distinct.Settings{Epsilon: 0.1, Confidence: 0.8, Seed: seed}, 0, n)
 		for range n { // or the number of items would cap the estimate
 			sketch.Add([]byte("0"))
 		}
@@ -55,9 +55,11 @@ func TestCVMCoverageAndBias(t *testing.T) {
 	const n = 4000
 	for _, printed := range []bool{false, true} {
 		var estimates []float64
-		rng, missed := rand.New(rand.NewPCG(1, 1)), 0
+		rng := rand.New(rand.NewPCG(1, 1))
+		missed := 0
 		for seed := range uint64(200) {
-			c, err := distinct.NewCVM[int](distinct.CVMSettings{Settings: distinct.Settings{Epsilon: 0.5, Delta: 0.1, Seed: seed}, MaxItems: 4 * n, Printed: printed})
+			s := distinct.Settings{Epsilon: 0.5, Confidence: 0.9, Seed: seed}
+			c, err := distinct.NewCVM[int](distinct.CVMSettings{Settings: s, MaxItems: 4 * n, Printed: printed})
 			testkit.Must(t, err)
 			for i := range n { // some items come far more often than others
 				c.Add(i)
@@ -65,13 +67,15 @@ func TestCVMCoverageAndBias(t *testing.T) {
 				c.Add(i % 50)
 			}
 			count, err := c.Count()
-			if testkit.Must(t, err); count.Exact || count.Lower > n || count.Upper < n {
+			testkit.Must(t, err)
+			if count.Exact || count.Lower > n || count.Upper < n {
 				missed++
 			}
 			estimates = append(estimates, count.Estimate)
 		}
 		mean, deviation := stat.MeanStdDev(estimates, nil)
-		if testkit.Near(t, "the mean estimate", mean, n, 3.5*deviation/math.Sqrt(200)); missed > 20 {
+		testkit.Near(t, "the mean estimate", mean, n, 3.5*deviation/math.Sqrt(200))
+		if missed > 20 {
 			t.Errorf("%d of 200 intervals missed", missed)
 		}
 	}
@@ -96,10 +100,13 @@ func TestLinesAreCountedExactly(t *testing.T) {
 	rapid.Check(t, func(r *rapid.T) {
 		lines := rapid.SliceOf(rapid.StringMatching("[ab\x00 ]{0,3}")).Draw(r, "lines")
 		lines = append(lines, strings.Repeat("z", rapid.SampledFrom([]int{1, 300000}).Draw(r, "length")))
-		text, keys, items := strings.Join(lines, rapid.SampledFrom([]string{"\n", "\r\n"}).Draw(r, "end")), map[string]bool{}, int64(0)
+		text := strings.Join(lines, rapid.SampledFrom([]string{"\n", "\r\n"}).Draw(r, "end"))
+		keys := map[string]bool{}
+		items := int64(0)
 		for _, line := range lines {
 			if line != "" {
-				keys[line], items = true, items+1
+				keys[line] = true
+				items++
 			}
 		}
 		var packed bytes.Buffer
@@ -115,10 +122,50 @@ func TestLinesAreCountedExactly(t *testing.T) {
 		testkit.Must(t, err)
 		n := float64(len(keys))
 		got, _ := cvm.Count()
-		if want := (distinct.Count{Estimate: n, Lower: n, Upper: n, Exact: true, Items: items}); sketch.Count() != want || got != want || empty+items != int64(len(lines)) {
+		want := distinct.Count{Estimate: n, Lower: n, Upper: n, Exact: true, Items: items}
+		if sketch.Count() != want || got != want || empty+items != int64(len(lines)) {
 			r.Fatalf("got %v and %v, want %v", sketch.Count(), got, want)
 		}
 	})
+}
+
+// A long line is hashed in pieces, wherever its CR and LF fall among them, and must still be the same key.
+func TestLongLinesAreTheirKeys(t *testing.T) {
+	for _, length := range []int{3<<17 - 2, 3<<17 - 1, 3 << 17, 4<<17 - 1, 4 << 17, 1_000_003} {
+		for _, seed := range []uint64{0, 7} {
+			key := strings.Repeat("0123456789", length)[:length]
+			sketch := sketchOf(t, distinct.Settings{Seed: seed}, 0, 0)
+			sketch.AddString(key)
+			text := key + "\r\n" + key + "\n\nshort\n" + key
+			empty, err := sketch.AddLines(t.Context(), strings.NewReader(text))
+			testkit.Must(t, err)
+			if got := sketch.Count(); got.Estimate != 2 || got.Items != 5 || empty != 1 {
+				t.Errorf("length %d, seed %d: got %+v and %d empty", length, seed, got, empty)
+			}
+		}
+	}
+}
+
+func TestFailureChanceKeepsItsDigits(t *testing.T) {
+	for _, delta := range []float64{0.05, 1.0 / 3, 1e-20} {
+		s := distinct.Settings{Epsilon: 0.5}.WithFailureChance(delta)
+		var saved bytes.Buffer
+		testkit.Must(t, sketchOf(t, s, 0, 10).Save(&saved))
+		loaded, err := distinct.Load(&saved)
+		testkit.Must(t, err)
+		s = loaded.Settings()
+		if s.FailureChance() != delta {
+			t.Errorf("%g came back as %g", delta, s.FailureChance())
+		}
+		s.Confidence = 0.9
+		if s.FailureChance() != 0.1 {
+			t.Errorf("a confidence of 0.9 fails with chance %g", s.FailureChance())
+		}
+	}
+	for _, confidence := range []float64{-1, 1, 95, math.NaN()} {
+		_, err := distinct.Settings{Confidence: confidence}.Sketch()
+		testkit.Fails[*run.SettingError](t, err, "confidence")
+	}
 }
 
 func TestThreadsChangeNothing(t *testing.T) {
@@ -157,7 +204,7 @@ func TestSavedSketchesMerge(t *testing.T) {
 	if first.Count() != whole.Count() {
 		t.Errorf("merged %v, whole %v", first.Count(), whole.Count())
 	}
-	for _, other := range []distinct.Settings{{Epsilon: 0.2}, {Epsilon: 0.1, Seed: 1}, {Epsilon: 0.1, Delta: 0.01}} {
+	for _, other := range []distinct.Settings{{Epsilon: 0.2}, {Epsilon: 0.1, Seed: 1}, {Epsilon: 0.1, Confidence: 0.99}} {
 		testkit.Fails[*run.DataError](t, first.Merge(sketchOf(t, other, 0, 1)), "cannot join")
 	}
 	_, err = distinct.Load(bytes.NewReader(golden[:len(golden)-9]))

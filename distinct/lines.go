@@ -3,7 +3,6 @@ package distinct
 import (
 	"bufio"
 	"bytes"
-	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -20,56 +19,90 @@ import (
 )
 
 const (
-	chunkBytes   = 1 << 17
+	// chunkBytes is the size of a read, which stays in a core's cache until its lines are hashed.
+	chunkBytes = 1 << 17
+	// longLineBytes is the length past which a line is hashed as it arrives, and not held.
+	longLineBytes = 2 * chunkBytes
+	// maxLineBytes is far above any real key. A file with a longer line is not one of lines.
 	maxLineBytes = 64 << 20
+	// threadBytes is what a thread holds: its chunk, and the end and the hash of each line, however short.
+	threadBytes = 8 * chunkBytes
 )
 
 // hashLines hashes the lines of in on all threads, and passes runs of hashes to take in order, one run at a time.
 // A line ends in LF or CRLF. Empty ones are only counted.
-func hashLines(ctx context.Context, s Settings, in io.Reader, take func(hashes []uint64) error) (empty int64, err error) {
+func hashLines(ctx context.Context, s Settings, in io.Reader, take func(hashes []uint64)) (empty int64, err error) {
 	content, release, err := stream.Unpack(bufio.NewReader(in))
 	if err != nil {
 		return 0, err
 	}
 	defer release()
-	if stream.StartsWith(content, "PAR1") || stream.StartsWith(content, "PK\x03\x04") || stream.StartsWith(content, "\x93NUMPY") {
-		return 0, check.Data("this file has no lines, but is a table or an archive: name the column to count")
-	}
-	if archive.Begins(content) {
-		return 0, check.Data("this file has no lines, but is one that Mercer saved: unpack a sketch to merge it")
+	if err := checkHasLines(content); err != nil {
+		return 0, err
 	}
 	ctx, fail := context.WithCancelCause(ctx)
 	defer fail(nil)
-	team, source := parallel.New(ctx, s.Budget), chunker{in: stream.Text(content), turn: make(chan struct{})}
+	source := chunker{in: stream.Text(content), seed: s.Seed, turn: make(chan struct{})}
 	close(source.turn)
+	team, _ := parallel.New(ctx, s.Budget).Sharing(threadBytes)
 	team.For(team.Threads, func(_, _ int) {
-		var chunk []byte
-		var hashes []uint64
-		var ends []int32
-		for more := true; more && ctx.Err() == nil; {
-			var before, after chan struct{}
-			var err error
-			chunk, before, after, err = source.next(chunk)
-			ends = simd.Positions(ends[:0], chunk, '\n')
-			hashes = hashEach(hashes[:0], chunk, ends, s.Seed)
-			<-before
-			if empty += int64(len(ends) - len(hashes)); err == nil {
-				err = take(hashes)
-			}
-			if more = len(chunk) > 0; err != nil {
+		var c chunk
+		for ctx.Err() == nil {
+			err := source.next(&c)
+			emptyLines := c.hash(s.Seed)
+			<-c.before
+			empty += int64(emptyLines)
+			if err != nil {
 				fail(err)
+			} else {
+				take(c.hashes)
 			}
-			close(after)
+			close(c.after)
+			if c.last {
+				return
+			}
 		}
 	})
 	return empty, context.Cause(ctx)
 }
 
-func hashEach(hashes []uint64, chunk []byte, ends []int32, seed uint64) []uint64 {
+// checkHasLines refuses the binary files that a user may pass by mistake.
+func checkHasLines(in *bufio.Reader) error {
+	for _, magic := range []string{stream.ParquetMagic, stream.ZipMagic, stream.NumPyMagic} {
+		if stream.StartsWith(in, magic) {
+			return check.Data("this file has no lines, but is a table or an archive: name the column to count")
+		}
+	}
+	if archive.Begins(in) {
+		return check.Data("this file has no lines, but is one that Mercer saved: unpack a sketch to merge it")
+	}
+	return nil
+}
+
+// A chunk is some consecutive lines. A thread uses its own again and again.
+type chunk struct {
+	text   []byte // ends in a newline, unless it is empty
+	ends   []int32
+	hashes []uint64
+	last   bool
+	// The chunk's turn comes when before is closed, and its thread then closes after.
+	before, after chan struct{}
+}
+
+// hash appends the hashes of the lines of text, and returns how many lines were empty.
+func (c *chunk) hash(seed uint64) (empty int) {
+	c.ends = simd.Positions(c.ends[:0], c.text, '\n')
+	known := len(c.hashes)
+	c.hashes = hashEach(c.hashes, c.text, c.ends, seed)
+	return len(c.ends) - (len(c.hashes) - known)
+}
+
+func hashEach(hashes []uint64, text []byte, ends []int32, seed uint64) []uint64 {
 	start := int32(0)
 	for _, end := range ends {
-		line := chunk[start:end]
-		if start = end + 1; len(line) > 0 && line[len(line)-1] == '\r' {
+		line := text[start:end]
+		start = end + 1
+		if len(line) > 0 && line[len(line)-1] == '\r' {
 			line = line[:len(line)-1]
 		}
 		if len(line) > 0 {
@@ -83,36 +116,71 @@ func hashEach(hashes []uint64, chunk []byte, ends []int32, seed uint64) []uint64
 type chunker struct {
 	mutex sync.Mutex
 	in    io.Reader
-	rest  []byte
+	seed  uint64
+	rest  []byte // read, but past the last chunk
 	ended bool
 	turn  chan struct{} // closed when the last chunk has been taken
 }
 
-// next fills the buffer with a chunk that ends in a newline, or with nothing at the end. The chunk's turn comes when
-// before is closed, and the caller then closes after.
-func (c *chunker) next(buffer []byte) (chunk []byte, before, after chan struct{}, err error) {
+// next fills dst with the next lines. A first line that is too long to hold comes as its hash.
+func (c *chunker) next(dst *chunk) (err error) {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
-	before, c.turn = c.turn, make(chan struct{})
-	chunk, end := buffer[:0], 0
-	chunk = append(chunk, c.rest...)
-	for !c.ended && (end == 0 || len(chunk) < chunkBytes/2) {
-		chunk = slices.Grow(chunk, chunkBytes)
-		n, failure := c.in.Read(chunk[len(chunk):][:chunkBytes])
-		if last := bytes.LastIndexByte(chunk[len(chunk):][:n], '\n'); last >= 0 {
-			end = len(chunk) + last + 1
+	dst.before = c.turn
+	c.turn = make(chan struct{})
+	dst.after = c.turn
+	dst.hashes = dst.hashes[:0]
+
+	text := append(dst.text[:0], c.rest...)
+	end := 0 // of the whole lines
+	for !c.ended && (end == 0 || len(text) < chunkBytes/2) {
+		searched := len(text)
+		if end == 0 && len(text) > longLineBytes {
+			var hash uint64
+			hash, text, err = c.hashLongLine(text)
+			dst.hashes = append(dst.hashes, hash)
+			searched = 0
+		} else {
+			text, err = c.read(text)
 		}
-		if chunk = chunk[:len(chunk)+n]; end == 0 && len(chunk) > maxLineBytes {
-			failure = check.Data("a line is longer than the limit of %d MB", maxLineBytes>>20)
-		}
-		if c.ended = failure != nil; !errors.Is(failure, io.EOF) {
-			err = cmp.Or(err, failure)
+		if last := bytes.LastIndexByte(text[searched:], '\n'); last >= 0 {
+			end = searched + last + 1
 		}
 	}
-	if c.ended && end < len(chunk) {
-		chunk = append(chunk, '\n')
-		end = len(chunk)
+	if c.ended && end < len(text) {
+		text = append(text, '\n')
+		end = len(text)
 	}
-	c.rest = append(c.rest[:0], chunk[end:]...)
-	return chunk[:end], before, c.turn, err
+	c.rest = append(c.rest[:0], text[end:]...)
+	dst.text = text[:end]
+	dst.last = c.ended
+	return err
+}
+
+// read appends what one read of the input gives.
+func (c *chunker) read(text []byte) ([]byte, error) {
+	text = slices.Grow(text, chunkBytes)
+	n, err := c.in.Read(text[len(text):][:chunkBytes])
+	c.ended = err != nil
+	if errors.Is(err, io.EOF) {
+		err = nil
+	}
+	return text[:len(text)+n], err
+}
+
+// hashLongLine reads on to the end of the line that text starts. It returns the line's hash, and the text after it.
+func (c *chunker) hashLongLine(text []byte) (hash uint64, after []byte, err error) {
+	hasher := xxh3.NewSeed(c.seed)
+	for length := 0; length+len(text) <= maxLineBytes; {
+		last := len(text) - 1            // which waits, since it may be the CR of a CRLF
+		_, _ = hasher.Write(text[:last]) // it never fails
+		length += last
+		text, err = c.read(append(text[:0], text[last]))
+		if line, after, found := bytes.Cut(text, []byte{'\n'}); found || c.ended {
+			_, _ = hasher.Write(bytes.TrimSuffix(line, []byte{'\r'}))
+			return hasher.Sum64(), append(text[:0], after...), err
+		}
+	}
+	c.ended = true
+	return 0, nil, check.Data("a line is longer than the limit of %d MB", maxLineBytes>>20)
 }

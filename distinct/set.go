@@ -11,17 +11,23 @@ type set[T comparable] struct {
 	places []int32 // by slot: where its item is
 }
 
+// slotsPerItem keeps a set so empty that most misses end at their first slot.
+const slotsPerItem = 3
+
 func newSet[T comparable]() set[T] {
 	seed := maphash.MakeSeed()
 	s := set[T]{hash: func(item T) uint64 { return maphash.Comparable(seed, item) }}
-	s.index(256)
+	s.index(firstSlots)
 	return s
 }
 
+// tagOf takes the top byte, which the choice of slot does not use, and is never zero.
 func tagOf(hash uint64) uint8 { return uint8(hash>>56) | 1 }
 
+// mayHold reports false only if the set has no item with that hash.
 func (s *set[T]) mayHold(hash uint64) bool {
-	mask, tag := uint64(len(s.tags)-1), tagOf(hash)
+	mask := uint64(len(s.tags) - 1)
+	tag := tagOf(hash)
 	for at := hash & mask; s.tags[at] != 0; at = (at + 1) & mask {
 		if s.tags[at] == tag {
 			return true
@@ -32,7 +38,8 @@ func (s *set[T]) mayHold(hash uint64) bool {
 
 // find returns the item's slot, or the empty one where it would go.
 func (s *set[T]) find(item T, hash uint64) uint64 {
-	mask, tag := uint64(len(s.tags)-1), tagOf(hash)
+	mask := uint64(len(s.tags) - 1)
+	tag := tagOf(hash)
 	at := hash & mask
 	for s.tags[at] != 0 && (s.tags[at] != tag || s.items[s.places[at]] != item) {
 		at = (at + 1) & mask
@@ -41,27 +48,41 @@ func (s *set[T]) find(item T, hash uint64) uint64 {
 }
 
 func (s *set[T]) insert(item T, hash uint64) {
-	if at := s.find(item, hash); s.tags[at] == 0 {
-		s.tags[at], s.places[at], s.items = tagOf(hash), int32(len(s.items)), append(s.items, item)
-		if 3*len(s.items) > len(s.tags) {
-			s.index(2 * len(s.tags))
-		}
+	at := s.find(item, hash)
+	if s.tags[at] != 0 {
+		return
+	}
+	s.tags[at] = tagOf(hash)
+	s.places[at] = int32(len(s.items))
+	s.items = append(s.items, item)
+	if slotsPerItem*len(s.items) > len(s.tags) {
+		s.index(2 * len(s.tags))
 	}
 }
 
 func (s *set[T]) remove(item T, hash uint64) {
-	hole, mask := s.find(item, hash), uint64(len(s.tags)-1)
+	hole := s.find(item, hash)
 	if s.tags[hole] == 0 {
 		return
 	}
-	place, last := s.places[hole], s.items[len(s.items)-1]
-	s.places[s.find(last, s.hash(last))], s.items[place] = place, last
-	for at := (hole + 1) & mask; s.tags[at] != 0; at = (at + 1) & mask { // those that probed past the hole move up
-		if home := s.hash(s.items[s.places[at]]); (at-home)&mask >= (at-hole)&mask {
-			s.tags[hole], s.places[hole], hole = s.tags[at], s.places[at], at
+	// The last item takes the place of the removed one.
+	place := s.places[hole]
+	last := s.items[len(s.items)-1]
+	s.places[s.find(last, s.hash(last))] = place
+	s.items[place] = last
+	s.items = s.items[:len(s.items)-1]
+
+	// Backward-shift deletion: those that probed past the hole move up.
+	mask := uint64(len(s.tags) - 1)
+	for at := (hole + 1) & mask; s.tags[at] != 0; at = (at + 1) & mask {
+		home := s.hash(s.items[s.places[at]])
+		if (at-home)&mask >= (at-hole)&mask {
+			s.tags[hole] = s.tags[at]
+			s.places[hole] = s.places[at]
+			hole = at
 		}
 	}
-	s.tags[hole], s.items = 0, s.items[:len(s.items)-1]
+	s.tags[hole] = 0
 }
 
 // keep asks about each item in order.
@@ -76,13 +97,18 @@ func (s *set[T]) keep(wanted func() bool) {
 	s.index(len(s.tags))
 }
 
+// index enters every item anew, in that many slots.
 func (s *set[T]) index(slots int) {
-	if clear(s.tags); slots != len(s.tags) {
-		s.tags, s.places = make([]uint8, slots), make([]int32, slots)
+	if slots == len(s.tags) {
+		clear(s.tags)
+	} else {
+		s.tags = make([]uint8, slots)
+		s.places = make([]int32, slots)
 	}
 	for place, item := range s.items {
 		hash := s.hash(item)
 		at := s.find(item, hash)
-		s.tags[at], s.places[at] = tagOf(hash), int32(place)
+		s.tags[at] = tagOf(hash)
+		s.places[at] = int32(place)
 	}
 }

@@ -2,6 +2,7 @@ package distinct
 
 import (
 	"context"
+	"fmt"
 	"io"
 	"math"
 	"math/bits"
@@ -12,8 +13,6 @@ import (
 	"gonum.org/v1/gonum/mathext"
 
 	"github.com/mercer-go/mercer/internal/compute/check"
-	"github.com/mercer-go/mercer/internal/compute/dense"
-	"github.com/mercer-go/mercer/internal/file/archive"
 )
 
 // A Sketch holds the k smallest 64-bit hashes of its keys (k minimum values). Its count depends only on the set of
@@ -27,25 +26,41 @@ type Sketch struct {
 	items    int64
 }
 
+const (
+	// leastSize keeps small counts exact, however loose the settings.
+	leastSize = 64
+	// mostSize ends the search for k. No budget holds a sketch so large.
+	mostSize = 1 << 40
+	// hashBytes is the memory for each of the k hashes: up to eight slots, the narrower set that they replace, and
+	// the list by which the hashes move.
+	hashBytes = 100
+	// firstSlots is where a set starts, so that a short stream takes little memory.
+	firstSlots = 256
+	// slotsPerHash keeps the probes of a sketch short. Its set is at most half full even when it holds 2k hashes.
+	slotsPerHash = 4
+)
+
 // Sketch returns an empty sketch.
 func (s Settings) Sketch() (*Sketch, error) {
 	s, err := s.complete()
 	if err != nil {
 		return nil, err
 	}
-	// n times the k-th smallest of n uniform numbers has tails within those of Gamma(k), and the estimate is (k−1)/that.
-	size := 2 + sort.Search(1<<40, func(i int) bool {
+	// The estimate is (k−1)/u for the k-th smallest u of n uniform numbers, and nu has tails within those of Gamma(k).
+	size := 2 + sort.Search(mostSize, func(i int) bool {
 		k := float64(i + 2)
-		return mathext.GammaIncReg(k, (k-1)/(1+s.Epsilon))+mathext.GammaIncRegComp(k, (k-1)/(1-s.Epsilon)) <= s.Delta
+		tooHigh := mathext.GammaIncReg(k, (k-1)/(1+s.Epsilon))
+		tooLow := mathext.GammaIncRegComp(k, (k-1)/(1-s.Epsilon))
+		return tooHigh+tooLow <= s.FailureChance()
 	})
-	return s.sketch(max(size, 64))
+	return s.sketch(max(size, leastSize))
 }
 
 func (s Settings) sketch(size int) (*Sketch, error) {
-	if err := s.reserve(100 * float64(size)); err != nil {
+	if err := s.reserve(hashBytes * float64(size)); err != nil {
 		return nil, err
 	}
-	return &Sketch{settings: s, size: size, bound: math.MaxUint64, slots: make([]uint64, 256)}, nil
+	return &Sketch{settings: s, size: size, bound: math.MaxUint64, slots: make([]uint64, firstSlots)}, nil
 }
 
 // Settings returns those of the sketch, with the defaults filled in.
@@ -66,19 +81,19 @@ func (s *Sketch) AddString(key string) {
 // AddLines counts each line of in, which may be compressed, on all threads. It returns how many were empty, and so
 // were left out. After an error the sketch holds only some of the lines.
 func (s *Sketch) AddLines(ctx context.Context, in io.Reader) (empty int64, err error) {
-	return hashLines(ctx, s.settings, in, func(hashes []uint64) error {
+	return hashLines(ctx, s.settings, in, func(hashes []uint64) {
 		s.items += int64(len(hashes))
 		for _, hash := range hashes {
 			if hash <= s.bound {
 				s.insert(hash)
 			}
 		}
-		return nil
 	})
 }
 
 func (s *Sketch) insert(hash uint64) {
-	if hash = max(hash, 1); hash > s.bound {
+	hash = max(hash, 1) // zero marks an empty slot
+	if hash > s.bound {
 		return
 	}
 	mask := uint64(len(s.slots) - 1)
@@ -89,7 +104,9 @@ func (s *Sketch) insert(hash uint64) {
 		}
 	}
 	s.slots[at] = hash
-	if s.held++; s.held >= 2*s.size || 4*s.held > len(s.slots) && s.held < s.size {
+	s.held++
+	crowded := s.held < s.size && slotsPerHash*s.held > len(s.slots)
+	if crowded || s.held >= 2*s.size {
 		s.rebuild()
 	}
 }
@@ -104,11 +121,29 @@ func (s *Sketch) hashes() []uint64 {
 	return hashes
 }
 
-// rebuild widens the set or, once that is full, lowers the bound until little more than k hashes remain.
+// rebuild widens the set or, once that is at its widest, drops the hashes that can no longer be among the smallest.
 func (s *Sketch) rebuild() {
 	hashes := s.hashes()
-	for low, count := uint64(0), len(hashes); count > s.size+s.size/4; {
-		middle, below := low+(s.bound-low)/2, 0
+	if len(hashes) < s.size {
+		room := min(2*len(hashes), s.size)
+		s.slots = make([]uint64, 1<<bits.Len(uint(slotsPerHash*room)))
+	} else {
+		s.lowerBound(hashes)
+		clear(s.slots)
+	}
+	s.held = 0
+	for _, hash := range hashes {
+		s.insert(hash)
+	}
+}
+
+// lowerBound bisects for a bound that little more than k of the hashes are within.
+func (s *Sketch) lowerBound(hashes []uint64) {
+	enough := s.size + s.size/4 // to find the k-th itself would take more passes than it saves
+	low := uint64(0)
+	for count := len(hashes); count > enough; {
+		middle := low + (s.bound-low)/2
+		below := 0
 		for _, hash := range hashes {
 			if hash <= middle {
 				below++
@@ -119,14 +154,6 @@ func (s *Sketch) rebuild() {
 		} else {
 			s.bound, count = middle, below
 		}
-	}
-	if len(hashes) < s.size {
-		s.slots = make([]uint64, 1<<bits.Len(uint(min(8*len(hashes), 4*s.size))))
-	}
-	clear(s.slots)
-	s.held = 0
-	for _, hash := range hashes {
-		s.insert(hash)
 	}
 }
 
@@ -142,16 +169,23 @@ func (s *Sketch) Count() Count {
 	if s.held < s.size {
 		return exactly(s.held, s.items)
 	}
-	k, share, tail := float64(s.size), math.Ldexp(float64(s.smallest()[s.size-1]), -64), s.settings.Delta/2
-	lower, upper := mathext.GammaIncRegInv(k, tail)/share, mathext.GammaIncRegCompInv(k, tail)/share
-	return within(math.Round((k-1)/share), math.Floor(lower), math.Ceil(upper), s.size, s.items)
+	k := float64(s.size)
+	share := math.Ldexp(float64(s.smallest()[s.size-1]), -64) // of all hashes, that are below the k-th
+	tail := s.settings.FailureChance() / 2
+	count := Count{
+		Estimate: math.Round((k - 1) / share),
+		Lower:    math.Floor(mathext.GammaIncRegInv(k, tail) / share),
+		Upper:    math.Ceil(mathext.GammaIncRegCompInv(k, tail) / share),
+		Items:    s.items,
+	}
+	return count.clamped(s.size)
 }
 
-// Merge adds the keys of another sketch, which must have the same Epsilon, Delta and Seed.
+// Merge adds the keys of another sketch, which must have the same Epsilon, Confidence and Seed.
 func (s *Sketch) Merge(other *Sketch) error {
-	if a, b := s.settings, other.settings; a.Epsilon != b.Epsilon || a.Delta != b.Delta || a.Seed != b.Seed || s.size != other.size {
-		return check.Data("a sketch with epsilon %g, delta %g and seed %d cannot join one with epsilon %g, delta %g and seed %d",
-			b.Epsilon, b.Delta, b.Seed, a.Epsilon, a.Delta, a.Seed)
+	a, b := s.settings, other.settings
+	if a.Epsilon != b.Epsilon || a.FailureChance() != b.FailureChance() || a.Seed != b.Seed || s.size != other.size {
+		return check.Data("a sketch with %s cannot join one with %s", other.describe(), s.describe())
 	}
 	s.items += other.items
 	for _, hash := range other.smallest() { // in order, since that of the slots would crowd a smaller set
@@ -160,43 +194,6 @@ func (s *Sketch) Merge(other *Sketch) error {
 	return nil
 }
 
-const sketchKind = "distinct sketch"
-
-type savedSketch struct {
-	Epsilon float64 `json:"epsilon"`
-	Delta   float64 `json:"delta"`
-	Seed    uint64  `json:"seed"`
-	Size    int     `json:"size"`
-	Items   int64   `json:"items"`
-}
-
-// Save writes the sketch in a form that [Load] reads.
-func (s *Sketch) Save(w io.Writer) error {
-	var patterns []float64
-	for _, hash := range s.smallest() {
-		patterns = append(patterns, math.Float64frombits(hash))
-	}
-	return archive.Write(w, sketchKind, savedSketch{s.settings.Epsilon, s.settings.Delta, s.settings.Seed, s.size, s.items}, archive.Vector(patterns))
-}
-
-// Load reads a sketch that [Sketch.Save] wrote.
-func Load(r io.Reader) (*Sketch, error) {
-	var saved savedSketch
-	var patterns dense.Mat
-	if err := archive.Read(r, sketchKind, &saved, &patterns); err != nil {
-		return nil, err
-	}
-	settings, err := Settings{Epsilon: saved.Epsilon, Delta: saved.Delta, Seed: saved.Seed}.complete()
-	if err := archive.Expect(err == nil && saved.Size >= 64 && saved.Size >= len(patterns.Data) && saved.Items >= int64(len(patterns.Data))); err != nil {
-		return nil, err
-	}
-	s, err := settings.sketch(saved.Size)
-	if err != nil {
-		return nil, err
-	}
-	s.items = saved.Items
-	for _, pattern := range patterns.Data {
-		s.insert(math.Float64bits(pattern))
-	}
-	return s, nil
+func (s *Sketch) describe() string {
+	return fmt.Sprintf("epsilon %g, delta %g and seed %d", s.settings.Epsilon, s.settings.FailureChance(), s.settings.Seed)
 }

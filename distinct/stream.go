@@ -1,9 +1,7 @@
 package distinct
 
 import (
-	"bytes"
 	"context"
-	"encoding/json"
 	"io"
 
 	"github.com/mercer-go/mercer/internal/compute/parallel"
@@ -51,60 +49,44 @@ func (k Keys) AddTo(ctx context.Context, c Counter, in io.Reader, name string) (
 }
 
 // SketchFrom returns the sketch of a column of all the shards, or of their lines, and how many keys were empty.
-func (s Settings) SketchFrom(ctx context.Context, source shard.Source, column string) (sketch *Sketch, empty int64, err error) {
-	if _, err := s.Sketch(); err != nil {
+func (s Settings) SketchFrom(ctx context.Context, source shard.Source, column string) (*Sketch, int64, error) {
+	if _, err := s.Sketch(); err != nil { // refuse the settings before any shard is read
 		return nil, 0, err
 	}
-	all, err := survey.Run[*sketched](parallel.New(ctx, s.Budget), source, &sketchPass{s.Epsilon, s.Delta, s.Seed, column})
+	each := &sketchPass{Epsilon: s.Epsilon, Delta: s.FailureChance(), Seed: s.Seed, Column: column}
+	all, err := survey.Run[*sketched](parallel.New(ctx, s.Budget), source, each)
 	if err != nil {
 		return nil, 0, err
 	}
 	return all.Sketch, all.Empty, nil
 }
 
+// A sketchPass sketches one shard.
 type sketchPass struct {
 	Epsilon, Delta float64
 	Seed           uint64
 	Column         string
 }
 
+// sketched is the summary of a sketchPass.
 type sketched struct {
 	Sketch *Sketch
 	Empty  int64
 }
 
 func (p *sketchPass) Summarize(in *shard.Input) (shard.Summary, error) {
-	sketch, err := Settings{p.Epsilon, p.Delta, p.Seed, in.Budget}.Sketch()
+	settings := Settings{Epsilon: p.Epsilon, Seed: p.Seed, Budget: in.Budget}
+	sketch, err := settings.WithFailureChance(p.Delta).Sketch()
 	if err != nil {
 		return nil, err
 	}
-	empty, err := Keys{p.Column, in.Reader}.AddTo(in.Context, sketch, in.Content, in.Name)
-	return &sketched{sketch, empty}, err
+	keys := Keys{Column: p.Column, Reader: in.Reader}
+	empty, err := keys.AddTo(in.Context, sketch, in.Content, in.Name)
+	return &sketched{Sketch: sketch, Empty: empty}, err
 }
 
 func (s *sketched) Merge(next shard.Summary) error {
-	s.Empty += next.(*sketched).Empty
-	return s.Sketch.Merge(next.(*sketched).Sketch)
-}
-
-// MarshalJSON writes what Save does, as a string.
-func (s *Sketch) MarshalJSON() ([]byte, error) {
-	var saved bytes.Buffer
-	if err := s.Save(&saved); err != nil {
-		return nil, err
-	}
-	return json.Marshal(saved.Bytes())
-}
-
-// UnmarshalJSON reads what MarshalJSON wrote.
-func (s *Sketch) UnmarshalJSON(text []byte) error {
-	var saved []byte
-	if err := json.Unmarshal(text, &saved); err != nil {
-		return err
-	}
-	read, err := Load(bytes.NewReader(saved))
-	if err == nil {
-		*s = *read
-	}
-	return err
+	other := next.(*sketched)
+	s.Empty += other.Empty
+	return s.Sketch.Merge(other.Sketch)
 }

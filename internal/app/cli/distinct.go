@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"cmp"
 	"io"
+	"os"
 
 	"github.com/spf13/cobra"
 
@@ -16,9 +17,12 @@ import (
 // A tally is one run of distinct.
 type tally struct {
 	*app
-	settings             distinct.Settings
-	method, column, save string
-	seeded               bool
+	settings distinct.Settings
+	delta    float64 // zero unless the flag is given
+	method   string
+	column   string
+	save     string
+	seeded   bool // whether --seed is given
 
 	sketch *distinct.Sketch
 	cvm    *distinct.KeyCVM
@@ -42,67 +46,114 @@ func (a *app) distinctCommand() *cobra.Command {
 	f.SortFlags = false
 	f.StringVar(&t.column, "column", "", "count the values of this column of a table, and not lines")
 	f.Var(parsed(&t.settings.Epsilon, "number", parseFraction), "epsilon", "relative error to stay within (default 0.01)")
-	f.Var(parsed(&t.settings.Delta, "number", parseFraction), "delta", "chance of failing to (default 1 − confidence)")
+	f.Var(parsed(&t.delta, "number", parseFraction), "delta", "chance of failing to (default 1 − confidence)")
 	f.Var(word(&t.method), "method", "sketch or cvm (default sketch)")
 	f.StringVarP(&t.save, "output", "o", "", "file to save the sketch in; give saved sketches as files to merge them")
 	return c
 }
 
-func (t *tally) run(files []string) (err error) {
-	t.settings.Seed, t.settings.Budget = t.seed, t.budget
-	if t.confidence != nil {
-		t.settings.Delta = cmp.Or(t.settings.Delta, t.alpha())
-	}
-	switch {
-	case len(t.columns)+len(t.drop) > 0:
-		err = &run.SettingError{Name: "column", Problem: "names the one column to count; --columns and --drop do not apply"}
-	case t.method == "cvm" && (t.save != "" || t.plan != nil):
-		err = &run.SettingError{Name: "method", Problem: "must be sketch, to be saved or sharded: the states of cvm cannot be merged"}
-	case t.method == "cvm":
-		t.cvm, err = distinct.NewKeyCVM(distinct.CVMSettings{Settings: t.settings})
-	case t.method != "sketch":
-		err = check.Refuse("method", "sketch or cvm", t.method)
-	}
-	if err := cmp.Or(err, checkOutput(t.save, nil)); err != nil {
+func (t *tally) run(files []string) error {
+	if err := t.prepare(); err != nil {
 		return err
 	}
+	count := t.addFiles
 	if t.plan != nil {
-		source, err := t.plan.source(files, nil)
-		if err == nil {
-			t.sketch, t.empty, err = t.settings.SketchFrom(t.ctx, source, t.column)
-		}
-		if err != nil {
-			return err
-		}
-		return t.finish()
+		count = t.addShards
 	}
-	for _, path := range files {
-		if err := t.open(path, func(in io.Reader, name string) error { return inFile(name, t.add(bufio.NewReader(in), path, name)) }); err != nil {
-			return err
-		}
+	if err := count(files); err != nil {
+		return err
 	}
 	return t.finish()
 }
 
-func (t *tally) add(in *bufio.Reader, path, name string) (err error) {
-	if archive.Begins(in) {
-		return t.merge(in)
+// prepare checks the flags and completes the settings. A sketch is made later, since a saved one may give its settings.
+func (t *tally) prepare() (err error) {
+	t.settings.Seed = t.seed
+	t.settings.Budget = t.budget
+	if t.delta != 0 {
+		t.settings = t.settings.WithFailureChance(t.delta)
+	} else if t.confidence != nil {
+		t.settings = t.settings.WithFailureChance(check.Alpha(*t.confidence))
+	}
+	switch {
+	case len(t.columns)+len(t.drop) > 0:
+		const problem = "names the one column to count; --columns and --drop do not apply"
+		return &run.SettingError{Name: "column", Problem: problem}
+	case t.method == "cvm" && (t.save != "" || t.plan != nil):
+		const problem = "must be sketch, to be saved or sharded: the states of cvm cannot be merged"
+		return &run.SettingError{Name: "method", Problem: problem}
+	case t.method == "cvm":
+		t.cvm, err = distinct.NewKeyCVM(distinct.CVMSettings{Settings: t.settings})
+		return err
+	case t.method != "sketch":
+		return check.Refuse("method", "sketch or cvm", t.method)
+	}
+	return checkOutput(t.save, nil)
+}
+
+func (t *tally) addShards(files []string) error {
+	source, err := t.plan.source(files, nil)
+	if err != nil {
+		return err
+	}
+	t.sketch, t.empty, err = t.settings.SketchFrom(t.ctx, source, t.column)
+	return err
+}
+
+func (t *tally) addFiles(files []string) error {
+	for _, path := range files {
+		err := t.open(path, func(in io.Reader, name string) error { return inFile(name, t.add(in, path, name)) })
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// add counts the keys of one file, or merges it if it is a saved sketch.
+func (t *tally) add(in io.Reader, path, name string) error {
+	peeked := bufio.NewReader(in)
+	if archive.Begins(peeked) {
+		return t.merge(peeked)
 	}
 	if err := checkOutput(t.save, []string{path}); err != nil { // only a sketch may be updated in place
 		return err
 	}
-	var counter distinct.Counter = t.cvm
-	if t.cvm == nil {
-		if t.sketch == nil {
-			if t.sketch, err = t.settings.Sketch(); err != nil {
-				return err
-			}
-		}
-		counter = t.sketch
+	counter, err := t.counter()
+	if err != nil {
+		return err
 	}
-	empty, err := distinct.Keys{Column: t.column, Reader: t.reader}.AddTo(t.ctx, counter, in, name)
+	keys := distinct.Keys{Column: t.column, Reader: t.reader}
+	empty, err := keys.AddTo(t.ctx, counter, unpeek(in, peeked), name)
 	t.empty += empty
 	return err
+}
+
+// unpeek returns a reader of all that peeked has still to give. That is the file itself if it can be wound back,
+// because Parquet is read in place from a file, but held whole from any other reader.
+func unpeek(in io.Reader, peeked *bufio.Reader) io.Reader {
+	file, ok := in.(*os.File)
+	if !ok {
+		return peeked
+	}
+	if info, err := file.Stat(); err != nil || !info.Mode().IsRegular() {
+		return peeked
+	}
+	if _, err := file.Seek(-int64(peeked.Buffered()), io.SeekCurrent); err != nil {
+		return peeked
+	}
+	return file
+}
+
+// counter returns the CVM or the sketch, which it makes if there is none yet.
+func (t *tally) counter() (_ distinct.Counter, err error) {
+	if t.cvm != nil {
+		return t.cvm, nil
+	}
+	if t.sketch == nil {
+		t.sketch, err = t.settings.Sketch()
+	}
+	return t.sketch, err
 }
 
 // merge adds a saved sketch. The first gives the settings that no flag does.
@@ -111,50 +162,77 @@ func (t *tally) merge(in io.Reader) error {
 		return check.Data("a saved sketch cannot join a count by cvm")
 	}
 	saved, err := distinct.Load(in)
-	if err == nil && t.sketch == nil {
-		s, own := t.settings, saved.Settings()
-		if s.Epsilon, s.Delta = cmp.Or(s.Epsilon, own.Epsilon), cmp.Or(s.Delta, own.Delta); !t.seeded {
-			s.Seed = own.Seed
-		}
-		t.sketch, err = s.Sketch()
-	}
 	if err != nil {
 		return err
+	}
+	if t.sketch == nil {
+		if t.sketch, err = t.settingsOr(saved.Settings()).Sketch(); err != nil {
+			return err
+		}
 	}
 	return t.sketch.Merge(saved)
 }
 
-func (t *tally) finish() (err error) {
-	result := struct {
-		distinct.Count
-		Method     string       `json:"method"`
-		Confidence float64      `json:"confidence"`
-		Warnings   run.Warnings `json:"warnings"`
-	}{Method: t.method, Confidence: 1 - cmp.Or(t.settings.Delta, 0.05)}
-	if t.cvm != nil {
-		result.Count, err = t.cvm.Count()
-	} else {
-		result.Count, result.Confidence = t.sketch.Count(), 1-t.sketch.Settings().Delta
+// settingsOr returns the settings of the flags, and the saved ones where no flag is given.
+func (t *tally) settingsOr(saved distinct.Settings) distinct.Settings {
+	s := t.settings
+	s.Epsilon = cmp.Or(s.Epsilon, saved.Epsilon)
+	if s.Confidence == 0 {
+		s = s.WithFailureChance(saved.FailureChance())
 	}
-	if t.save != "" {
+	if !t.seeded {
+		s.Seed = saved.Seed
+	}
+	return s
+}
+
+// distinctResult is what distinct prints.
+type distinctResult struct {
+	distinct.Count
+	Method     string       `json:"method"`
+	Confidence float64      `json:"confidence"`
+	Warnings   run.Warnings `json:"warnings"`
+}
+
+func (t *tally) result() (result distinctResult, err error) {
+	result.Method = t.method
+	if t.empty > 0 {
+		result.Warnings = run.Warnings{{Kind: run.SkippedEmpty, Count: int(t.empty), Detail: t.noun()}}
+	}
+	if t.cvm != nil {
+		result.Confidence = cmp.Or(t.settings.Confidence, check.DefaultConfidence)
+		result.Count, err = t.cvm.Count()
+		return result, err
+	}
+	result.Confidence = t.sketch.Settings().Confidence
+	result.Count = t.sketch.Count()
+	return result, nil
+}
+
+// noun names what is counted.
+func (t *tally) noun() string {
+	if t.column != "" {
+		return "value"
+	}
+	return "line"
+}
+
+// finish saves the sketch if that was asked for, and prints the count unless the sketch took stdout.
+func (t *tally) finish() error {
+	result, err := t.result()
+	if err == nil && t.save != "" {
 		err = t.write(t.save, t.sketch.Save)
 	}
 	if err != nil || t.save == standardStream {
 		return err
 	}
-	things := "line"
-	if t.column != "" {
-		things = "value"
-	}
-	if t.empty > 0 {
-		result.Warnings = append(result.Warnings, run.Warning{Kind: run.SkippedEmpty, Count: int(t.empty), Detail: things})
-	}
 	return t.show(result, result.Warnings, func(p *page) {
 		if result.Exact {
 			p.field("Distinct", "%s, exactly", whole(result.Estimate))
 		} else {
-			p.field("Distinct", "about %s (%s interval %s to %s)", whole(result.Estimate), percent(result.Confidence), whole(result.Lower), whole(result.Upper))
+			p.field("Distinct", "about %s (%s interval %s to %s)",
+				whole(result.Estimate), percent(result.Confidence), whole(result.Lower), whole(result.Upper))
 		}
-		p.field("Among", "%s %ss", whole(result.Items), things)
+		p.field("Among", "%s %ss", whole(result.Items), t.noun())
 	})
 }

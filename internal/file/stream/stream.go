@@ -16,6 +16,30 @@ import (
 	"github.com/mercer-go/mercer/internal/compute/check"
 )
 
+// The first bytes of the binary formats of tables.
+const (
+	ParquetMagic = "PAR1"
+	ZipMagic     = "PK\x03\x04" // and so of xlsx
+	NumPyMagic   = "\x93NUMPY"
+)
+
+// The first bytes of compressed streams.
+const (
+	gzipMagic     = "\x1f\x8b"
+	zstdMagic     = "\x28\xb5\x2f\xfd"
+	bzip2Magic    = "BZh"
+	xzMagic       = "\xfd7zXZ"
+	lz4Magic      = "\x04\x22\x4d\x18"
+	sevenZipMagic = "7z\xbc\xaf"
+)
+
+// The byte-order marks.
+const (
+	utf16LittleEndian = "\xff\xfe"
+	utf16BigEndian    = "\xfe\xff"
+	utf8Mark          = "\xef\xbb\xbf"
+)
+
 // StartsWith reports whether the next bytes are magic. It waits for no byte past the first that differs.
 func StartsWith(in *bufio.Reader, magic string) bool {
 	for n := range len(magic) {
@@ -31,15 +55,16 @@ func Unpack(in *bufio.Reader) (content *bufio.Reader, release func(), err error)
 	var unpacked io.Reader
 	release = func() {}
 	switch {
-	case StartsWith(in, "\x1f\x8b"):
+	case StartsWith(in, gzipMagic):
 		unpacked, err = gzip.NewReader(in)
-	case StartsWith(in, "\x28\xb5\x2f\xfd"):
+	case StartsWith(in, zstdMagic):
 		var decoder *zstd.Decoder
 		decoder, err = zstd.NewReader(in)
-		unpacked, release = decoder, decoder.Close
-	case StartsWith(in, "BZh") && isBzip2(in):
+		unpacked = decoder
+		release = decoder.Close
+	case StartsWith(in, bzip2Magic) && isBzip2(in):
 		unpacked = bzip2.NewReader(in)
-	case StartsWith(in, "\xfd7zXZ"), StartsWith(in, "\x04\x22\x4d\x18"), StartsWith(in, "7z\xbc\xaf"):
+	case StartsWith(in, xzMagic), StartsWith(in, lz4Magic), StartsWith(in, sevenZipMagic):
 		return nil, nil, check.Data("Mercer reads gzip, zstd and bzip2, but not xz, lz4 or 7z: unpack the file into a pipe")
 	default:
 		return in, release, nil
@@ -52,8 +77,12 @@ func Unpack(in *bufio.Reader) (content *bufio.Reader, release func(), err error)
 
 // isBzip2 looks past the three letters, with which a text could start too.
 func isBzip2(in *bufio.Reader) bool {
-	start, _ := in.Peek(10)
-	return bytes.HasSuffix(start, []byte("1AY&SY")) || bytes.HasSuffix(start, []byte("\x17rE8P\x90"))
+	const (
+		blockMagic = "1AY&SY"
+		endMagic   = "\x17rE8P\x90" // which comes first in an empty stream
+	)
+	start, _ := in.Peek(len(bzip2Magic) + 1 + len(blockMagic)) // a digit for the block size stands between
+	return bytes.HasSuffix(start, []byte(blockMagic)) || bytes.HasSuffix(start, []byte(endMagic))
 }
 
 // An unpacker names a failure of decompression, so that it cannot pass for the end of the file.
@@ -73,7 +102,7 @@ func damaged(err error) error {
 
 // Text returns in as UTF-8 without a byte-order mark.
 func Text(in *bufio.Reader) io.Reader {
-	if StartsWith(in, "\xff\xfe") || StartsWith(in, "\xfe\xff") || StartsWith(in, "\xef\xbb\xbf") {
+	if StartsWith(in, utf16LittleEndian) || StartsWith(in, utf16BigEndian) || StartsWith(in, utf8Mark) {
 		return transform.NewReader(in, unicode.BOMOverride(transform.Nop))
 	}
 	return in
