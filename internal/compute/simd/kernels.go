@@ -2,7 +2,6 @@ package simd
 
 import (
 	"math"
-	"unsafe"
 )
 
 // Kernels is the table of one path at one precision.
@@ -11,7 +10,7 @@ type Kernels[T Float] struct {
 	Chain      int // the width of a panel for Rotate
 	Leaf       int // and for Distances; it divides Block
 
-	turnRows, turnCols int // turn takes multiples of these
+	turnRows, turnCols int // turn, the kernel that transposes, takes multiples of these
 
 	dotTile, dotRow             tileKernel[T]
 	squaredTile, squaredRow     tileKernel[T]
@@ -29,7 +28,7 @@ type Kernels[T Float] struct {
 	rotate        func(panel, turns []T)
 	least         func(x []T) T
 	gains         func(dst, slope, row, diagonal []T, top, own T)
-	skip          func(x []T, limit T) int
+	skip          func(x []T, limit T) int // counts some of the leading elements that are not under the limit
 
 	exp2, exp2Root, pow, scale, cosine func(x []T, parameter T)
 	matern                             func(x []T, c1, c2, c3, rate T)
@@ -65,7 +64,9 @@ func (k *Kernels[T]) Tiles(pair Pair, mode Mode, c []T, ldc int, a []T, lda, row
 	if rows == 0 || panels == 0 {
 		return
 	}
-	_, _, _ = c[(rows-1)*ldc+panels*k.Cols-1], a[(rows-1)*lda+depth-1], b[(panels-1)*step+depth*k.Cols-1]
+	_ = c[(rows-1)*ldc+panels*k.Cols-1]
+	_ = a[(rows-1)*lda+depth-1]
+	_ = b[(panels-1)*step+depth*k.Cols-1]
 	tile, row := k.dotTile, k.dotRow
 	switch pair {
 	case Squared:
@@ -163,20 +164,17 @@ func (k *Kernels[T]) Below(x []T, limit T) int {
 	return i
 }
 
-// Least returns the least element of x and its first index. The length is a positive multiple of 16, and no element is NaN.
+// Least returns the least element of x and its first index. The length is a positive multiple of 16, and no element
+// is NaN.
 func (k *Kernels[T]) Least(x []T) (value T, index int) {
-	_ = x[(len(x)+15)&^15-1]
+	const (
+		widest  = 16    // lanes in a vector, on any path
+		minSize = 1e-30 // gives zero a step too, which float32 can hold
+	)
+	_ = x[(len(x)+widest-1)&^(widest-1)-1]
 	value = k.least(x)
-	// Just above the least, at either precision.
-	index = k.Below(x, value+max(value, -value, 1e-30)*T(epsilon[T]()))
-	return value, min(index, len(x)-1)
-}
-
-func epsilon[T Float]() float64 {
-	if unsafe.Sizeof(T(0)) == 4 {
-		return 0x1p-23
-	}
-	return 0x1p-52
+	justAbove := value + max(value, -value, minSize)*T(Epsilon[T]())
+	return value, min(k.Below(x, justAbove), len(x)-1)
 }
 
 // Gains sets dst to −max(0, top − slope)²/max(1e-12, own + diagonal − 2·row): twice the change in a quadratic when

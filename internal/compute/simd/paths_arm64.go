@@ -9,16 +9,21 @@ import (
 
 // Every arm64 processor has NEON.
 func nativePaths() []path {
-	return []path{{"neon", completed(neonF64()), completed(neonF32()), positions}}
+	return []path{{name: "neon", double: completed(neonF64()), single: completed(neonF32()), positions: positions}}
 }
 
 // completed builds the other kernels that matter on those in assembly, and takes the rest from the Go twin.
 func completed[T Float](own Kernels[T]) *Kernels[T] {
 	k := portable[T]()
-	k.Rows, k.Cols, k.Leaf, k.dot, k.axpy = own.Rows, own.Cols, own.Cols, own.dot, own.axpy
-	k.dotTile, k.squaredTile, k.manhattanTile = own.dotTile, own.squaredTile, own.manhattanTile
-	k.dotRow, k.squaredRow, k.manhattanRow = own.dotRow, own.squaredRow, own.manhattanRow
-	k.dots, k.combine = dotsBy(own.dot), combineBy(own.axpy)
+	k.Rows, k.Cols = own.Rows, own.Cols
+	k.Leaf = own.Cols
+	k.dotTile, k.dotRow = own.dotTile, own.dotRow
+	k.squaredTile, k.squaredRow = own.squaredTile, own.squaredRow
+	k.manhattanTile, k.manhattanRow = own.manhattanTile, own.manhattanRow
+	k.dot = own.dot
+	k.dots = dotsBy(own.dot)
+	k.axpy = own.axpy
+	k.combine = combineBy(own.axpy)
 
 	leaf := func(row tileKernel[T]) func(dst, a, panels []T) T {
 		return func(dst, a, panels []T) T {
@@ -26,7 +31,8 @@ func completed[T Float](own Kernels[T]) *Kernels[T] {
 			return slices.Min(dst)
 		}
 	}
-	k.squaredLeaf, k.manhattanLeaf = leaf(own.squaredRow), leaf(own.manhattanRow)
+	k.squaredLeaf = leaf(own.squaredRow)
+	k.manhattanLeaf = leaf(own.manhattanRow)
 	k.substitute = func(x []T, step, panels int, l []T, ldl, rows int) {
 		for i := range rows {
 			for p := range panels {
@@ -36,14 +42,20 @@ func completed[T Float](own Kernels[T]) *Kernels[T] {
 			}
 		}
 	}
+	k.adoptMaps(own)
+	return k
+}
 
-	// The maps take Cols elements at a time, so the rest go through a buffer.
-	buffers := sync.Pool{New: func() any { return new([16]T) }}
+// adoptMaps takes the elementwise kernels of own. They do Cols elements at a time, so the rest go through a buffer.
+func (k *Kernels[T]) adoptMaps(own Kernels[T]) {
+	const mostCols = 16 // those of float32
+	buffers := sync.Pool{New: func() any { return new([mostCols]T) }}
 	padded := func(x []T, apply func(x []T, a, b, c, d T), a, b, c, d T) {
 		apply(x, a, b, c, d)
 		if rest := x[len(x)-len(x)%k.Cols:]; len(rest) > 0 {
-			buffer := buffers.Get().(*[16]T)
-			clear(buffer[copy(buffer[:], rest):])
+			buffer := buffers.Get().(*[mostCols]T)
+			copy(buffer[:], rest)
+			clear(buffer[len(rest):])
 			apply(buffer[:k.Cols], a, b, c, d)
 			copy(rest, buffer[:])
 			buffers.Put(buffer)
@@ -53,7 +65,8 @@ func completed[T Float](own Kernels[T]) *Kernels[T] {
 		apply := func(x []T, parameter, _, _, _ T) { kernel(x, parameter) }
 		return func(x []T, parameter T) { padded(x, apply, parameter, 0, 0, 0) }
 	}
-	k.exp2, k.exp2Root, k.cosine = whole(own.exp2), whole(own.exp2Root), whole(own.cosine)
+	k.exp2 = whole(own.exp2)
+	k.exp2Root = whole(own.exp2Root)
+	k.cosine = whole(own.cosine)
 	k.matern = func(x []T, c1, c2, c3, rate T) { padded(x, own.matern, c1, c2, c3, rate) }
-	return k
 }

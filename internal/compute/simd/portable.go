@@ -10,14 +10,42 @@ const (
 	portableChain = 8
 )
 
+// These limits are the same in the assembly, which takes them from gen/series.
+const (
+	// minCurvature keeps Gains from dividing by zero on a pair of equal points. It is LIBSVM's τ.
+	minCurvature = 1e-12
+	// MaxMatern caps r where exp(−r) has long been zero, so that the polynomial beside it cannot overflow.
+	MaxMatern = 1e4
+	// At or below these, 2^x is flushed to zero: see [Kernels.Exp].
+	minExponent64 = -499.5
+	minExponent32 = -59.5
+)
+
 // portable returns the Go twin of every kernel.
 func portable[T Float]() *Kernels[T] {
 	return &Kernels[T]{
-		Rows: 1, Cols: portableCols, Chain: portableChain, Leaf: portableCols, turnRows: 1, turnCols: 1,
-		dotTile: rowOf(dotPanel[T]), squaredTile: rowOf(squaredPanel[T]), manhattanTile: rowOf(manhattanPanel[T]),
-		squaredLeaf: leafOf(squaredPanel[T]), manhattanLeaf: leafOf(manhattanPanel[T]),
-		dot: dot[T], axpy: axpy[T], substitute: substitute[T],
-		dots: dotsBy(dot[T]), combine: combineBy(axpy[T]), shift: shift[T], turn: turn[T], rotate: rotate[T],
+		Rows:     1,
+		Cols:     portableCols,
+		Chain:    portableChain,
+		Leaf:     portableCols,
+		turnRows: 1,
+		turnCols: 1,
+
+		dotTile:       rowOf(dotPanel[T]),
+		squaredTile:   rowOf(squaredPanel[T]),
+		manhattanTile: rowOf(manhattanPanel[T]),
+		squaredLeaf:   leafOf(squaredPanel[T]),
+		manhattanLeaf: leafOf(manhattanPanel[T]),
+
+		dot:        dot[T],
+		dots:       dotsBy(dot[T]),
+		axpy:       axpy[T],
+		combine:    combineBy(axpy[T]),
+		substitute: substitute[T],
+		shift:      shift[T],
+		turn:       turn[T],
+		rotate:     rotate[T],
+
 		narrow: func(dst []float32, src []T) {
 			for i, v := range src {
 				dst[i] = float32(v)
@@ -27,7 +55,7 @@ func portable[T Float]() *Kernels[T] {
 		gains: func(dst, slope, row, diagonal []T, top, own T) {
 			for j := range dst {
 				rise := max(0, top-slope[j])
-				dst[j] = -rise * rise / max(1e-12, own+diagonal[j]-2*row[j])
+				dst[j] = -rise * rise / max(minCurvature, own+diagonal[j]-2*row[j])
 			}
 		},
 		skip: func([]T, T) int { return 0 },
@@ -43,7 +71,7 @@ func portable[T Float]() *Kernels[T] {
 		},
 		matern: func(x []T, c1, c2, c3, rate T) {
 			for i, v := range x {
-				r := T(min(float64(rate)*root(v), 1e4))
+				r := T(min(float64(rate)*root(v), MaxMatern))
 				x[i] = (1 + r*(c1+r*(c2+r*c3))) * exp2[T](-math.Log2E*float64(r))
 			}
 		},
@@ -62,7 +90,8 @@ func portable[T Float]() *Kernels[T] {
 		},
 		cosine: func(x []T, factor T) {
 			for i, v := range x {
-				x[i] = factor * T(math.Cos(2*math.Pi*(float64(v)-math.RoundToEven(float64(v)))))
+				fraction := float64(v) - math.RoundToEven(float64(v))
+				x[i] = factor * T(math.Cos(2*math.Pi*fraction))
 			}
 		},
 		scale: func(x []T, factor T) {
@@ -81,9 +110,9 @@ func portable[T Float]() *Kernels[T] {
 func root[T Float](x T) float64 { return math.Sqrt(float64(max(x, 0))) }
 
 func exp2[T Float](x float64) T {
-	floor := -499.5
-	if epsilon[T]() > 1e-10 {
-		floor = -59.5
+	floor := minExponent64
+	if IsSingle[T]() {
+		floor = minExponent32
 	}
 	if x > floor {
 		return T(math.Exp(x * math.Ln2))
@@ -119,8 +148,14 @@ func dotPanel[T Float](a, b []T) [portableCols]T {
 	var s0, s1, s2, s3, s4, s5, s6, s7 T
 	for k, x := range a {
 		y := (*[portableCols]T)(b[k*portableCols:])
-		s0, s1, s2, s3 = s0+x*y[0], s1+x*y[1], s2+x*y[2], s3+x*y[3]
-		s4, s5, s6, s7 = s4+x*y[4], s5+x*y[5], s6+x*y[6], s7+x*y[7]
+		s0 += x * y[0]
+		s1 += x * y[1]
+		s2 += x * y[2]
+		s3 += x * y[3]
+		s4 += x * y[4]
+		s5 += x * y[5]
+		s6 += x * y[6]
+		s7 += x * y[7]
 	}
 	return [...]T{s0, s1, s2, s3, s4, s5, s6, s7}
 }
@@ -206,7 +241,8 @@ func turn[T Float](dst []T, ldd int, src []T, lds, rows, cols int) {
 func rotate[T Float](panel, turns []T) {
 	for i := range len(turns) / 2 {
 		c, s := turns[2*i], turns[2*i+1]
-		u, v := panel[i*portableChain:][:portableChain], panel[(i+1)*portableChain:][:portableChain]
+		u := panel[i*portableChain:][:portableChain]
+		v := panel[(i+1)*portableChain:][:portableChain]
 		for j := range u {
 			u[j], v[j] = c*u[j]+s*v[j], c*v[j]-s*u[j]
 		}

@@ -11,6 +11,7 @@ package simd
 import (
 	"os"
 	"slices"
+	"unsafe"
 )
 
 //go:generate go run -C gen . -out ../kernels_amd64.s -stubs ../kernels_amd64.go -pkg simd
@@ -18,6 +19,18 @@ import (
 
 // Float is the precision of a computation.
 type Float interface{ float32 | float64 }
+
+// IsSingle reports whether T is float32.
+func IsSingle[T Float]() bool { return unsafe.Sizeof(T(0)) == unsafe.Sizeof(float32(0)) }
+
+// Epsilon returns the gap between 1 and the next number of type T.
+func Epsilon[T Float]() float64 {
+	const single, double = 0x1p-23, 0x1p-52
+	if IsSingle[T]() {
+		return single
+	}
+	return double
+}
 
 // Block is a multiple of the tile height and of the panel width on every path.
 const Block = 48
@@ -31,9 +44,20 @@ type path struct {
 }
 
 var (
-	paths  = append(nativePaths(), path{"go", portable[float64](), portable[float32](), positions})
-	active = paths[max(0, slices.Index(Paths(), os.Getenv("MERCER_SIMD")))]
+	paths  = append(nativePaths(), portablePath())
+	active = chosenPath()
 )
+
+func portablePath() path {
+	return path{name: "go", double: portable[float64](), single: portable[float32](), positions: positions}
+}
+
+func chosenPath() path {
+	if i := slices.Index(Paths(), os.Getenv("MERCER_SIMD")); i >= 0 {
+		return paths[i]
+	}
+	return paths[0]
+}
 
 // Paths names the paths that this CPU can run, fastest first. The first is used unless the environment
 // variable MERCER_SIMD names another.

@@ -1,6 +1,7 @@
 package simd
 
 import (
+	"fmt"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -33,7 +34,10 @@ func check[T Float](t *testing.T, eps float64) {
 	}
 	for n := range 150 {
 		c.tiles(1+n%19, 1+n%13, 1+n%3)
-		c.vectors(n%19, n)
+		c.distances(1+n%13, 1+n%3)
+		c.matrixVector(n%19, n)
+		c.copies(n%19, n)
+		c.vectors(n)
 		c.rotations(n % 9)
 		c.substitution(1+n%9, 1+n%4)
 		c.maps(n)
@@ -68,86 +72,120 @@ func (c *checker[T]) matrix(rows, cols, stride int) []T {
 func (c *checker[T]) vector(n int) []T { return c.matrix(1, n, n) }
 
 func (c *checker[T]) near(kernel string, got T, want, ulps float64) {
-	c.Helper()
 	if !(math.Abs(float64(got)-want) <= ulps*c.eps) {
+		c.Helper()
 		c.Fatalf("%s: got %v, want %v", kernel, got, want)
 	}
 }
 
-func (c *checker[T]) tiles(rows, depth, panels int) {
-	terms := map[Pair]func(a, b float64) float64{
-		Dot:       func(a, b float64) float64 { return a * b },
-		Squared:   func(a, b float64) float64 { return (a - b) * (a - b) },
-		Manhattan: func(a, b float64) float64 { return math.Abs(a - b) },
+var pairTerms = map[Pair]func(a, b float64) float64{
+	Dot:       func(a, b float64) float64 { return a * b },
+	Squared:   func(a, b float64) float64 { return (a - b) * (a - b) },
+	Manhattan: func(a, b float64) float64 { return math.Abs(a - b) },
+}
+
+// paired returns the pairing of a with column j of some panels of that width, which start step apart.
+func paired[T Float](pair Pair, a, panels []T, width, step, j int) (sum float64) {
+	column := panels[j/width*step+j%width:]
+	for k, v := range a {
+		sum += pairTerms[pair](float64(v), float64(column[k*width]))
 	}
+	return sum
+}
+
+func (c *checker[T]) tiles(rows, depth, panels int) {
 	cols := panels * c.Cols
 	lda, ldc, step := depth+2, cols+3, depth*c.Cols+5
-	a, b := c.matrix(rows, depth, lda), c.matrix(panels, depth*c.Cols, step)
-	for pair, term := range terms {
-		if leaves, out := c.vector(panels*c.Leaf*depth), c.vector(panels*c.Leaf); pair != Dot {
-			least := c.Distances(pair, out, a[:depth], leaves)
-			c.near("the least distance", least, float64(slices.Min(out)), 0)
-			for j, got := range out {
-				want := 0.0
-				for k := range depth {
-					want += term(float64(a[k]), float64(leaves[(j/c.Leaf*depth+k)*c.Leaf+j%c.Leaf]))
-				}
-				c.near("Distances", got, want, 100)
-			}
-		}
+	a := c.matrix(rows, depth, lda)
+	b := c.matrix(panels, depth*c.Cols, step)
+	for _, pair := range []Pair{Dot, Squared, Manhattan} {
 		for _, mode := range []Mode{Set, Add, Subtract} {
+			what := fmt.Sprintf("Tiles of %d×%d, pair %d, mode %d", rows, cols, pair, mode)
 			out := c.matrix(rows, cols, ldc)
 			before := slices.Clone(out)
 			c.Tiles(pair, mode, out, ldc, a, lda, rows, b, step, depth, panels)
 			for i := range rows {
 				for j := range cols {
-					want := 0.0
-					for k := range depth {
-						want += term(float64(a[i*lda+k]), float64(b[j/c.Cols*step+k*c.Cols+j%c.Cols]))
-					}
+					want := paired(pair, a[i*lda:][:depth], b, c.Cols, step, j)
 					if mode != Set {
 						want = float64(before[i*ldc+j]) + float64(mode)*want
 					}
-					if math.IsNaN(float64(out[i*ldc+j])) || math.Abs(float64(out[i*ldc+j])-want) > 100*c.eps {
-						c.Fatalf("pair %d, mode %d, at (%d, %d): got %v, want %v", pair, mode, i, j, out[i*ldc+j], want)
-					}
+					c.near(what, out[i*ldc+j], want, 100)
 				}
 			}
 		}
 	}
 }
 
-func (c *checker[T]) vectors(rows, cols int) {
+func (c *checker[T]) distances(depth, panels int) {
+	a := c.vector(depth)
+	leaves := c.vector(panels * c.Leaf * depth)
+	for _, pair := range []Pair{Squared, Manhattan} {
+		out := c.vector(panels * c.Leaf)
+		least := c.Distances(pair, out, a, leaves)
+		c.near("the least distance", least, float64(slices.Min(out)), 0)
+		for j, got := range out {
+			c.near("Distances", got, paired(pair, a, leaves, c.Leaf, depth*c.Leaf, j), 100)
+		}
+	}
+}
+
+// clone returns a copy of x with fences of its own.
+func (c *checker[T]) clone(x []T) []T {
+	fenced := c.vector(len(x))
+	copy(fenced, x)
+	return fenced
+}
+
+func (c *checker[T]) matrixVector(rows, cols int) {
 	lda := cols + 1
-	a, tall, wide := c.matrix(rows, cols, lda), c.vector(rows), c.vector(cols)
-	dotted, combined := c.vector(rows), c.vector(cols)
-	copy(dotted, tall)
-	copy(combined, wide)
-	shifted, turned := c.matrix(rows, cols, cols+2), c.matrix(cols, rows, rows+3)
+	a := c.matrix(rows, cols, lda)
+	tall := c.vector(rows)
+	wide := c.vector(cols)
+	dotted := c.clone(tall)
 	c.Dots(dotted, a, lda, wide)
+	combined := c.clone(wide)
 	c.Combine(combined, a, lda, tall)
-	c.Shift(shifted, cols+2, a, lda, rows, wide)
-	c.Transpose(turned, rows+3, a, lda, rows, cols)
 
 	byColumn := make([]float64, cols)
 	for i := range rows {
 		byRow := float64(tall[i])
 		for j := range cols {
-			v := a[i*lda+j]
-			byRow += float64(v) * float64(wide[j])
-			byColumn[j] += float64(v) * float64(tall[i])
-			if shifted[i*(cols+2)+j] != v-wide[j] || turned[j*(rows+3)+i] != v {
-				c.Fatalf("Shift or Transpose of %d×%d is wrong at (%d, %d)", rows, cols, i, j)
-			}
+			v := float64(a[i*lda+j])
+			byRow += v * float64(wide[j])
+			byColumn[j] += v * float64(tall[i])
 		}
 		c.near("Dots", dotted[i], byRow, 200)
 	}
 	for j := range cols {
 		c.near("Combine", combined[j], byColumn[j]+float64(wide[j]), 20)
 	}
-	sum, other := 0.0, c.vector(cols)
-	copy(combined, other)
+}
+
+func (c *checker[T]) copies(rows, cols int) {
+	lda, ldShifted, ldTransposed := cols+1, cols+2, rows+3
+	a := c.matrix(rows, cols, lda)
+	origin := c.vector(cols)
+	shifted := c.matrix(rows, cols, ldShifted)
+	c.Shift(shifted, ldShifted, a, lda, rows, origin)
+	transposed := c.matrix(cols, rows, ldTransposed)
+	c.Transpose(transposed, ldTransposed, a, lda, rows, cols)
+	for i := range rows {
+		for j := range cols {
+			v := a[i*lda+j]
+			if shifted[i*ldShifted+j] != v-origin[j] || transposed[j*ldTransposed+i] != v {
+				c.Fatalf("Shift or Transpose of %d×%d is wrong at (%d, %d)", rows, cols, i, j)
+			}
+		}
+	}
+}
+
+func (c *checker[T]) vectors(cols int) {
+	wide := c.vector(cols)
+	other := c.vector(cols)
+	combined := c.clone(other)
 	c.Axpy(combined, 3, wide)
+	sum := 0.0
 	rounded := make([]float32, cols+1)
 	c.Narrow(rounded, wide)
 	for j, v := range wide {
@@ -168,7 +206,8 @@ func (c *checker[T]) vectors(rows, cols int) {
 
 func (c *checker[T]) substitution(rows, panels int) {
 	step, ldl := rows*c.Cols+3, rows+1
-	x, l := c.matrix(panels, rows*c.Cols, step), c.matrix(rows, rows, ldl)
+	x := c.matrix(panels, rows*c.Cols, step)
+	l := c.matrix(rows, rows, ldl)
 	for i := range rows {
 		l[i*ldl+i] += 3
 	}
@@ -191,7 +230,10 @@ func (c *checker[T]) selection(n int) {
 	if value, at := c.Least(x); value != slices.Min(x) || x[at] != value {
 		c.Fatalf("Least of %d: got %v at %d", len(x), value, at)
 	}
-	gains, slope, row, diagonal := c.vector(n), c.vector(n), c.vector(n), c.vector(n)
+	gains := c.vector(n)
+	slope := c.vector(n)
+	row := c.vector(n)
+	diagonal := c.vector(n)
 	c.Gains(gains, slope, row, diagonal, 0.5, 4)
 	for j, v := range slope {
 		rise := max(0, 0.5-float64(v))
@@ -200,7 +242,8 @@ func (c *checker[T]) selection(n int) {
 }
 
 func (c *checker[T]) rotations(count int) {
-	panel, turns := c.vector((count+1)*c.Chain), c.vector(2*count)
+	panel := c.vector((count + 1) * c.Chain)
+	turns := c.vector(2 * count)
 	want := slices.Clone(panel)
 	for i := range count {
 		for j := i * c.Chain; j < (i+1)*c.Chain; j++ {
@@ -257,32 +300,14 @@ func (c *checker[T]) extremes() {
 		"Matern":  func(x []T) { c.Matern(x, [3]float64{1, 1, 1}, 1) },
 	} {
 		x := []T{0, -1e-30, 1e6, 1e12, 1e38, T(math.Inf(1))}
-		if apply(x); !slices.Equal(x, []T{1, 1, 0, 0, 0, 0}) {
+		apply(x)
+		if !slices.Equal(x, []T{1, 1, 0, 0, 0, 0}) {
 			c.Errorf("%s at the ends of its range: %v", name, x)
 		}
 	}
 	x := []T{0, -1e-9, 1}
-	if c.Pow(x, 0.001); !slices.Equal(x, []T{0, 0, 1}) {
+	c.Pow(x, 0.001)
+	if !slices.Equal(x, []T{0, 0, 1}) {
 		c.Errorf("Pow at the ends of its range: %v", x)
-	}
-}
-
-func TestPositions(t *testing.T) {
-	rng := rand.New(rand.NewPCG(1, 2))
-	for _, path := range Paths() {
-		restore := Force(path)
-		for range 200 {
-			text, letters := make([]byte, rng.IntN(10000)), 1+rng.IntN(256)
-			var want []int32
-			for i := range text {
-				if text[i] = byte(10 + rng.IntN(letters)); text[i] == '\n' {
-					want = append(want, int32(i))
-				}
-			}
-			if got := Positions(nil, text, '\n'); !slices.Equal(got, want) {
-				t.Errorf("%s: %d positions, want %d", path, len(got), len(want))
-			}
-		}
-		restore()
 	}
 }

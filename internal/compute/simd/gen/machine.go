@@ -2,23 +2,34 @@ package main
 
 import (
 	"fmt"
-	"io"
 	"math"
 	"math/bits"
+	"strings"
 
 	. "github.com/mmcloughlin/avo/build"
 	. "github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
+
+	"github.com/mercer-go/mercer/internal/compute/simd/gen/series"
+)
+
+// The sizes of the vector registers, and of a cache line.
+const (
+	xmmBytes  = 16
+	ymmBytes  = 32
+	zmmBytes  = 64
+	cacheLine = 64
 )
 
 // A machine is one instruction set at one precision. Operands are in Go's order, destination last.
 type machine struct {
+	series.Precision
 	avx512                bool
 	elem                  string
 	size, lanes           int
 	tileRows, tileVectors int
 
-	table     io.Writer
+	table     *strings.Builder
 	labels    int
 	constants map[uint64]Mem
 	ramp      *Mem
@@ -40,9 +51,14 @@ func machines() []*machine {
 	var all []*machine
 	for _, avx512 := range []bool{false, true} {
 		for _, m := range []*machine{double(), single()} {
-			m.avx512, m.lanes, m.tileRows, m.tileVectors = avx512, 32/m.size, 6, 2
+			m.avx512 = avx512
+			// A tile's sums, a row of its panel and two more vectors must fit in the registers.
 			if avx512 {
-				m.lanes, m.tileRows, m.tileVectors = 64/m.size, 8, 3
+				m.lanes = zmmBytes / m.size
+				m.tileRows, m.tileVectors = 8, 3
+			} else {
+				m.lanes = ymmBytes / m.size
+				m.tileRows, m.tileVectors = 6, 2
 			}
 			m.constants = map[uint64]Mem{}
 			all = append(all, m)
@@ -53,7 +69,7 @@ func machines() []*machine {
 
 func double() *machine {
 	return &machine{
-		elem: "float64", size: 8,
+		Precision: series.Double, elem: "float64", size: 8,
 		mov: VMOVUPD, movZeroing: func(o ...Op) { VMOVUPD_Z(o[0], o[1], o[2]) }, broadcast: VBROADCASTSD,
 		add: VADDPD, sub: VSUBPD, mul: VMULPD, div: VDIVPD, least: VMINPD, most: VMAXPD,
 		and: VANDPD, or: VORPD, xor: VXORPD, sqrt: VSQRTPD, compare: VCMPPD, shuffle: VSHUFPD,
@@ -66,7 +82,7 @@ func double() *machine {
 
 func single() *machine {
 	return &machine{
-		elem: "float32", size: 4,
+		Precision: series.Single, elem: "float32", size: 4,
 		mov: VMOVUPS, movZeroing: func(o ...Op) { VMOVUPS_Z(o[0], o[1], o[2]) }, broadcast: VBROADCASTSS,
 		add: VADDPS, sub: VSUBPS, mul: VMULPS, div: VDIVPS, least: VMINPS, most: VMAXPS,
 		and: VANDPS, or: VORPS, xor: VXORPS, sqrt: VSQRTPS, compare: VCMPPS, shuffle: VSHUFPS,
@@ -80,6 +96,7 @@ func single() *machine {
 // The predicate of a floating-point comparison: less than, ordered and quiet.
 const lessThan = U8(0x11)
 
+// pick returns the one of two values that goes with the machine's precision.
 func pick[T any](m *machine, double, single T) T {
 	if m.size == 8 {
 		return double
@@ -104,7 +121,12 @@ func (m *machine) function(field, signature string, body func()) {
 	body()
 	VZEROUPPER()
 	RET()
-	_, _ = fmt.Fprintf(m.table, "%s: %s,\n", field, m.name(field))
+	m.enter(field, m.name(field))
+}
+
+// enter writes one field of the machine's table.
+func (m *machine) enter(field string, value any) {
+	fmt.Fprintf(m.table, "%s: %v,\n", field, value)
 }
 
 func (m *machine) label(prefix string) string {
@@ -161,6 +183,15 @@ func argument(name string) Mem {
 	return at.Addr
 }
 
+// result returns the address of the function's only result.
+func result() Mem {
+	at, err := ReturnIndex(0).Resolve()
+	if err != nil {
+		panic(err)
+	}
+	return at.Addr
+}
+
 func copyOf(r Op) reg.Register {
 	c := GP64()
 	MOVQ(r, c)
@@ -172,119 +203,4 @@ func (m *machine) stride(name string) reg.Register {
 	r := integer(name)
 	SHLQ(U8(bits.TrailingZeros(uint(m.size))), r)
 	return r
-}
-
-// repeat runs body while count is at least step, and takes step from it each time.
-func (m *machine) repeat(count Op, step int, body func()) {
-	loop, done := m.label("loop"), m.label("done")
-	CMPQ(count, U32(step))
-	JLT(LabelRef(done))
-	Label(loop)
-	body()
-	SUBQ(U32(step), count)
-	CMPQ(count, U32(step))
-	JGE(LabelRef(loop))
-	Label(done)
-}
-
-// An access moves whole vectors, or only the lanes that remain at the end of a row.
-type access struct {
-	*machine
-	masked bool
-}
-
-func (a access) load(from Mem, to Op) {
-	switch {
-	case !a.masked:
-		a.mov(from, to)
-	case a.avx512:
-		a.movZeroing(from, reg.K1, to)
-	default:
-		a.movMasked(from, reg.Y15, to)
-	}
-}
-
-func (a access) store(from Op, to Mem) {
-	switch {
-	case !a.masked:
-		a.mov(from, to)
-	case a.avx512:
-		a.mov(from, reg.K1, to)
-	default:
-		a.movMasked(from, reg.Y15, to)
-	}
-}
-
-// operand returns memory as a source operand, going through spare when it must be masked.
-func (a access) operand(from Mem, spare Op) Op {
-	if !a.masked {
-		return from
-	}
-	a.load(from, spare)
-	return spare
-}
-
-// sweep covers n elements: unroll vectors at a time, then one, then a masked rest, which on AVX2 takes Y15.
-// It uses up n, and advances the pointers.
-func (m *machine) sweep(n reg.Register, unroll int, pointers []reg.Register, body func(a access, vectors int)) {
-	for _, vectors := range []int{unroll, 1} {
-		m.repeat(n, vectors*m.lanes, func() {
-			body(access{machine: m}, vectors)
-			for _, p := range pointers {
-				ADDQ(U32(vectors*m.bytes()), p)
-			}
-		})
-	}
-	done := m.label("done")
-	TESTQ(n, n)
-	JZ(LabelRef(done))
-	m.maskFirst(n)
-	body(access{m, true}, 1)
-	Label(done)
-}
-
-func (m *machine) maskFirst(n reg.Register) {
-	t := GP64()
-	if m.avx512 {
-		MOVQ(I32(-1), t)
-		BZHIQ(n, t, t)
-		KMOVW(t.As32(), reg.K1)
-		return
-	}
-	if m.ramp == nil { // a vector of ones and then one of zeros
-		ramp := GLOBL(m.name("ramp"), RODATA|NOPTR)
-		for i, word := range []uint64{math.MaxUint64, 0} {
-			for j := range 4 {
-				DATA(32*i+8*j, U64(word))
-			}
-		}
-		m.ramp = &ramp
-	}
-	LEAQ(m.ramp.Offset(32), t)
-	NEGQ(n)
-	m.mov(Mem{Base: t, Index: n, Scale: uint8(m.size)}, reg.Y15)
-}
-
-// rows addresses up to eight rows from one pointer.
-type rows map[int]reg.Register
-
-func (m *machine) rowsOf(stride reg.Register, count int) rows {
-	r := rows{1: stride}
-	for odd := 3; odd < count; odd += 2 {
-		r[odd] = GP64()
-		LEAQ(Mem{Base: r[odd-2], Index: stride, Scale: 2}, r[odd])
-	}
-	return r
-}
-
-func (r rows) at(pointer reg.Register, row, offset int) Mem {
-	if row == 0 {
-		return Mem{Base: pointer, Disp: offset}
-	}
-	twos := bits.TrailingZeros(uint(row))
-	return Mem{Base: pointer, Index: r[row>>twos], Scale: 1 << twos, Disp: offset}
-}
-
-func (r rows) advance(pointer reg.Register, count int) {
-	LEAQ(r.at(pointer, count, 0), pointer)
 }

@@ -4,12 +4,16 @@ import (
 	. "github.com/mmcloughlin/avo/build"
 	. "github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
+
+	"github.com/mercer-go/mercer/internal/compute/simd/gen/series"
 )
 
 // skip counts the leading elements, in whole steps of two vectors, that hold nothing under the limit.
 func (m *machine) skip() {
 	m.function("skip", "func(x []%[1]s, limit %[1]s) int", func() {
-		x, n, hits := base("x"), length("x"), GP32()
+		x := base("x")
+		n := length("x")
+		hits := GP32()
 		found := m.label("found")
 		m.broadcast(argument("limit"), m.v(1))
 		m.repeat(n, 2*m.lanes, func() {
@@ -35,7 +39,8 @@ func (m *machine) skip() {
 
 func (m *machine) minimum() {
 	m.function("least", "func(x []%[1]s) %[1]s", func() {
-		x, n := base("x"), length("x")
+		x := base("x")
+		n := length("x")
 		for j := range 4 {
 			m.mov(Mem{Base: x}, m.v(j))
 		}
@@ -49,20 +54,29 @@ func (m *machine) minimum() {
 		}
 		m.least(m.v(2), m.v(0), m.v(0))
 		m.least(m.v(3), m.v(1), m.v(1))
-		result, _ := ReturnIndex(0).Resolve()
-		m.movScalar(m.foldLanes(m.least, 0, 1), result.Addr)
+		m.movScalar(m.foldLanes(m.least, 0, 1), result())
 	})
 }
 
 func (m *machine) gains() {
 	m.function("gains", "func(dst, slope, row, diagonal []%[1]s, top, own %[1]s)", func() {
-		dst, slope, row, diagonal := base("dst"), base("slope"), base("row"), base("diagonal")
-		rise, curvature, spare, top, own, zero, two, floor := m.v(0), m.v(1), m.v(2), m.v(3), m.v(4), m.v(5), m.v(6), m.v(7)
+		dst := base("dst")
+		slope := base("slope")
+		row := base("row")
+		diagonal := base("diagonal")
+		rise := m.v(0)
+		curvature := m.v(1)
+		spare := m.v(2)
+		top := m.v(3)
+		own := m.v(4)
+		zero := m.v(5)
+		two := m.v(6)
+		floor := m.v(7)
 		m.broadcast(argument("top"), top)
 		m.broadcast(argument("own"), own)
 		m.zero(zero)
 		m.broadcast(m.constant(2), two)
-		m.broadcast(m.constant(-1e-12), floor)
+		m.broadcast(m.constant(-series.MinCurvature), floor)
 		m.sweep(length("dst"), 2, []reg.Register{dst, slope, row, diagonal}, func(in access, vectors int) {
 			for at := 0; at < vectors*m.bytes(); at += m.bytes() {
 				m.sub(in.operand(Mem{Base: slope, Disp: at}, spare), top, rise)

@@ -39,118 +39,162 @@ func (m *machine) tiles() {
 	}
 }
 
+// A tile is the registers of a tile kernel: the sums of height rows of one panel, and their operands.
+type tile struct {
+	*machine
+	height, width int // in rows and in vectors
+	pair          pairing
+
+	c, panel reg.Register // point at the current panel of C and of B
+	ahead    reg.Register // points at a row of A that the next call needs
+	rowsA    rows
+}
+
+func (t tile) sum(i, j int) Op { return t.v(i*t.width + j) }
+func (t tile) fromB(j int) Op  { return t.v(t.height*t.width + j) }
+func (t tile) fromA() Op       { return t.v((t.height + 1) * t.width) }
+func (t tile) spare() Op       { return t.v((t.height+1)*t.width + 1) }
+
 // tile keeps height rows of one panel in registers while it runs down the depth, one panel after another.
 func (m *machine) tile(field string, height int, pair pairing) {
 	const signature = "func(c []%[1]s, ldc int, a []%[1]s, lda int, b []%[1]s, step, depth, panels, mode int)"
 	m.function(field, signature, func() {
-		width := m.tileVectors
-		sum := func(i, j int) Op { return m.v(i*width + j) }
-		fromB := func(j int) Op { return m.v(height*width + j) }
-		fromA, spare := m.v(height*width+width), m.v(height*width+width+1)
-
-		c, panel, panels := base("c"), base("b"), integer("panels")
-		rowsA := m.rowsOf(m.stride("lda"), height)
-		eachRowOfC := func(visit func(i int, row reg.Register)) {
-			row, ldc := copyOf(c), m.stride("ldc")
-			for i := range height {
-				visit(i, row)
-				ADDQ(ldc, row)
-			}
-		}
+		t := tile{machine: m, height: height, width: m.tileVectors, pair: pair}
+		t.c = base("c")
+		t.panel = base("b")
+		panels := integer("panels")
+		t.rowsA = m.rowsOf(m.stride("lda"), height)
 		// Each panel fetches one more of the rows below, so that the next call finds them in the cache.
-		ahead := base("a")
-		rowsA.advance(ahead, height)
+		t.ahead = base("a")
+		t.rowsA.advance(t.ahead, height)
 
 		m.repeat(panels, 1, func() {
-			for i := range height * width {
+			for i := range height * t.width {
 				m.zero(m.v(i))
 			}
-			fresh := m.label("fresh")
-			CMPQ(argument("mode"), U8(0))
-			JEQ(LabelRef(fresh))
-			eachRowOfC(func(_ int, row reg.Register) {
-				for at := 0; at < width*m.bytes(); at += 64 {
-					PREFETCHT0(Mem{Base: row, Disp: at})
-				}
-				PREFETCHT0(Mem{Base: row, Disp: width*m.bytes() - 1})
-			})
-			Label(fresh)
-
-			a, b, depth := base("a"), copyOf(panel), integer("depth")
-			for _, unroll := range []int{4, 1} {
-				m.repeat(depth, unroll, func() {
-					if unroll > 1 && height > 1 {
-						PREFETCHT1(Mem{Base: ahead, Index: depth, Scale: uint8(m.size)})
-					}
-					for k := range unroll {
-						for j := range width {
-							m.mov(Mem{Base: b, Disp: (k*width + j) * m.bytes()}, fromB(j))
-						}
-						for i := range height {
-							m.broadcast(rowsA.at(a, i, k*m.size), fromA)
-							for j := range width {
-								pair(fromA, fromB(j), sum(i, j), spare)
-							}
-						}
-					}
-					ADDQ(U32(unroll*m.size), a)
-					ADDQ(U32(unroll*width*m.bytes()), b)
-				})
-			}
-
-			// Mode is the sign with which the sums join C, or zero to replace it.
-			replace, stored := m.label("replace"), m.label("stored")
-			CMPQ(argument("mode"), U8(0))
-			JEQ(LabelRef(replace))
-			plus, signed := m.label("plus"), m.label("signed")
-			JGT(LabelRef(plus))
-			m.broadcast(m.constant(-1), fromA)
-			JMP(LabelRef(signed))
-			Label(plus)
-			m.broadcast(m.constant(1), fromA)
-			Label(signed)
-			eachRowOfC(func(i int, row reg.Register) {
-				for j := range width {
-					at := Mem{Base: row, Disp: j * m.bytes()}
-					m.fma213(at, fromA, sum(i, j))
-					m.mov(sum(i, j), at)
-				}
-			})
-			JMP(LabelRef(stored))
-			Label(replace)
-			eachRowOfC(func(i int, row reg.Register) {
-				for j := range width {
-					m.mov(sum(i, j), Mem{Base: row, Disp: j * m.bytes()})
-				}
-			})
-			Label(stored)
-
-			ADDQ(U32(width*m.bytes()), c)
-			ADDQ(m.stride("step"), panel)
-			ADDQ(rowsA[1], ahead)
+			t.prefetchC()
+			t.accumulate()
+			t.store()
+			ADDQ(U32(t.width*m.bytes()), t.c)
+			ADDQ(m.stride("step"), t.panel)
+			ADDQ(t.rowsA[1], t.ahead)
 		})
 	})
+}
+
+func (t tile) eachRowOfC(visit func(i int, row reg.Register)) {
+	row := copyOf(t.c)
+	ldc := t.stride("ldc")
+	for i := range t.height {
+		visit(i, row)
+		ADDQ(ldc, row)
+	}
+}
+
+// prefetchC fetches the tile of C while the sums are made, unless they replace it.
+func (t tile) prefetchC() {
+	fresh := t.label("fresh")
+	CMPQ(argument("mode"), U8(0))
+	JEQ(LabelRef(fresh))
+	t.eachRowOfC(func(_ int, row reg.Register) {
+		for at := 0; at < t.width*t.bytes(); at += cacheLine {
+			PREFETCHT0(Mem{Base: row, Disp: at})
+		}
+		PREFETCHT0(Mem{Base: row, Disp: t.width*t.bytes() - 1})
+	})
+	Label(fresh)
+}
+
+// accumulate runs down the depth, four coordinates at a time and then singly.
+func (t tile) accumulate() {
+	a := base("a")
+	b := copyOf(t.panel)
+	depth := integer("depth")
+	for _, unroll := range []int{4, 1} {
+		t.repeat(depth, unroll, func() {
+			if unroll > 1 && t.height > 1 {
+				PREFETCHT1(Mem{Base: t.ahead, Index: depth, Scale: uint8(t.size)})
+			}
+			for k := range unroll {
+				t.coordinate(a, b, k)
+			}
+			ADDQ(U32(unroll*t.size), a)
+			ADDQ(U32(unroll*t.width*t.bytes()), b)
+		})
+	}
+}
+
+// coordinate folds the k-th coordinate from the pointers a and b into every sum.
+func (t tile) coordinate(a, b reg.Register, k int) {
+	for j := range t.width {
+		t.mov(Mem{Base: b, Disp: (k*t.width + j) * t.bytes()}, t.fromB(j))
+	}
+	for i := range t.height {
+		t.broadcast(t.rowsA.at(a, i, k*t.size), t.fromA())
+		for j := range t.width {
+			t.pair(t.fromA(), t.fromB(j), t.sum(i, j), t.spare())
+		}
+	}
+}
+
+// store joins the sums to C with the sign of the mode, or replaces C if that is zero.
+func (t tile) store() {
+	replace := t.label("replace")
+	stored := t.label("stored")
+	plus := t.label("plus")
+	signed := t.label("signed")
+	sign := t.fromA()
+
+	CMPQ(argument("mode"), U8(0))
+	JEQ(LabelRef(replace))
+	JGT(LabelRef(plus))
+	t.broadcast(t.constant(-1), sign)
+	JMP(LabelRef(signed))
+	Label(plus)
+	t.broadcast(t.constant(1), sign)
+	Label(signed)
+	t.eachRowOfC(func(i int, row reg.Register) {
+		for j := range t.width {
+			at := Mem{Base: row, Disp: j * t.bytes()}
+			t.fma213(at, sign, t.sum(i, j))
+			t.mov(t.sum(i, j), at)
+		}
+	})
+	JMP(LabelRef(stored))
+
+	Label(replace)
+	t.eachRowOfC(func(i int, row reg.Register) {
+		for j := range t.width {
+			t.mov(t.sum(i, j), Mem{Base: row, Disp: j * t.bytes()})
+		}
+	})
+	Label(stored)
 }
 
 // substitute finishes one row in every panel before the next row, so that the panels' chains overlap.
 func (m *machine) substitute() {
 	m.function("substitute", "func(x []%[1]s, step, panels int, l []%[1]s, ldl, rows int)", func() {
 		width := m.tileVectors
-		inverse, weight := m.v(width), m.v(width+1)
-		l, step, done := base("l"), m.stride("step"), GP64()
+		inverse := m.v(width)
+		weight := m.v(width + 1)
+		l := base("l")
+		step := m.stride("step")
+		done := GP64()
 		XORQ(done, done)
 		m.repeat(integer("rows"), 1, func() {
 			m.broadcast(m.constant(1), inverse)
 			m.broadcast(Mem{Base: l, Index: done, Scale: uint8(m.size)}, weight)
 			m.div(weight, inverse, inverse)
-			panel, offset := base("x"), GP64()
+			panel := base("x")
+			offset := GP64()
 			IMUL3Q(U32(width*m.bytes()), done, offset)
 			m.repeat(integer("panels"), 1, func() {
 				own := Mem{Base: panel, Index: offset, Scale: 1}
 				for j := range width {
 					m.mov(own.Offset(j*m.bytes()), m.v(j))
 				}
-				solved, entry := copyOf(panel), copyOf(l)
+				solved := copyOf(panel)
+				entry := copyOf(l)
 				m.repeat(copyOf(done), 1, func() {
 					m.broadcast(Mem{Base: entry}, weight)
 					for j := range width {
@@ -178,31 +222,35 @@ func (m *machine) leafVectors() int { return pick(m, 6, 3) }
 func (m *machine) leaf(field string, pair pairing) {
 	m.function(field, "func(dst, a, panels []%[1]s) %[1]s", func() {
 		vectors := m.leafVectors()
-		dst, b := base("dst"), base("panels")
-		least, fromA, fromB, spare := m.v(0), m.v(1), m.v(2), m.v(3)
+		dst := base("dst")
+		b := base("panels")
+		least := m.v(0)
+		fromA := m.v(1)
+		fromB := m.v(2)
+		spare := m.v(3)
+		sum := func(j int) Op { return m.v(4 + j) }
 		m.broadcast(m.constant(math.Inf(1)), least)
 		m.repeat(length("dst"), vectors*m.lanes, func() {
 			for j := range vectors {
-				m.zero(m.v(4 + j))
+				m.zero(sum(j))
 			}
 			a := base("a")
 			m.repeat(length("a"), 1, func() {
 				m.broadcast(Mem{Base: a}, fromA)
 				for j := range vectors {
 					m.mov(Mem{Base: b, Disp: j * m.bytes()}, fromB)
-					pair(fromA, fromB, m.v(4+j), spare)
+					pair(fromA, fromB, sum(j), spare)
 				}
 				ADDQ(U8(m.size), a)
 				ADDQ(U32(vectors*m.bytes()), b)
 			})
 			for j := range vectors {
-				m.mov(m.v(4+j), Mem{Base: dst, Disp: j * m.bytes()})
-				m.least(m.v(4+j), least, least)
+				m.mov(sum(j), Mem{Base: dst, Disp: j * m.bytes()})
+				m.least(sum(j), least, least)
 			}
 			ADDQ(U32(vectors*m.bytes()), dst)
 		})
 		m.mov(least, fromA)
-		result, _ := ReturnIndex(0).Resolve()
-		m.movScalar(m.foldLanes(m.least, 0, 1), result.Addr)
+		m.movScalar(m.foldLanes(m.least, 0, 1), result())
 	})
 }

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"fmt"
 	"math"
 
 	"github.com/mercer-go/mercer/internal/compute/simd/gen/series"
@@ -9,7 +8,14 @@ import (
 
 // An elementwise kernel has four vectors in flight, each with these registers, and one that they share for constants.
 // Its scalar arguments follow that.
-const x, y, z, p, r, shared = 0, 4, 8, 12, 16, 20
+const (
+	x = 4 * iota
+	y
+	z
+	p
+	r
+	shared
+)
 
 // elementwise emits a kernel that maps x in place, 64 bytes at a time. It leaves any rest alone.
 func (m *machine) elementwise(field string, scalars []string, body func()) {
@@ -24,7 +30,7 @@ func (m *machine) elementwise(field string, scalars []string, body func()) {
 			m.argument(name, shared+1+i)
 		}
 		m.repeat(2, 4*m.lanes(), func() {
-			m.emit("MOVD $%sPool<>(SB), R1", fmt.Sprintf("%sNEONF%d", field, 8*m.size))
+			m.emit("MOVD $%sPool<>(SB), R1", m.name(field))
 			m.emit("VLD1 (R0), %s", m.four(x))
 			body()
 			m.emit("VST1.P %s, 64(R0)", m.four(x))
@@ -53,18 +59,24 @@ func (m *machine) maps() {
 	})
 	m.elementwise("matern", []string{"c1", "c2", "c3", "rate"}, func() {
 		m.root()
-		// Past this the exponential is zero, and the polynomial must not overflow.
-		m.with(1e4, func(j int) {
-			m.op("FMUL", first+3, x+j, x+j)
+		const (
+			c1 = first + iota
+			c2
+			c3
+			rate
+			toBase2
+		)
+		m.with(series.MaxMatern, func(j int) {
+			m.op("FMUL", rate, x+j, x+j)
 			m.op("FMIN", shared, x+j, x+j)
 			m.move(x+j, r+j)
 		})
-		m.constant(-math.Log2E, first+4)
-		m.exp2(first + 4)
+		m.constant(-math.Log2E, toBase2)
+		m.exp2(toBase2)
 		each(func(j int) {
-			m.move(first+1, y+j)
-			m.fma(first+2, r+j, y+j)
-			m.move(first, z+j)
+			m.move(c2, y+j)
+			m.fma(c3, r+j, y+j)
+			m.move(c1, z+j)
 			m.fma(y+j, r+j, z+j)
 			m.op("FMUL", z+j, r+j, r+j)
 			m.fma(r+j, x+j, x+j)
@@ -76,7 +88,7 @@ func (m *machine) maps() {
 			m.op("FSUB", y+j, x+j, y+j)
 			m.op("FMUL", y+j, y+j, y+j)
 		})
-		sum := m.horner(series.Cosine(pick(m, 15, 10)))
+		sum := m.horner(series.Cosine(m.CosineTerms))
 		each(func(j int) { m.op("FMUL", first, sum+j, x+j) })
 	})
 }
@@ -93,7 +105,10 @@ func (m *machine) horner(coefficients []float64) (sum int) {
 	sum = p
 	m.with(coefficients[len(coefficients)-1], func(j int) { m.move(shared, p+j) })
 	for i := len(coefficients) - 2; i >= 0; i-- {
-		next := x + p - sum
+		next := p
+		if sum == p {
+			next = x
+		}
 		m.with(coefficients[i], func(j int) {
 			m.move(shared, next+j)
 			m.fma(sum+j, y+j, next+j)
@@ -105,17 +120,16 @@ func (m *machine) horner(coefficients []float64) (sum int) {
 
 // exp2 sets x to 2^(rate·x), as the x86 kernel does.
 func (m *machine) exp2(rate int) {
-	mantissa := pick(m, 52, 23)
-	round := math.Ldexp(1.5, mantissa)
+	round := m.Rounder()
 	m.with(round, func(j int) {
 		m.move(shared, z+j)
 		m.fma(rate, x+j, z+j)
 		m.op("FSUB", z+j, shared, y+j)
 		m.fma(rate, x+j, y+j)
 	})
-	sum := m.horner(series.Exp2(pick(m, 10, 5)))
-	m.with(round-pick(m, 500., 60.), func(j int) {
-		m.emit("VSHL $%d, %s, %s", mantissa, m.v(z+j), m.v(y+j))
+	sum := m.horner(series.Exp2(m.Exp2Degree))
+	m.with(round+m.MinExponent, func(j int) {
+		m.emit("VSHL $%d, %s, %s", m.Mantissa, m.v(z+j), m.v(y+j))
 		m.emit("VADD %s, %s, %s", m.v(y+j), m.v(sum+j), m.v(x+j))
 		m.op("FCMGT", shared, z+j, z+j)
 		m.emit("VAND V%d.B16, V%d.B16, V%[2]d.B16", z+j, x+j)

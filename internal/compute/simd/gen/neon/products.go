@@ -27,8 +27,23 @@ func (m *machine) tiles() {
 
 // tile keeps height rows of one panel in registers while it runs down the depth, one panel after another.
 func (m *machine) tile(field string, height int, pair func(a, b, sum, spare int)) {
-	const c, ldc, lda, panel, step, panels, mode, depth, at, rows = 0, 1, 2, 3, 4, 5, 6, 7, 8, 9
-	const fromB, fromA, spare = 24, 28, 30
+	const ( // the integer registers
+		c = iota
+		ldc
+		lda
+		panel
+		step
+		panels
+		mode
+		depth
+		at
+		rows // the first of one for each row of A
+	)
+	const ( // the vectors after the sums
+		fromB = tileRows * tileVectors
+		fromA = fromB + tileVectors // two, used by turns
+		spare = fromA + 2           // likewise
+	)
 	m.function(field, "c []T, ldc int, a []T, lda int, b []T, step int, depth int, panels int, mode int", func() {
 		m.base("c", c)
 		m.stride("ldc", ldc)
@@ -81,7 +96,8 @@ func (m *machine) tile(field string, height int, pair func(a, b, sum, spare int)
 }
 
 func (m *machine) vectors() {
-	load, fma := pick(m, "FMOVD", "FMOVS"), pick(m, "FMADDD", "FMADDS")
+	load := pick(m, "FMOVD", "FMOVS")
+	fma := pick(m, "FMADDD", "FMADDS")
 	m.function("dot", "x []T, y []T, ret T", func() {
 		m.base("x", 0)
 		m.base("y", 1)
