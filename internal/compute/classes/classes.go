@@ -19,8 +19,9 @@ func Of(y dense.Mat) (labels []float64, indexes []int32, err error) {
 		return nil, nil, err
 	}
 	indexes = make([]int32, y.Rows)
-	for grew := true; grew; { // a second pass, if any label came after a larger one had been numbered
-		grew = false
+	// A new label moves the larger ones up, so the indexes given before it take a second pass.
+	for stale := true; stale; {
+		stale = false
 		for i := range indexes {
 			v := y.At(i, 0)
 			at := 0
@@ -33,7 +34,10 @@ func Of(y dense.Mat) (labels []float64, indexes []int32, err error) {
 				if len(labels) == Limit {
 					return nil, nil, check.Data("y has more than %d different values, too many to be classes", Limit)
 				}
-				labels, grew = slices.Insert(labels, at, v), grew || at < len(labels)
+				if at < len(labels) {
+					stale = true
+				}
+				labels = slices.Insert(labels, at, v)
 			}
 			indexes[i] = int32(at)
 		}
@@ -54,9 +58,11 @@ func Weigh(weights, labels []float64, indexes []int32, byLabel map[float64]float
 	if out == nil {
 		out = slices.Repeat([]float64{1}, len(indexes))
 	}
-	totals, sum := make([]float64, len(labels)), 0.0
+	totals := make([]float64, len(labels))
+	sum := 0.0
 	for i, class := range indexes {
-		totals[class], sum = totals[class]+out[i], sum+out[i]
+		totals[class] += out[i]
+		sum += out[i]
 	}
 	factors := slices.Repeat([]float64{1}, len(labels))
 	for class, total := range totals {

@@ -14,7 +14,9 @@ func BenchmarkFloat32(b *testing.B) { benchmark[float32](b) }
 func benchmark[T simd.Float](b *testing.B) {
 	team := testkit.Team(b, 0)
 	for _, n := range []int{500, 1000, 4000} {
-		a, out, l := as[T](definite(n)), NewAligned[T](n, n), as[T](definite(n))
+		a := as[T](definite(n))
+		out := NewAligned[T](n, n)
+		l := as[T](definite(n))
 		Cholesky(team, l)
 		for _, op := range []struct {
 			name  string

@@ -12,8 +12,12 @@ const leaf = simd.Block
 
 // half splits n on a tile boundary, and on a multiple of a whole block of the product where it can.
 func half(n int) int {
-	if n > 4*Depth {
-		return parallel.Pieces(n/2, 6*simd.Block) * 6 * simd.Block
+	const (
+		wholeBlock = 6 * simd.Block // a multiple of BlockCols at either precision
+		large      = 4 * Depth      // below this, so coarse a split would be lopsided
+	)
+	if n > large {
+		return parallel.Pieces(n/2, wholeBlock) * wholeBlock
 	}
 	return parallel.Pieces(n/2, leaf) * leaf
 }
@@ -25,7 +29,9 @@ func Cholesky[T simd.Float](t parallel.Team, a Matrix[T]) bool {
 		return choleskyLeaf(a)
 	}
 	h := half(n)
-	first, below, second := a.Slice(0, h, 0, h), a.Slice(h, n, 0, h), a.Slice(h, n, h, n)
+	first := a.Slice(0, h, 0, h)
+	below := a.Slice(h, n, 0, h)
+	second := a.Slice(h, n, h, n)
 	if !Cholesky(t, first) {
 		return false
 	}
@@ -57,7 +63,8 @@ func choleskyLeaf[T simd.Float](a Matrix[T]) bool {
 // SolveRows replaces each row b of B by L⁻¹b, so B by B·L⁻ᵀ: TRSM.
 func SolveRows[T simd.Float](t parallel.Team, l, b Matrix[T]) {
 	t = t.Worth(float64(b.Rows) * float64(l.Rows) * float64(l.Rows))
-	height := evenly(b.Rows, min(taskRows, max(leaf, parallel.Pieces(b.Rows, 2*t.Threads))), simd.Block/2)
+	share := parallel.Pieces(b.Rows, 2*t.Threads) // two tasks a thread, so that they finish together
+	height := evenly(b.Rows, min(taskRows, max(leaf, share)), rowGroup)
 	t.Ranges(b.Rows, height, func(_, from, to int) { solveRows(t.Alone(), l, b.RowRange(from, to)) })
 }
 
@@ -78,7 +85,8 @@ func solveRows[T simd.Float](t parallel.Team, l, b Matrix[T]) {
 // solveLeaf substitutes forwards with the rows of B packed as panels, a tile's height of unknowns at a time.
 // Multiplying by an inverse instead would lose accuracy on the near-singular blocks that kernels give.
 func solveLeaf[T simd.Float](l, b Matrix[T]) {
-	k, n := simd.For[T](), l.Rows
+	k := simd.For[T]()
+	n := l.Rows
 	s := borrow[T]()
 	defer s.release()
 	for from := 0; from < b.Rows; from += leaf {
@@ -94,7 +102,9 @@ func solveLeaf[T simd.Float](l, b Matrix[T]) {
 			k.Substitute(x.Data[i*k.Cols:], x.Step, panels, l.Data[i*l.Stride+i:], l.Stride, height)
 		}
 		for p := range panels {
-			k.Transpose(rows.Data[p*k.Cols*rows.Stride:], rows.Stride, x.Data[p*x.Step:], k.Cols, n, min(k.Cols, rows.Rows-p*k.Cols))
+			first := p * k.Cols
+			count := min(k.Cols, rows.Rows-first)
+			k.Transpose(rows.Data[first*rows.Stride:], rows.Stride, x.Data[p*x.Step:], k.Cols, n, count)
 		}
 	}
 }

@@ -47,16 +47,22 @@ func testMul[T simd.Float](t *testing.T, tolerance float64) {
 	rng := rand.New(rand.NewPCG(3, 4))
 	for trial := range uint64(48) {
 		limit := []int{10, 70, 330}[rng.IntN(3)]
-		m, n, k := 1+rng.IntN(limit), 1+rng.IntN(limit), 1+rng.IntN(limit)
-		form, mode := Form(trial%8*2), simd.Mode(trial%3)-1
-		a, b, c := testkit.Normal(trial, m, k), testkit.Normal(trial+100, k, n), testkit.Normal(trial+200, m, n)
+		m := 1 + rng.IntN(limit)
+		n := 1 + rng.IntN(limit)
+		k := 1 + rng.IntN(limit)
+		form := Form(trial%8) * TransA // every combination of the three flags
+		mode := simd.Subtract + simd.Mode(trial%3)
+		a := testkit.Normal(trial, m, k)
+		b := testkit.Normal(trial+100, k, n)
+		c := testkit.Normal(trial+200, m, n)
 		var want mat.Dense
 		want.Mul(a, b)
 		if mode != simd.Set {
 			want.Scale(float64(mode), &want)
 			want.Add(&want, c)
 		}
-		left, right := as[T](a), as[T](b)
+		left := as[T](a)
+		right := as[T](b)
 		if form&TransA != 0 {
 			left = left.Transposed()
 		}
@@ -67,7 +73,8 @@ func testMul[T simd.Float](t *testing.T, tolerance float64) {
 		for i, threads := range []int{1, 5} {
 			out := as[T](c)
 			Mul(testkit.Team(t, threads), mode, out, left, right, form)
-			if results[i] = wide(out); form&Lower != 0 {
+			results[i] = wide(out)
+			if form&Lower != 0 {
 				lower(results[i])
 				lower(&want)
 			}
@@ -79,7 +86,8 @@ func testMul[T simd.Float](t *testing.T, tolerance float64) {
 }
 
 func definite(n int) *mat.Dense {
-	root, a := From(testkit.Normal(uint64(n), n, n)), New[float64](n, n)
+	root := From(testkit.Normal(uint64(n), n, n))
+	a := New[float64](n, n)
 	for i := range n {
 		for j := range n {
 			a.Set(i, j, (root.At(i, j)+root.At(j, i))/math.Sqrt(float64(n)))
@@ -94,7 +102,8 @@ func TestCholesky(t *testing.T) { bothPrecisions(t, testCholesky[float64], testC
 func testCholesky[T simd.Float](t *testing.T, tolerance float64) {
 	team := testkit.Team(t, 3)
 	for _, n := range []int{1, 5, 48, 49, 131, 300} {
-		a, b := definite(n), testkit.Normal(1, 61, n)
+		a := definite(n)
+		b := testkit.Normal(1, 61, n)
 		l := as[T](a)
 		for i := range n { // nothing above the diagonal may be read
 			for j := i + 1; j < n; j++ {
@@ -109,7 +118,8 @@ func testCholesky[T simd.Float](t *testing.T, tolerance float64) {
 		product.Mul(factor, factor.T())
 		testkit.Close(t, "L·Lᵀ", &product, a, tolerance)
 
-		rows, solved := as[T](b), as[T](b)
+		rows := as[T](b)
+		solved := as[T](b)
 		SolveRows(team, l, rows)
 		SolveFactored(team, l, solved)
 		product.Reset()
@@ -126,11 +136,14 @@ func testCholesky[T simd.Float](t *testing.T, tolerance float64) {
 }
 
 func TestMulVectors(t *testing.T) {
-	a, v, u := testkit.Normal(1, 5000, 70), testkit.Normal(2, 3, 70), testkit.Normal(3, 3, 5000)
+	a := testkit.Normal(1, 5000, 70)
+	v := testkit.Normal(2, 3, 70)
+	u := testkit.Normal(3, 3, 5000)
 	var want, wantT mat.Dense
 	want.Mul(v, a.T())
 	wantT.Mul(u, a)
-	out, outT := New[float64](3, 5000), New[float64](3, 70)
+	out := New[float64](3, 5000)
+	outT := New[float64](3, 70)
 	MulVectors(testkit.Team(t, 3), out, From(a), From(v))
 	MulVectorsT(testkit.Team(t, 3), outT, From(a), From(u))
 	testkit.Close(t, "A·v", Gonum(out), &want, 1e-12)

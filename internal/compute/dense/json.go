@@ -56,7 +56,7 @@ type encoded struct {
 
 // MarshalJSON writes the matrix exactly.
 func (m Matrix[T]) MarshalJSON() ([]byte, error) {
-	return json.Marshal(encoded{m.Rows, m.Cols, bitsOf(m)})
+	return json.Marshal(encoded{Rows: m.Rows, Cols: m.Cols, Bits: bitsOf(m)})
 }
 
 // UnmarshalJSON reads what MarshalJSON wrote.

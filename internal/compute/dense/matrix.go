@@ -29,14 +29,16 @@ func New[T simd.Float](rows, cols int) Matrix[T] { return Shape(Alloc[T](rows*co
 // NewAligned returns a matrix of zeros whose rows start on cache lines, an odd number of lines apart so that
 // they spread over the cache's sets.
 func NewAligned[T simd.Float](rows, cols int) Matrix[T] {
-	line := 64 / Size[T]()
-	stride := ((cols+line-1)/line | 1) * line
-	return Matrix[T]{rows, cols, stride, Alloc[T](rows * stride)}
+	const cacheLine = 64 // bytes
+	perLine := cacheLine / Size[T]()
+	oddLines := (cols+perLine-1)/perLine | 1
+	stride := oddLines * perLine
+	return Matrix[T]{Rows: rows, Cols: cols, Stride: stride, Data: Alloc[T](rows * stride)}
 }
 
 // Shape views the start of data as a matrix without gaps.
 func Shape[T simd.Float](data []T, rows, cols int) Matrix[T] {
-	return Matrix[T]{rows, cols, cols, data[:rows*cols]}
+	return Matrix[T]{Rows: rows, Cols: cols, Stride: cols, Data: data[:rows*cols]}
 }
 
 // Size returns the bytes in an element.
@@ -53,7 +55,7 @@ func (m Matrix[T]) Set(i, j int, v T) { m.Data[i*m.Stride+j] = v }
 
 // Slice views rows [i0, i1) and columns [j0, j1).
 func (m Matrix[T]) Slice(i0, i1, j0, j1 int) Matrix[T] {
-	return Matrix[T]{i1 - i0, j1 - j0, m.Stride, m.Data[min(i0*m.Stride+j0, len(m.Data)):]}
+	return Matrix[T]{Rows: i1 - i0, Cols: j1 - j0, Stride: m.Stride, Data: m.Data[min(i0*m.Stride+j0, len(m.Data)):]}
 }
 
 // RowRange views rows [from, to).
@@ -64,7 +66,8 @@ func (m Matrix[T]) ColRange(from, to int) Matrix[T] { return m.Slice(0, m.Rows, 
 
 // Every views rows first, first+step, and so on.
 func (m Matrix[T]) Every(first, step int) Matrix[T] {
-	return Matrix[T]{(m.Rows - first + step - 1) / step, m.Cols, m.Stride * step, m.Data[first*m.Stride:]}
+	rows := (m.Rows - first + step - 1) / step
+	return Matrix[T]{Rows: rows, Cols: m.Cols, Stride: m.Stride * step, Data: m.Data[first*m.Stride:]}
 }
 
 // Gather copies the given rows into a new matrix.
@@ -106,8 +109,9 @@ func (m Matrix[T]) AddDiagonal(v T) {
 
 // Mirror copies the lower triangle over the upper.
 func (m Matrix[T]) Mirror() {
-	for from := 0; from < m.Rows; from += 16 {
-		to := min(from+16, m.Rows)
+	const band = 16 // rows that fill whole cache lines once transposed, at either precision
+	for from := 0; from < m.Rows; from += band {
+		to := min(from+band, m.Rows)
 		Transpose(m.Slice(0, from, from, to), m.Slice(from, to, 0, from))
 		for i := from; i < to; i++ {
 			for j := from; j < i; j++ {
@@ -152,7 +156,7 @@ func Convert[To, From simd.Float](dst []To, src []From) {
 
 // Transpose writes the transpose of src to dst.
 func Transpose[T simd.Float](dst, src Matrix[T]) {
-	const block = 64
+	const block = 64 // a square of this side and its transpose stay in the cache
 	k := simd.For[T]()
 	for i := 0; i < src.Rows; i += block {
 		for j := 0; j < src.Cols; j += block {
@@ -167,10 +171,10 @@ func From(m mat.Matrix) Mat {
 	switch m := m.(type) {
 	case *mat.Dense:
 		raw := m.RawMatrix()
-		return Mat{raw.Rows, raw.Cols, raw.Stride, raw.Data}
+		return Mat{Rows: raw.Rows, Cols: raw.Cols, Stride: raw.Stride, Data: raw.Data}
 	case *mat.VecDense:
 		raw := m.RawVector()
-		return Mat{raw.N, 1, raw.Inc, raw.Data}
+		return Mat{Rows: raw.N, Cols: 1, Stride: raw.Inc, Data: raw.Data}
 	}
 	if rows, cols := m.Dims(); rows == 0 || cols == 0 {
 		return Mat{Rows: rows, Cols: cols}
@@ -182,7 +186,8 @@ func From(m mat.Matrix) Mat {
 func Gonum(m Mat) *mat.Dense {
 	var d mat.Dense
 	if m.Rows > 0 && m.Cols > 0 {
-		d.SetRawMatrix(blas64.General{Rows: m.Rows, Cols: m.Cols, Stride: m.Stride, Data: m.Data[:(m.Rows-1)*m.Stride+m.Cols]})
+		end := (m.Rows-1)*m.Stride + m.Cols
+		d.SetRawMatrix(blas64.General{Rows: m.Rows, Cols: m.Cols, Stride: m.Stride, Data: m.Data[:end]})
 	}
 	return &d
 }

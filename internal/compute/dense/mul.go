@@ -18,30 +18,53 @@ const (
 	Lower // only the lower triangle of C is wanted
 )
 
-// A packed block of B, Depth by blockCols, stays in the L2 cache while rows of A stream past it unpacked.
+// A packed block of B, Depth by BlockCols, stays in the L2 cache while rows of A stream past it unpacked.
 const (
 	Depth     = 256
-	blockRows = 2 * simd.Block
-	taskRows  = 48 * simd.Block
+	blockRows = 2 * simd.Block  // of A, transposed at a time
+	taskRows  = 48 * simd.Block // of C in one task, which share the cost of packing B
+	rowGroup  = simd.Block / 2  // a whole number of register tiles on every path
+
+	// transposedStride is not a power of two, so that the rows of a transposed block spread over the cache's sets.
+	transposedStride = Depth + 16
 )
 
-func blockCols[T simd.Float]() int { return 3 * simd.Block * 8 / Size[T]() }
+// BlockCols returns the width of a packed block, which takes the same 288 kB at either precision.
+func BlockCols[T simd.Float]() int { return 3 * simd.Block * 8 / Size[T]() }
 
 // scratch is the memory of one task.
 type scratch[T simd.Float] struct {
-	a, b, edge []T
+	a    []T // a block of A, transposed
+	b    []T // a block of B, packed
+	edge []T // the columns of C that make only part of a panel
 }
 
-var scratches [2]sync.Pool
+var scratches32, scratches64 sync.Pool
+
+func scratches[T simd.Float]() *sync.Pool {
+	if simd.IsSingle[T]() {
+		return &scratches32
+	}
+	return &scratches64
+}
 
 func borrow[T simd.Float]() *scratch[T] {
-	if s, ok := scratches[Size[T]()/8].Get().(*scratch[T]); ok {
+	if s, ok := scratches[T]().Get().(*scratch[T]); ok {
 		return s
 	}
-	return &scratch[T]{make([]T, blockRows*(Depth+16)), make([]T, Depth*blockCols[T]()), make([]T, simd.Block*blockRows)}
+	return &scratch[T]{
+		a:    make([]T, blockRows*transposedStride),
+		b:    make([]T, Depth*BlockCols[T]()),
+		edge: make([]T, simd.Block*blockRows),
+	}
 }
 
-func (s *scratch[T]) release() { scratches[Size[T]()/8].Put(s) }
+func (s *scratch[T]) release() { scratches[T]().Put(s) }
+
+const (
+	tasksPerThread = 4 // smaller tasks pack B more often, but finish together
+	depthUnit      = 8 // each stage of a sum starts a whole number of cache lines into a row of float64
+)
 
 // Mul joins A·B to C: GEMM, or SYRK with Lower.
 func Mul[T simd.Float](t parallel.Team, mode simd.Mode, c, a, b Matrix[T], form Form) {
@@ -56,12 +79,14 @@ func Mul[T simd.Float](t parallel.Team, mode simd.Mode, c, a, b Matrix[T], form 
 		c.Clear()
 	}
 	t = t.Worth(2 * float64(c.Rows) * float64(c.Cols) * float64(depth))
-	width := evenly(c.Cols, blockCols[T](), simd.For[T]().Cols)
-	across, height := parallel.Pieces(c.Cols, width), taskRows
-	if t.Threads > 1 { // smaller tasks pack B more often, but finish together
-		height = min(height, max(blockRows, c.Rows/parallel.Pieces(4*t.Threads, across)))
+	width := evenly(c.Cols, BlockCols[T](), simd.For[T]().Cols)
+	across := parallel.Pieces(c.Cols, width)
+	height := taskRows
+	if t.Threads > 1 {
+		down := parallel.Pieces(tasksPerThread*t.Threads, across)
+		height = min(height, max(blockRows, c.Rows/down))
 	}
-	height = evenly(c.Rows, height, simd.Block/2)
+	height = evenly(c.Rows, height, rowGroup)
 
 	t.For(across*parallel.Pieces(c.Rows, height), func(_, task int) {
 		i0, j0 := task/across*height, task%across*width
@@ -74,7 +99,8 @@ func Mul[T simd.Float](t parallel.Team, mode simd.Mode, c, a, b Matrix[T], form 
 		}
 		s := borrow[T]()
 		defer s.release()
-		step, mode := evenly(depth, Depth, 8), mode
+		step := evenly(depth, Depth, depthUnit)
+		mode := mode // each task changes its own
 		for k0 := 0; k0 < depth && t.Err() == nil; k0 += step {
 			s.block(mode, c, a, b, form, i0, i1, j0, j1, k0, min(k0+step, depth))
 			if mode == simd.Set {
@@ -86,9 +112,12 @@ func Mul[T simd.Float](t parallel.Team, mode simd.Mode, c, a, b Matrix[T], form 
 
 // evenly returns a multiple of unit that cuts n into nearly equal pieces of about limit at most.
 func evenly(n, limit, unit int) int {
-	return max(1, parallel.Pieces(parallel.Pieces(n, max(1, parallel.Pieces(n, limit))), unit)) * unit
+	pieces := max(1, parallel.Pieces(n, limit))
+	size := parallel.Pieces(n, pieces)
+	return max(1, parallel.Pieces(size, unit)) * unit
 }
 
+// block joins the terms [k0, k1) of the product to rows [i0, i1) and columns [j0, j1) of C.
 func (s *scratch[T]) block(mode simd.Mode, c, a, b Matrix[T], form Form, i0, i1, j0, j1, k0, k1 int) {
 	k := simd.For[T]()
 	var panels Panels[T]
@@ -101,13 +130,13 @@ func (s *scratch[T]) block(mode simd.Mode, c, a, b Matrix[T], form Form, i0, i1,
 		end := min(i+blockRows, i1)
 		var rows Matrix[T]
 		if form&TransA != 0 {
-			rows = Matrix[T]{end - i, k1 - k0, Depth + 16, s.a}
+			rows = Matrix[T]{Rows: end - i, Cols: k1 - k0, Stride: transposedStride, Data: s.a}
 			Transpose(rows, a.Slice(k0, k1, i, end))
 		} else {
 			rows = a.Slice(i, end, k0, k1)
 		}
 		step := blockRows
-		if form&Lower != 0 && i < j1 {
+		if form&Lower != 0 && i < j1 { // these rows meet the diagonal, so follow it closely
 			step = k.Rows
 		}
 		for r := i; r < end; r += step {
@@ -126,7 +155,7 @@ func (s *scratch[T]) tiles(mode simd.Mode, c, a Matrix[T], b Panels[T]) {
 	whole := c.Cols / k.Cols
 	k.Tiles(simd.Dot, mode, c.Data, c.Stride, a.Data, a.Stride, a.Rows, b.Data, b.Step, a.Cols, whole)
 	if rest := c.ColRange(whole*k.Cols, c.Cols); rest.Cols > 0 {
-		edge := Matrix[T]{rest.Rows, rest.Cols, k.Cols, s.edge}
+		edge := Matrix[T]{Rows: rest.Rows, Cols: rest.Cols, Stride: k.Cols, Data: s.edge}
 		if mode != simd.Set {
 			k.Shift(edge.Data, edge.Stride, rest.Data, rest.Stride, rest.Rows, zeros[T](rest.Cols))
 		}

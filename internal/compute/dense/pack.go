@@ -22,7 +22,8 @@ func PackRows[T simd.Float](buffer []T, points Matrix[T]) Panels[T] {
 	k := simd.For[T]()
 	step := points.Cols * k.Cols
 	for i := 0; i < points.Rows; i += k.Cols {
-		panel, count := buffer[i*points.Cols:][:step], min(k.Cols, points.Rows-i)
+		panel := buffer[i*points.Cols:][:step]
+		count := min(k.Cols, points.Rows-i)
 		if count < k.Cols {
 			clear(panel)
 		}
@@ -31,6 +32,7 @@ func PackRows[T simd.Float](buffer []T, points Matrix[T]) Panels[T] {
 	return Panels[T]{buffer, step}
 }
 
+// packColumns packs each column of b as a column of the panels.
 func packColumns[T simd.Float](buffer []T, b Matrix[T]) Panels[T] {
 	const burst = 16 // rows read together, so that each cache line is fetched once
 	k := simd.For[T]()
@@ -40,8 +42,8 @@ func packColumns[T simd.Float](buffer []T, b Matrix[T]) Panels[T] {
 	}
 	for i := 0; i < b.Rows; i += burst {
 		for j := 0; j < b.Cols; j += k.Cols {
-			k.Shift(buffer[j*b.Rows+i*k.Cols:], k.Cols, b.Data[i*b.Stride+j:], b.Stride, min(burst, b.Rows-i),
-				zeros[T](min(k.Cols, b.Cols-j)))
+			rows, cols := min(burst, b.Rows-i), min(k.Cols, b.Cols-j)
+			k.Shift(buffer[j*b.Rows+i*k.Cols:], k.Cols, b.Data[i*b.Stride+j:], b.Stride, rows, zeros[T](cols))
 		}
 	}
 	return Panels[T]{buffer, step}

@@ -10,58 +10,75 @@ import (
 // Absorb updates the lower triangle L so that L·Lᵀ gains B·Bᵀ, by Householder reflections and so without
 // squaring. With L = Rᵀ and more rows of a matrix as the columns of B, that is a step of its QR. B is spoiled.
 func Absorb(t parallel.Team, l, b Mat) {
-	k, n := simd.For[float64](), l.Rows
+	n := l.Rows
 	step := reflectorBlock
-	if b.Cols < reflectorBlock {
+	if b.Cols < reflectorBlock { // too thin for matrix products to pay
 		step = n
 	}
-	sums, overlaps := make([]float64, step), New[float64](reflectorBlock, reflectorBlock)
-	inverseTaus, ws := make([]float64, step), New[float64](n-min(n, step), reflectorBlock)
+	sums := make([]float64, step)
+	inverseTaus := make([]float64, step)
+	overlaps := New[float64](reflectorBlock, reflectorBlock)
+	ws := New[float64](n-min(n, step), reflectorBlock)
 	for from := 0; from < n && t.Err() == nil; from += step {
 		to := min(from+step, n)
-		for j := from; j < to; j++ {
-			// The reflection is I − τ·[1, v]·[1, v]ᵀ, with v left in row j of B.
-			v, pivot := b.Row(j), l.At(j, j)
-			norm := math.Hypot(pivot, Norm(v))
-			if inverseTaus[j-from] = math.Inf(1); norm < 1e-150 {
-				continue
-			}
-			lands := -math.Copysign(norm, pivot)
-			k.Scale(v, 1/(pivot-lands))
-			l.Set(j, j, lands)
-			inverseTaus[j-from] = lands / (lands - pivot)
-
-			below := sums[:to-j-1]
-			clear(below)
-			k.Dots(below, b.RowRange(j+1, to).Data, b.Stride, v)
-			for i, sum := range below {
-				w := (l.At(j+1+i, j) + sum) / inverseTaus[j-from]
-				l.Set(j+1+i, j, l.At(j+1+i, j)-w)
-				k.Axpy(b.Row(j+1+i), -w, v)
-			}
-		}
+		vs := b.RowRange(from, to)
+		absorbBlock(l.Slice(from, to, from, to), vs, inverseTaus, sums)
 		if to == n {
 			return
 		}
-		vs, rest, beside, w := b.RowRange(from, to), b.RowRange(to, n), l.Slice(to, n, from, to), ws.RowRange(0, n-to)
+		// The block's reflections reach the later rows all at once, by the UT transform.
 		Mul(t, simd.Set, overlaps, vs, vs, TransB|Lower)
 		for j, v := range inverseTaus {
 			overlaps.Set(j, j, v)
 		}
-		Copy(w, beside)
+		rest := b.RowRange(to, n)
+		below := l.Slice(to, n, from, to)
+		w := ws.RowRange(0, n-to)
+		Copy(w, below)
 		Mul(t, simd.Add, w, rest, vs, TransB)
 		SolveRows(t, overlaps, w)
-		subtract(beside, w)
+		subtract(below, w)
 		Mul(t, simd.Subtract, rest, w, vs, Plain)
+	}
+}
+
+// absorbBlock is Absorb by one reflection at a time. Reflection j is I − τ·[1, v]·[1, v]ᵀ: v is left in row j of B,
+// and 1/τ in inverseTaus.
+func absorbBlock(l, b Mat, inverseTaus, scratch []float64) {
+	const negligible = 1e-150 // a norm whose square is about to underflow
+	k := simd.For[float64]()
+	for j := range l.Rows {
+		v := b.Row(j)
+		pivot := l.At(j, j)
+		norm := math.Hypot(pivot, Norm(v))
+		if norm < negligible {
+			inverseTaus[j] = math.Inf(1) // the identity
+			continue
+		}
+		beta := -math.Copysign(norm, pivot)
+		k.Scale(v, 1/(pivot-beta))
+		l.Set(j, j, beta)
+		inverseTaus[j] = beta / (beta - pivot)
+
+		sums := scratch[:l.Rows-j-1]
+		clear(sums)
+		k.Dots(sums, b.RowRange(j+1, l.Rows).Data, b.Stride, v)
+		for i, sum := range sums {
+			row := j + 1 + i
+			w := (l.At(row, j) + sum) / inverseTaus[j]
+			l.Set(row, j, l.At(row, j)-w)
+			k.Axpy(b.Row(row), -w, v)
+		}
 	}
 }
 
 // InverseT returns L⁻ᵀ, which is upper triangular. The inverse of L·Lᵀ is that times its transpose.
 func InverseT(t parallel.Team, l Mat) Mat {
+	const height = 4 * leaf // of a task, which skips the zeros to the left of its rows
 	n := l.Rows
 	inverse := NewAligned[float64](n, n)
 	inverse.AddDiagonal(1)
-	t.Worth(float64(n*n*n)/3).Ranges(n, 4*leaf, func(_, from, to int) {
+	t.Worth(float64(n*n*n)/3).Ranges(n, height, func(_, from, to int) {
 		solveRows(t.Alone(), l.Slice(from, n, from, n), inverse.Slice(from, to, from, n))
 	})
 	return inverse

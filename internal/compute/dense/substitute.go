@@ -9,7 +9,8 @@ import (
 
 // Forward replaces each row v of V by L⁻¹v.
 func Forward[T simd.Float](t parallel.Team, l, v Matrix[T]) {
-	k, n := simd.For[T](), l.Rows
+	k := simd.For[T]()
+	n := l.Rows
 	if n <= leaf {
 		for r := range v.Rows {
 			x := v.Row(r)
@@ -29,7 +30,8 @@ func Forward[T simd.Float](t parallel.Team, l, v Matrix[T]) {
 
 // Backward replaces each row v of V by L⁻ᵀv.
 func Backward[T simd.Float](t parallel.Team, l, v Matrix[T]) {
-	k, n := simd.For[T](), l.Rows
+	k := simd.For[T]()
+	n := l.Rows
 	if n <= leaf {
 		for r := range v.Rows {
 			x := v.Row(r)

@@ -12,6 +12,16 @@ import (
 // Tiny is a positive number far under any that matters, whose inverse is still finite. It keeps a divisor from zero.
 const Tiny = 1e-300
 
+// ReadCost is the cost of an element that is read from memory and used once, in the floating-point operations of a
+// matrix product. It is for [parallel.Team.Worth].
+const ReadCost = 8
+
+// The squares of numbers between these bounds, and long sums of them, are far from underflow and overflow.
+const (
+	minSquarable = 1e-140
+	maxSquarable = 1e140
+)
+
 // Dot returns x·y.
 func Dot[T simd.Float](x, y []T) T { return simd.For[T]().Dot(x, y) }
 
@@ -20,7 +30,7 @@ func Norm(x []float64) float64 { return math.Sqrt(Dot(x, x)) }
 
 // SafeNorm is Norm for values whose squares may be out of range.
 func SafeNorm(x []float64) float64 {
-	if norm := Norm(x); norm > 1e-140 && norm < 1e140 {
+	if norm := Norm(x); norm > minSquarable && norm < maxSquarable {
 		return norm
 	}
 	return floats.Norm(x, 2)
@@ -51,14 +61,16 @@ func Accumulate[T simd.Float](total Mat, part Matrix[T]) {
 
 // passRows is how many rows of a stay in the cache while several vectors meet them.
 func passRows[T simd.Float](a Matrix[T]) int {
-	return max(1, (128<<10)/(Size[T]()*max(a.Cols, 1)*24)) * 24
+	const cacheBytes = 128 << 10 // a part of any L2 cache
+	rowBytes := Size[T]() * max(a.Cols, 1)
+	return max(1, cacheBytes/(rowBytes*rowGroup)) * rowGroup
 }
 
 // MulVectors sets each row of out to A times that row of v. It suits a few vectors and a large A.
 func MulVectors[T simd.Float](t parallel.Team, out, a, v Matrix[T]) {
 	k := simd.For[T]()
 	out.Clear()
-	t.Worth(8*float64(a.Rows*a.Cols*v.Rows)).Ranges(a.Rows, passRows(a), func(_, from, to int) {
+	t.Worth(ReadCost*float64(a.Rows*a.Cols*v.Rows)).Ranges(a.Rows, passRows(a), func(_, from, to int) {
 		for r := range v.Rows {
 			k.Dots(out.Row(r)[from:to], a.RowRange(from, to).Data, a.Stride, v.Row(r))
 		}
@@ -67,10 +79,12 @@ func MulVectors[T simd.Float](t parallel.Team, out, a, v Matrix[T]) {
 
 // MulVectorsT sets each row of out to Aᵀ times that row of v.
 func MulVectorsT[T simd.Float](t parallel.Team, out Mat, a, v Matrix[T]) {
-	k, step := simd.For[T](), passRows(a)
-	chunk := 8 * step
+	const passesPerChunk = 8 // so that merging a chunk's sums costs little beside making them
+	k := simd.For[T]()
+	step := passRows(a)
+	chunk := passesPerChunk * step
 	out.Clear()
-	parallel.Fold(t.Worth(8*float64(a.Rows*a.Cols*v.Rows)), parallel.Pieces(a.Rows, chunk),
+	parallel.Fold(t.Worth(ReadCost*float64(a.Rows*a.Cols*v.Rows)), parallel.Pieces(a.Rows, chunk),
 		func() Matrix[T] { return New[T](out.Rows, out.Cols) },
 		func(_, i int, part Matrix[T]) {
 			part.Clear()

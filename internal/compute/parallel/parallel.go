@@ -30,8 +30,8 @@ func (t Team) Context() context.Context { return t.ctx }
 
 // Alone returns a team of one, for work inside a task.
 func (t Team) Alone() Team {
-	t.Threads, t.Progress = 1, nil
-	return t
+	t.Threads = 1
+	return t.Quiet()
 }
 
 // Worth returns a team no larger than that many floating-point operations can keep busy.
@@ -44,7 +44,11 @@ func (t Team) Worth(flops float64) Team {
 // Sharing returns a team whose threads can each take that much scratch memory, and the bytes set aside for them.
 // Those do not depend on the number of threads, so neither does a plan made with the rest.
 func (t Team) Sharing(each float64) (team Team, reserved float64) {
-	reserved = max(each, min(float64(t.Bytes())/8, 64*each))
+	const (
+		scratchShare = 1.0 / 8 // of the memory, which leaves most of it for the plan
+		mostThreads  = 64      // that memory is set aside for, however large the budget
+	)
+	reserved = max(each, min(scratchShare*float64(t.Bytes()), mostThreads*each))
 	t.Threads = min(t.Threads, int(reserved/each))
 	return t, reserved
 }
@@ -75,7 +79,11 @@ func (t Team) For(n int, task func(worker, i int)) {
 	var pending sync.WaitGroup
 	pending.Add(n)
 	work := func(worker int) {
-		for i := int(next.Add(1)) - 1; i < n; i = int(next.Add(1)) - 1 {
+		for {
+			i := int(next.Add(1)) - 1
+			if i >= n {
+				return
+			}
 			if t.Err() == nil {
 				task(worker, i)
 			}
@@ -117,8 +125,10 @@ func Fold[P any](t Team, n int, create func() P, compute func(worker, i int, par
 			made++
 		}
 		// A task takes its number with its part, so the lowest unmerged number is never waiting for one.
-		i, part := taken, idle[len(idle)-1]
-		taken, idle = taken+1, idle[:len(idle)-1]
+		i := taken
+		taken++
+		part := idle[len(idle)-1]
+		idle = idle[:len(idle)-1]
 		mutex.Unlock()
 
 		compute(worker, i, part)
@@ -126,10 +136,15 @@ func Fold[P any](t Team, n int, create func() P, compute func(worker, i int, par
 		mutex.Lock()
 		defer mutex.Unlock()
 		waiting[i] = part
-		for ready, ok := waiting[merged]; ok; ready, ok = waiting[merged] {
+		for {
+			ready, ok := waiting[merged]
+			if !ok {
+				break
+			}
 			merge(merged, ready)
 			delete(waiting, merged)
-			merged, idle = merged+1, append(idle, ready)
+			idle = append(idle, ready)
+			merged++
 		}
 		freed.Broadcast()
 	})

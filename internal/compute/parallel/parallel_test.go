@@ -11,8 +11,13 @@ import (
 )
 
 func TestFoldMergesInOrder(t *testing.T) {
-	team, next, parts := Team{run.Budget{Threads: 7}, t.Context()}, 0, 0
-	Fold(team, 2000, func() *int { parts++; return new(int) },
+	team := Team{run.Budget{Threads: 7}, t.Context()}
+	var next, parts int
+	create := func() *int {
+		parts++
+		return new(int)
+	}
+	Fold(team, 2000, create,
 		func(_, i int, part *int) {
 			for range rand.IntN(5) {
 				runtime.Gosched()
