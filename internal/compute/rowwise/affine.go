@@ -8,6 +8,9 @@ import (
 	"github.com/mercer-go/mercer/internal/compute/simd"
 )
 
+// cachedElements is the largest A that stays in the L2 cache from one block to the next: 512 kB.
+const cachedElements = 1 << 16
+
 // Affine returns the map x ↦ A·(x − origin) + offset, where offset may be nil. It packs A on first use.
 func Affine(origin []float64, a dense.Mat, offset []float64) *Map {
 	k := simd.For[float64]()
@@ -15,18 +18,26 @@ func Affine(origin []float64, a dense.Mat, offset []float64) *Map {
 		return dense.PackRows(dense.Alloc[float64](dense.PackedSize[float64](a.Rows, a.Cols)), a)
 	})
 	height := Height(a.Cols)
-	if a.Rows*a.Cols > 1<<16 { // A does not stay in the cache, so more rows must share each visit to it
+	if a.Rows*a.Cols > cachedElements { // then more rows must share each visit to A
 		height = max(height, 2*simd.Block)
 	}
+	count := parallel.Pieces(a.Rows, k.Cols)     // of panels
+	group := dense.BlockCols[float64]() / k.Cols // of panels that stay in the cache together
 	return New(a.Cols, a.Rows, height, 2*float64(a.Rows*a.Cols), func(rows int) Block {
-		panels, count := packed(), parallel.Pieces(a.Rows, k.Cols)
-		centred, sums := dense.NewAligned[float64](rows, a.Cols), dense.NewAligned[float64](rows, count*k.Cols)
+		panels := packed()
+		centred := dense.NewAligned[float64](rows, a.Cols)
+		sums := dense.NewAligned[float64](rows, count*k.Cols)
 		return func(out, x dense.Mat) {
 			k.Shift(centred.Data, centred.Stride, x.Data, x.Stride, x.Rows, origin)
-			for first, group := 0, 3*simd.Block/k.Cols; first < count; first += group {
-				for at, mode := 0, simd.Set; at < a.Cols; at, mode = at+dense.Depth, simd.Add {
-					k.Tiles(simd.Dot, mode, sums.Data[first*k.Cols:], sums.Stride, centred.Data[at:], centred.Stride, x.Rows,
-						panels.Data[first*panels.Step+at*k.Cols:], panels.Step, min(dense.Depth, a.Cols-at), min(group, count-first))
+			for first := 0; first < count; first += group {
+				dst := sums.Data[first*k.Cols:]
+				mode := simd.Set
+				for at := 0; at < a.Cols; at += dense.Depth {
+					right := panels.Data[first*panels.Step+at*k.Cols:]
+					depth := min(dense.Depth, a.Cols-at)
+					k.Tiles(simd.Dot, mode, dst, sums.Stride, centred.Data[at:], centred.Stride, x.Rows,
+						right, panels.Step, depth, min(group, count-first))
+					mode = simd.Add
 				}
 			}
 			for i := range x.Rows {

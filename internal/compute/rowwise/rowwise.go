@@ -3,9 +3,9 @@
 package rowwise
 
 import (
-	"cmp"
 	"context"
 	"math"
+	"slices"
 	"sync"
 
 	"gonum.org/v1/gonum/mat"
@@ -13,6 +13,7 @@ import (
 	"github.com/mercer-go/mercer/internal/compute/check"
 	"github.com/mercer-go/mercer/internal/compute/dense"
 	"github.com/mercer-go/mercer/internal/compute/parallel"
+	"github.com/mercer-go/mercer/internal/compute/simd"
 	"github.com/mercer-go/mercer/run"
 )
 
@@ -26,6 +27,8 @@ type Map struct {
 	Admit func(x dense.Mat) error
 	// Prepare, if set, is given the threads of a batch before its blocks are made.
 	Prepare func(threads int)
+	// RowScratch is the bytes that a block needs for each of its rows. By default it is a copy of a row and its outputs.
+	RowScratch float64
 
 	height int
 	cost   float64
@@ -33,15 +36,49 @@ type Map struct {
 	single sync.Pool
 }
 
-// New returns the map whose blocks, of at most height rows, come from create. A row costs that many floating-point operations.
+// New returns the map whose blocks, of at most height rows, come from create. Cost is the floating-point
+// operations of one row.
 func New(features, outputs, height int, cost float64, create func(rows int) Block) *Map {
-	return &Map{Features: features, Outputs: outputs, height: height, cost: cost, create: create}
+	return &Map{
+		Features:   features,
+		Outputs:    outputs,
+		RowScratch: 8 * float64(features+outputs),
+		height:     height,
+		cost:       cost,
+		create:     create,
+	}
 }
 
 // Height returns a number of rows of that width that stays in the L2 cache.
-func Height(width int) int { return 24 * min(max(600/max(width, 1), 1), 16) }
+func Height(width int) int {
+	const (
+		group      = simd.Block / 2 // a whole number of register tiles on every path
+		elements   = 14_400         // of a block: 115 kB, which leaves room for what the rows meet
+		mostGroups = 16             // so that narrow rows still make enough blocks for the threads
+	)
+	groups := elements / group / max(width, 1)
+	return group * min(max(groups, 1), mostGroups)
+}
 
-// Apply maps every row of x.
+// minorScratch is the bytes of a block that need no room in the budget, like the buffers of a matrix product.
+const minorScratch = 4 << 20
+
+// teamFor returns the threads that a batch of that many rows can keep busy, and that have room for a block each.
+func (m *Map) teamFor(ctx context.Context, budget run.Budget, rows int) (parallel.Team, error) {
+	cost := m.cost + dense.ReadCost*float64(m.Features)
+	team := parallel.New(ctx, budget).Worth(float64(rows) * cost)
+	scratch := m.RowScratch * float64(min(m.height, rows))
+	if scratch <= minorScratch {
+		return team, nil
+	}
+	if err := budget.Reserve(scratch, "a block of predictions", "pass fewer rows at a time"); err != nil {
+		return team, err
+	}
+	team.Threads = min(team.Threads, int(float64(budget.Bytes())/scratch))
+	return team, nil
+}
+
+// Apply maps every row of x. The budget covers the threads' scratch memory, but not the result, which is the caller's.
 func (m *Map) Apply(ctx context.Context, budget run.Budget, x mat.Matrix) (*mat.Dense, error) {
 	rows, err := check.Width(x, m.Features)
 	if err == nil && m.Admit != nil {
@@ -50,26 +87,37 @@ func (m *Map) Apply(ctx context.Context, budget run.Budget, x mat.Matrix) (*mat.
 	if err != nil {
 		return nil, err
 	}
-	team := parallel.New(ctx, budget).Worth(float64(rows.Rows) * (m.cost + 8*float64(m.Features)))
-	out, blocks := dense.New[float64](rows.Rows, m.Outputs), make([]Block, team.Threads)
+	team, err := m.teamFor(ctx, budget, rows.Rows)
+	if err != nil {
+		return nil, err
+	}
+	out := dense.New[float64](rows.Rows, m.Outputs)
 	if m.Prepare != nil {
 		m.Prepare(team.Threads)
 	}
+	blocks := make([]Block, team.Threads)
 	faulty := make([]bool, team.Threads)
 	team.Ranges(rows.Rows, m.height, func(worker, from, to int) {
 		if blocks[worker] == nil {
 			blocks[worker] = m.create(min(m.height, rows.Rows))
 		}
 		// Checking a block brings it into the cache, so the data are read from memory once.
-		if x, out := rows.RowRange(from, to), out.RowRange(from, to); check.AllFinite(x) {
-			blocks[worker](out, x)
-			faulty[worker] = faulty[worker] || !check.AllFinite(out)
-		} else {
+		x := rows.RowRange(from, to)
+		if !check.AllFinite(x) {
+			faulty[worker] = true
+			return
+		}
+		results := out.RowRange(from, to)
+		blocks[worker](results, x)
+		if !check.AllFinite(results) {
 			faulty[worker] = true
 		}
 	})
-	if cmp.Or(faulty...) {
-		return nil, cmp.Or(check.Finite(team, "x", rows), check.Results(out))
+	if slices.Contains(faulty, true) {
+		if err := check.Finite(team, "x", rows); err != nil {
+			return nil, err
+		}
+		return nil, check.Results(out)
 	}
 	if err := team.Err(); err != nil {
 		return nil, err
@@ -77,6 +125,7 @@ func (m *Map) Apply(ctx context.Context, budget run.Budget, x mat.Matrix) (*mat.
 	return dense.Gonum(out), nil
 }
 
+// single is the scratch memory of one call of ApplyRow.
 type single struct {
 	block  Block
 	x, out dense.Mat
@@ -89,7 +138,7 @@ func (m *Map) ApplyRow(dst, x []float64) error {
 	}
 	s, ok := m.single.Get().(*single)
 	if !ok {
-		s = &single{m.create(1), dense.New[float64](1, m.Features), dense.New[float64](1, m.Outputs)}
+		s = &single{block: m.create(1), x: dense.New[float64](1, m.Features), out: dense.New[float64](1, m.Outputs)}
 	}
 	defer m.single.Put(s)
 	copy(s.x.Data, x) // so that the caller's slices can stay on its stack
@@ -125,17 +174,21 @@ func (p predictor) Predict(ctx context.Context, x mat.Matrix) (*mat.Dense, error
 // Then returns the map that passes m's outputs through finish, which sets that many from them.
 func (m *Map) Then(outputs int, finish func(out, in dense.Mat)) *Map {
 	next := New(m.Features, outputs, m.height, m.cost, func(rows int) Block {
-		block, between := m.create(rows), dense.New[float64](rows, m.Outputs)
+		block := m.create(rows)
+		between := dense.New[float64](rows, m.Outputs)
 		return func(out, x dense.Mat) {
 			in := between.RowRange(0, x.Rows)
-			if block(in, x); check.AllFinite(in) {
+			block(in, x)
+			if check.AllFinite(in) {
 				finish(out, in)
 			} else {
 				out.Set(0, 0, math.NaN()) // an overflow must still show
 			}
 		}
 	})
-	next.Admit, next.Prepare = m.Admit, m.Prepare
+	next.Admit = m.Admit
+	next.Prepare = m.Prepare
+	next.RowScratch = m.RowScratch + 8*float64(m.Outputs)
 	return next
 }
 

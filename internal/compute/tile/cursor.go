@@ -41,12 +41,28 @@ func (p *Points[T]) cursor(rows, tileSize int) *Cursor[T] {
 		c.terms = append(c.terms, term.cursor(rows, tileSize))
 	}
 	if p.panels.Data != nil {
-		c.left, c.centred = dense.NewAligned[T](rows, p.depth), make([]float64, p.features)
+		c.left = dense.NewAligned[T](rows, p.depth)
+		c.centred = make([]float64, p.features)
 	}
 	if p.form == guarded {
 		c.plain = dense.New[T](rows, p.features)
 	}
 	return c
+}
+
+// cursorWidth returns about the most numbers that a cursor keeps for each of its rows.
+func (f *Formula) cursorWidth(features int) int {
+	if f.Map != nil {
+		features = f.Width
+	}
+	width := f.Width
+	for _, term := range f.Terms {
+		width += term.cursorWidth(features)
+	}
+	if f.Terms == nil && f.Func == nil {
+		width += 2 * features // left and plain
+	}
+	return width
 }
 
 // Load makes x the block of rows, which must stay as they are until the next.
@@ -58,7 +74,8 @@ func (c *Cursor[T]) Load(x dense.Mat) {
 	for _, term := range c.terms {
 		term.Load(x)
 	}
-	if c.x = x; p.panels.Data == nil {
+	c.x = x
+	if p.panels.Data == nil {
 		return
 	}
 	for i := range x.Rows {
@@ -82,9 +99,15 @@ func (c *Cursor[T]) Error(i int) float64 {
 	if p.form != expanded || p.formula.Curve != Exp {
 		return math.Inf(1)
 	}
+	const (
+		extraSteps = 16 // for centring, rounding the inputs and applying the rate
+		curveSteps = 32 // for the exponential itself
+	)
 	stages := parallel.Pieces(p.depth, dense.Depth)
-	steps, unit := float64(parallel.Pieces(p.depth, stages)+2*stages+16), math.Ldexp(1, 5-29*dense.Size[T]()/4)
-	return steps*unit*p.formula.Rate*(float64(c.left.At(i, p.features))+p.radius) + 32*unit
+	steps := float64(parallel.Pieces(p.depth, stages) + 2*stages + extraSteps)
+	roundoff := simd.Epsilon[T]() / 2
+	squaredNorms := float64(c.left.At(i, p.features)) + p.squaredRadius
+	return steps*roundoff*p.formula.Rate*squaredNorms + curveSteps*roundoff
 }
 
 // Walk visits the tiles between the block and points [from, to), where from is a multiple of [simd.Block].
@@ -96,11 +119,14 @@ func (c *Cursor[T]) Walk(from, to int, store []T, visit func(Tile[T])) []T {
 		cols := min(p.width, to-col)
 		stride := parallel.Pieces(cols, p.kernels.Cols) * p.kernels.Cols
 		for row := 0; row < c.x.Rows; row += p.height {
-			rows, data := min(p.height, c.x.Rows-row), c.buffer
+			rows := min(p.height, c.x.Rows-row)
+			data := c.buffer
 			if store != nil {
-				data, store = store, store[rows*stride:]
+				data = store
+				store = store[rows*stride:]
 			}
-			tile := Tile[T]{dense.Matrix[T]{Rows: rows, Cols: cols, Stride: stride, Data: data[:rows*stride]}, row, col}
+			entries := dense.Matrix[T]{Rows: rows, Cols: cols, Stride: stride, Data: data[:rows*stride]}
+			tile := Tile[T]{Matrix: entries, Top: row, Left: col}
 			// A whole register tile is quicker than a few single rows, so spare rows of the buffer join in.
 			whole := tile
 			if ragged := rows % p.kernels.Rows; store == nil && ragged > 1 {
@@ -117,6 +143,7 @@ func (c *Cursor[T]) Walk(from, to int, store []T, visit func(Tile[T])) []T {
 // Room returns how many elements the tiles of that many rows and columns take in a store.
 func (p *Points[T]) Room(rows, cols int) int { return dense.PackedSize[T](cols, rows) }
 
+// fill computes the entries of a tile.
 func (c *Cursor[T]) fill(t Tile[T]) {
 	p, k := c.points, c.points.kernels
 	if p.terms != nil {
@@ -131,15 +158,19 @@ func (c *Cursor[T]) fill(t Tile[T]) {
 		}
 		return
 	}
-	pair, mode := p.formula.Pair, simd.Set
+	pair := p.formula.Pair
 	if p.form != direct {
 		pair = simd.Dot
 	}
-	left, panels := c.left.Data[t.Top*c.left.Stride:], p.panels.Data[t.Left*p.depth:]
-	stage := parallel.Pieces(p.depth, parallel.Pieces(p.depth, dense.Depth))
-	for at := 0; at < p.depth; at, mode = at+stage, simd.Add {
+	left := c.left.Data[t.Top*c.left.Stride:]
+	panels := p.panels.Data[t.Left*p.depth:]
+	stages := parallel.Pieces(p.depth, dense.Depth)
+	step := parallel.Pieces(p.depth, stages)
+	mode := simd.Set
+	for at := 0; at < p.depth; at += step {
 		k.Tiles(pair, mode, t.Data, t.Stride, left[at:], c.left.Stride, t.Rows,
-			panels[at*k.Cols:], p.panels.Step, min(stage, p.depth-at), t.Stride/k.Cols)
+			panels[at*k.Cols:], p.panels.Step, min(step, p.depth-at), t.Stride/k.Cols)
+		mode = simd.Add
 	}
 	if p.form == guarded {
 		c.repair(t, panels)
@@ -154,7 +185,8 @@ func (c *Cursor[T]) combine(t Tile[T]) {
 	for _, term := range c.terms[1:] {
 		other := t
 		other.Data = term.buffer[:len(t.Data)]
-		if term.fill(other); f.Product {
+		term.fill(other)
+		if f.Product {
 			k.Multiply(t.Data, other.Data)
 		} else {
 			k.Axpy(t.Data, 1, other.Data)
@@ -165,18 +197,26 @@ func (c *Cursor[T]) combine(t Tile[T]) {
 	}
 }
 
+// A squared distance under this share of |x|² has lost too many bits to cancellation: ten, or six of float32's fewer.
+const (
+	cancelled64 = 0x1p-10
+	cancelled32 = 0x1p-6
+)
+
 // repair recomputes directly each panel of a row that holds a distance far smaller than the terms it came from.
 func (c *Cursor[T]) repair(t Tile[T], panels []T) {
 	p, k := c.points, c.points.kernels
-	share := T(0x1p-10)
-	if dense.Size[T]() == 4 {
-		share = 0x1p-6
+	share := T(cancelled64)
+	if simd.IsSingle[T]() {
+		share = cancelled32
 	}
 	for i := range min(t.Rows, c.x.Rows-t.Top) {
-		row, limit := t.Row(i), share*c.left.At(t.Top+i, p.features)
+		row := t.Row(i)
+		limit := share * c.left.At(t.Top+i, p.features)
 		for j := k.Below(row, limit); j < len(row); j += k.Below(row[j:], limit) {
-			j -= j % k.Cols
-			k.Tiles(simd.Squared, simd.Set, t.Data[i*t.Stride+j:], 0, c.plain.Row(t.Top+i), 0, 1, panels[j*p.depth:], 0, p.features, 1)
+			j -= j % k.Cols // the start of the panel
+			dst := t.Data[i*t.Stride+j:]
+			k.Tiles(simd.Squared, simd.Set, dst, 0, c.plain.Row(t.Top+i), 0, 1, panels[j*p.depth:], 0, p.features, 1)
 			j = min(j+k.Cols, len(row))
 		}
 	}

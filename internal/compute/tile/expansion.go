@@ -22,8 +22,10 @@ type Expansion struct {
 
 // NewExpansion takes the arrays for its own.
 func NewExpansion(f *Formula, centers, coefficients dense.Mat, intercepts []float64) *Expansion {
-	return &Expansion{centers, coefficients, intercepts, RowMap(f, centers, len(intercepts), len(intercepts), func(rows int) Reduction[float64] {
-		k, sums := simd.For[float64](), dense.New[float64](len(intercepts), rows)
+	functions := len(intercepts)
+	create := func(rows int) Reduction[float64] {
+		k := simd.For[float64]()
+		sums := dense.New[float64](functions, rows)
 		return Reduction[float64]{
 			Add: func(t Tile[float64]) { t.AddProduct(k, sums, 0, coefficients) },
 			Finish: func(out dense.Mat) {
@@ -35,7 +37,13 @@ func NewExpansion(f *Formula, centers, coefficients dense.Mat, intercepts []floa
 				sums.Clear()
 			},
 		}
-	})}
+	}
+	return &Expansion{
+		Centers:      centers,
+		Coefficients: coefficients,
+		Intercepts:   intercepts,
+		Map:          RowMap(f, centers, functions, functions, create),
+	}
 }
 
 // A Reduction takes the tiles of a block of rows, and then writes the block's outputs and resets itself.
@@ -44,23 +52,32 @@ type Reduction[T simd.Float] struct {
 	Finish func(out dense.Mat)
 }
 
+// slowRow is the cost of a row from which blocks are kept short, because a context cannot interrupt one.
+const slowRow = 5e7
+
 // RowMap returns the map that reduces each row's kernel with the centres, by about that many products an entry.
 // It packs the centres on first use.
-func RowMap(f *Formula, centers dense.Mat, outputs, products int, create func(rows int) Reduction[float64]) *rowwise.Map {
+func RowMap(
+	f *Formula, centers dense.Mat, outputs, products int, create func(rows int) Reduction[float64],
+) *rowwise.Map {
 	points := Lazily[float64](f, centers)
-	cost, height := float64(centers.Rows)*(f.Cost(centers.Cols)+2*float64(products)), BlockRows
-	if cost > 5e7 { // a block is not interrupted
+	cost := float64(centers.Rows) * (f.Cost(centers.Cols) + 2*float64(products))
+	height := BlockRows
+	if cost > slowRow {
 		height = simd.Block
 	}
 	m := rowwise.New(centers.Cols, outputs, height, cost, func(rows int) rowwise.Block {
-		cursor, reduction := points(1).Cursor(rows), create(rows)
+		cursor := points(1).Cursor(rows)
+		reduction := create(rows)
 		return func(out, x dense.Mat) {
 			cursor.Load(x)
 			cursor.Walk(0, centers.Rows, nil, reduction.Add)
 			reduction.Finish(out)
 		}
 	})
-	m.Admit, m.Prepare = f.Admit, func(threads int) { points(threads) }
+	m.Admit = f.Admit
+	m.Prepare = func(threads int) { points(threads) }
+	m.RowScratch = 8 * float64(f.cursorWidth(centers.Cols)+outputs)
 	return m
 }
 
@@ -69,7 +86,11 @@ func Lazily[T simd.Float](f *Formula, y dense.Mat) func(threads int) *Points[T] 
 	var once sync.Once
 	var points *Points[T]
 	return func(threads int) *Points[T] {
-		once.Do(func() { points = Pack[T](parallel.New(context.Background(), run.Budget{Threads: threads}), f, y) })
+		once.Do(func() {
+			// The points outlive this call, so its context must not leave them half packed.
+			team := parallel.New(context.Background(), run.Budget{Threads: threads})
+			points = Pack[T](team, f, y)
+		})
 		return points
 	}
 }

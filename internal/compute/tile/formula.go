@@ -74,9 +74,9 @@ func apply[T simd.Float](f *Formula, k *simd.Kernels[T], q []T) {
 	}
 }
 
-// reach returns the squared distance over which the curve falls appreciably, and whether its slope at zero
+// squaredScale returns the squared distance over which the curve falls appreciably, and whether its slope at zero
 // is finite. Where it is not, a small error in a small distance becomes a large one in the kernel.
-func (f *Formula) reach() (squared float64, smooth bool) {
+func (f *Formula) squaredScale() (squared float64, smooth bool) {
 	switch f.Curve {
 	case Exp:
 		return 1 / f.Rate, true
@@ -92,22 +92,33 @@ func (f *Formula) reach() (squared float64, smooth bool) {
 	return 0, false
 }
 
+// The parts of an entry's cost: of a call of Func, of each feature in a Func or a pair, and of a curve.
+const (
+	funcCost        = 300
+	funcFeatureCost = 100
+)
+
+var (
+	pairCosts  = [...]float64{simd.Dot: 2, simd.Squared: 2, simd.Manhattan: 4}
+	curveCosts = [...]float64{Identity: 10, Exp: 45, ExpRoot: 60, ExpPower: 140, Matern: 75, Polynomial: 15, Custom: 3000}
+)
+
 // Cost estimates the work of one entry, with its reduction, in the floating-point operations of a matrix product.
 func (f *Formula) Cost(features int) float64 {
 	if f.Map != nil {
 		features = f.Width
 	}
 	if f.Func != nil {
-		return 300 + 100*float64(features)
+		return funcCost + funcFeatureCost*float64(features)
 	}
-	if cost := 0.0; f.Terms != nil {
+	if f.Terms != nil {
+		cost := 0.0
 		for _, term := range f.Terms {
 			cost += term.Cost(features)
 		}
 		return cost
 	}
-	perFeature := [...]float64{simd.Dot: 2, simd.Squared: 2, simd.Manhattan: 4}[f.Pair]
-	return perFeature*float64(features) + [...]float64{Identity: 10, Exp: 45, ExpRoot: 60, ExpPower: 140, Matern: 75, Polynomial: 15, Custom: 3000}[f.Curve]
+	return pairCosts[f.Pair]*float64(features) + curveCosts[f.Curve]
 }
 
 // mapped returns the points as the formula's pair or terms see them.
@@ -128,18 +139,23 @@ func (f *Formula) mapInto(dst, x dense.Mat) dense.Mat {
 // Diagonal returns k(x, x) for each row of x.
 func (f *Formula) Diagonal(x dense.Mat) []float64 {
 	x = f.mapped(x)
-	k, q := simd.For[float64](), make([]float64, x.Rows)
-	for i, term := range f.Terms {
-		if i > 0 && f.Product {
-			k.Multiply(q, term.Diagonal(x))
-		} else {
-			k.Axpy(q, f.Factor, term.Diagonal(x))
+	k := simd.For[float64]()
+	q := make([]float64, x.Rows) // a distance from a point to itself stays zero
+	switch {
+	case f.Terms != nil:
+		for i, term := range f.Terms {
+			if i > 0 && f.Product {
+				k.Multiply(q, term.Diagonal(x))
+			} else {
+				k.Axpy(q, f.Factor, term.Diagonal(x))
+			}
 		}
-	}
-	for i := 0; i < len(q) && f.Terms == nil; i++ {
-		if f.Func != nil {
+	case f.Func != nil:
+		for i := range q {
 			q[i] = f.Func(x.Row(i), x.Row(i))
-		} else if f.Pair == simd.Dot {
+		}
+	case f.Pair == simd.Dot:
+		for i := range q {
 			q[i] = dense.Dot(x.Row(i), x.Row(i))
 		}
 	}
@@ -158,9 +174,11 @@ func (f *Formula) Admit(x dense.Mat) error {
 		return nil
 	}
 	x = f.mapped(x)
-	for i := 0; i < x.Rows && f.Domain != nil; i++ {
-		if problem := f.Domain(x.Row(i)); problem != "" {
-			return &run.DataError{Row: i + 1, Problem: problem}
+	if f.Domain != nil {
+		for i := range x.Rows {
+			if problem := f.Domain(x.Row(i)); problem != "" {
+				return &run.DataError{Row: i + 1, Problem: problem}
+			}
 		}
 	}
 	for _, term := range f.Terms {
@@ -171,13 +189,16 @@ func (f *Formula) Admit(x dense.Mat) error {
 	return nil
 }
 
+// maxEntry leaves room below overflow for a sum of as many entries as memory can hold.
+const maxEntry = 1e290
+
 // Peak returns the largest k(x, x), after checking that the kernel is defined and in range on every row.
 func (f *Formula) Peak(x dense.Mat) (float64, error) {
 	if err := f.Admit(x); err != nil {
 		return 0, err
 	}
 	diagonal := f.Diagonal(x)
-	if row := slices.IndexFunc(diagonal, func(v float64) bool { return !(v < 1e290) }); row >= 0 {
+	if row := slices.IndexFunc(diagonal, func(v float64) bool { return !(v < maxEntry) }); row >= 0 {
 		return 0, &run.DataError{Row: row + 1, Problem: "the values are so large that the kernel overflows: scale them"}
 	}
 	if row := slices.IndexFunc(diagonal, func(v float64) bool { return v < 0 }); row >= 0 {

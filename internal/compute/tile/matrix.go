@@ -22,9 +22,10 @@ type Matrix[T simd.Float] struct {
 
 // Cross returns the matrix between the rows of x and the points.
 func Cross[T simd.Float](t parallel.Team, x dense.Mat, points *Points[T]) *Matrix[T] {
+	const minTallBlocks = 8 // fewer would not share out evenly among the threads
 	t = t.Worth(float64(x.Rows) * float64(points.count) * points.formula.Cost(x.Cols))
 	height := BlockRows
-	if x.Rows < 8*BlockRows {
+	if x.Rows < minTallBlocks*BlockRows {
 		height = simd.Block
 	}
 	return &Matrix[T]{team: t, x: x, points: points, height: height, cursors: make([]*Cursor[T], t.Threads)}
@@ -61,7 +62,9 @@ func (m *Matrix[T]) walk(worker, from, to int, store []T, visit func(Tile[T])) {
 		t.Top += from
 		visit(t)
 	}
-	end, stretch := m.points.count, 16*m.points.width
+	const tilesPerCheck = 16 // how many go by, across the matrix, between looks at the context
+	stretch := tilesPerCheck * m.points.width
+	end := m.points.count
 	if m.symmetric {
 		end = from
 	}
@@ -108,20 +111,21 @@ func (m *Matrix[T]) EachByColumns(starts []int, visit func(t Tile[T])) {
 	loaded := slices.Repeat([]int{-1}, m.team.Threads)
 	m.team.Ranges(m.points.count, width, func(worker, left, right int) {
 		for i := 0; i < len(starts) && m.team.Err() == nil; i++ {
-			from, top := starts[i], i*m.height
+			from := starts[i]
+			top := i * m.height
 			if m.held == nil {
 				c := m.cursor(worker)
 				if loaded[worker] != from {
 					c.Load(m.x.RowRange(from, min(from+m.height, m.x.Rows)))
 					loaded[worker] = from
 				}
-				c.Walk(left, right, nil, func(t Tile[T]) { visit(Tile[T]{t.Matrix, t.Top + top, t.Left}) })
+				c.Walk(left, right, nil, func(t Tile[T]) { visit(Tile[T]{Matrix: t.Matrix, Top: t.Top + top, Left: t.Left}) })
 				continue
 			}
 			tiles := m.held[m.blocks()-1-from/m.height]
-			each := len(tiles) / parallel.Pieces(m.points.count, width)
-			for _, t := range tiles[left/width*each:][:each] {
-				visit(Tile[T]{t.Matrix, t.Top - from + top, t.Left})
+			down := len(tiles) / parallel.Pieces(m.points.count, width) // tiles that share their columns
+			for _, t := range tiles[left/width*down:][:down] {
+				visit(Tile[T]{Matrix: t.Matrix, Top: t.Top - from + top, Left: t.Left})
 			}
 		}
 	})
@@ -138,7 +142,8 @@ func (m *Matrix[T]) Hold() {
 		}
 		starts[i+1] = starts[i] + m.points.Room(to-from, cols)
 	}
-	store, held := dense.Alloc[T](starts[m.blocks()]), make([][]Tile[T], m.blocks())
+	store := dense.Alloc[T](starts[m.blocks()])
+	held := make([][]Tile[T], m.blocks())
 	m.team.For(m.blocks(), func(worker, i int) {
 		from, to := m.span(i)
 		m.walk(worker, from, to, store[starts[i]:], func(t Tile[T]) { held[i] = append(held[i], t) })

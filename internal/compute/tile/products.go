@@ -22,7 +22,8 @@ func (t Tile[T]) addTransposed(k *simd.Kernels[T], out, v dense.Matrix[T], top i
 
 // Mul sets each row of out to K times that row of v.
 func (m *Matrix[T]) Mul(out, v dense.Mat) {
-	k, in := m.points.kernels, dense.As[T](v)
+	k := m.points.kernels
+	in := dense.As[T](v)
 	partCols := m.height
 	if m.symmetric {
 		partCols = m.x.Rows
@@ -55,17 +56,25 @@ func (m *Matrix[T]) Mul(out, v dense.Mat) {
 		})
 }
 
+// stripHeight returns how many rows of tiles wait in the cache between the two products of Normal.
+func (m *Matrix[T]) stripHeight() int {
+	if m.held != nil {
+		return m.height
+	}
+	const depthPerTile = 16 // deep points are slow to read, so more tiles must share each reading
+	tiles := m.points.depth / depthPerTile
+	return min(m.height, max(m.points.height, tiles*m.points.kernels.Rows))
+}
+
 // Normal sets each row of out to Kᵀ·g(K·v), computing each entry of K once. K must not be symmetric.
 //
 // The function g changes in place the products u of the rows that start at first, one vector a row, and may add
 // to totals, which has extra columns. Those are summed in a fixed order into as many more columns of out.
 func (m *Matrix[T]) Normal(out, v dense.Mat, extra int, g func(first int, u dense.Matrix[T], totals dense.Mat)) {
-	k, in, count := m.points.kernels, dense.As[T](v), m.points.count
-	// A strip of tiles waits in the cache between the two products. Deep points need a tall one, to share them.
-	strip := min(m.height, max(m.points.height, m.points.depth/16*k.Rows))
-	if m.held != nil {
-		strip = m.height
-	}
+	k := m.points.kernels
+	in := dense.As[T](v)
+	count := m.points.count
+	strip := m.stripHeight()
 	type scratch struct {
 		store []T
 		tiles []Tile[T]
@@ -78,7 +87,9 @@ func (m *Matrix[T]) Normal(out, v dense.Mat, extra int, g func(first int, u dens
 	scratches := make([]scratch, m.team.Threads)
 	out.Clear()
 	parallel.Fold(m.team, m.blocks(),
-		func() part { return part{dense.NewAligned[T](v.Rows, count), dense.New[float64](v.Rows, extra)} },
+		func() part {
+			return part{sums: dense.NewAligned[T](v.Rows, count), totals: dense.New[float64](v.Rows, extra)}
+		},
 		func(worker, i int, p part) {
 			s := &scratches[worker]
 			if s.u.Data == nil {
@@ -89,7 +100,8 @@ func (m *Matrix[T]) Normal(out, v dense.Mat, extra int, g func(first int, u dens
 			}
 			p.sums.Clear()
 			p.totals.Clear()
-			for first, end := m.span(i); first < end; first += strip {
+			start, end := m.span(i)
+			for first := start; first < end; first += strip {
 				u := s.u.ColRange(0, min(strip, end-first))
 				u.Clear()
 				s.tiles = s.tiles[:0]

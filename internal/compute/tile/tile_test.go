@@ -24,7 +24,9 @@ func laplacian(x, y *mat.Dense, rate float64) *mat.Dense {
 func TestProducts(t *testing.T) {
 	for _, shape := range [][3]int{{1, 1, 1}, {1600, 230, 3}, {130, 410, 20}, {101, 150, 270}} {
 		n, m, d := shape[0], shape[1], shape[2]
-		x, y, v := testkit.Normal(1, n, d), testkit.Normal(2, m, d), testkit.Normal(3, 2, m)
+		x := testkit.Normal(1, n, d)
+		y := testkit.Normal(2, m, d)
+		v := testkit.Normal(3, 2, m)
 		f := &Formula{Pair: simd.Squared, Curve: ExpRoot, Rate: 1 / math.Sqrt(float64(d))}
 		var want [3]mat.Dense
 		cross := laplacian(x, y, f.Rate)
@@ -33,10 +35,12 @@ func TestProducts(t *testing.T) {
 		want[2].Mul(v, laplacian(y, y, f.Rate))
 		testkit.EachPath(t, func(t *testing.T) {
 			for _, hold := range []bool{false, true} {
-				one, many := products[float64](t, f, x, y, v, 1, false), products[float64](t, f, x, y, v, 4, hold)
+				one := products[float64](t, f, x, y, v, 1, false)
+				many := products[float64](t, f, x, y, v, 4, hold)
 				narrow := products[float32](t, f, x, y, v, 2, hold)
 				for i := range want {
-					what, size := fmt.Sprint("product ", i, " of ", shape), mat.Norm(&want[i], 1)
+					what := fmt.Sprint("product ", i, " of ", shape)
+					size := mat.Norm(&want[i], 1)
 					testkit.Close(t, what, one[i], &want[i], 1e-13*size)
 					testkit.Close(t, what+" in float32", narrow[i], &want[i], 1e-4*size)
 					if hold {
@@ -52,17 +56,21 @@ func TestProducts(t *testing.T) {
 
 // products returns K·v, Kᵀ·K·v, and the Gram matrix of y times v.
 func products[T simd.Float](t *testing.T, f *Formula, x, y, v *mat.Dense, threads int, hold bool) [3]*mat.Dense {
-	team, left, right, in := testkit.Team(t, threads), dense.From(x), dense.From(y), dense.From(v)
-	cross, gram := Cross(team, left, Pack[T](team, f, right)), Gram[T](team, f, right)
+	team := testkit.Team(t, threads)
+	cross := Cross(team, dense.From(x), Pack[T](team, f, dense.From(y)))
+	gram := Gram[T](team, f, dense.From(y))
 	if hold {
 		cross.Hold()
 		gram.Hold()
 	}
-	a, b, c := dense.New[float64](2, left.Rows), dense.New[float64](2, right.Rows), dense.New[float64](2, right.Rows)
-	cross.Mul(a, in)
-	cross.Normal(b, in, 0, func(int, dense.Matrix[T], dense.Mat) {})
-	gram.Mul(c, in)
-	return [...]*mat.Dense{dense.Gonum(a), dense.Gonum(b), dense.Gonum(c)}
+	in := dense.From(v)
+	product := dense.New[float64](in.Rows, x.RawMatrix().Rows)
+	cross.Mul(product, in)
+	normal := dense.New[float64](in.Rows, in.Cols)
+	cross.Normal(normal, in, 0, func(int, dense.Matrix[T], dense.Mat) {})
+	symmetric := dense.New[float64](in.Rows, in.Cols)
+	gram.Mul(symmetric, in)
+	return [...]*mat.Dense{dense.Gonum(product), dense.Gonum(normal), dense.Gonum(symmetric)}
 }
 
 func BenchmarkFloat64(b *testing.B) { benchmark[float64](b) }
@@ -84,8 +92,10 @@ func benchmark[T simd.Float](b *testing.B) {
 		{"Gaussian", 784, Formula{Pair: simd.Squared, Curve: Exp}},
 	} {
 		c.Rate = 1 / float64(c.features)
-		team, x := testkit.Team(b, 0), dense.From(testkit.Normal(1, n, c.features))
-		cross, v := Cross(team, x, Pack[T](team, &c.Formula, x.RowRange(0, m))), dense.From(testkit.Normal(2, 1, m))
+		team := testkit.Team(b, 0)
+		x := dense.From(testkit.Normal(1, n, c.features))
+		cross := Cross(team, x, Pack[T](team, &c.Formula, x.RowRange(0, m)))
+		v := dense.From(testkit.Normal(2, 1, m))
 		out := dense.New[float64](1, n)
 		rate := func(name string, pass func()) {
 			b.Run(fmt.Sprint(c.name, "/", c.features, "/", name), func(b *testing.B) {
