@@ -1,13 +1,10 @@
 package kernel
 
 import (
-	"cmp"
-	"fmt"
 	"slices"
 
 	"github.com/mercer-go/mercer/internal/compute/check"
 	"github.com/mercer-go/mercer/internal/compute/tile"
-	"github.com/mercer-go/mercer/run"
 )
 
 // A combination is a kernel made of others.
@@ -27,7 +24,7 @@ func changed(parts []Kernel, change func(Kernel) Kernel) []Kernel {
 // combine compiles the parts, for points of that width, as the terms of f.
 func combine(f tile.Formula, width int, parts ...Kernel) (*tile.Formula, error) {
 	if len(parts) == 0 {
-		return nil, &run.SettingError{Name: "kernel", Problem: "is a sum or a product of nothing"}
+		return nil, invalid("is a sum or a product of nothing")
 	}
 	for _, part := range parts {
 		term, err := compile(part, width)
@@ -86,8 +83,10 @@ func (k Scaled) Eval(x, y []float64) float64 { return k.Factor * k.Kernel.Eval(x
 func (k Scaled) rebuilt(change func(Kernel) Kernel) Kernel { return Scaled{k.Factor, change(k.Kernel)} }
 
 func (k Scaled) compile(features int) (*tile.Formula, error) {
-	f, err := combine(tile.Formula{Factor: k.Factor}, features, k.Kernel)
-	return f, cmp.Or(check.NonNegative("a kernel's factor", k.Factor), err)
+	if err := check.NonNegative("a kernel's factor", k.Factor); err != nil {
+		return nil, err
+	}
+	return combine(tile.Formula{Factor: k.Factor}, features, k.Kernel)
 }
 
 // Mapped is a kernel on φ(x) and φ(y). With [Linear], it is the kernel of the feature map φ.
@@ -100,19 +99,20 @@ type Mapped struct {
 
 // Eval returns k(x, y).
 func (k Mapped) Eval(x, y []float64) float64 {
-	u, v := make([]float64, k.Width), make([]float64, k.Width)
+	u := make([]float64, k.Width)
+	v := make([]float64, k.Width)
 	k.Map(u, x)
 	k.Map(v, y)
 	return k.Kernel.Eval(u, v)
 }
 
 func (k Mapped) rebuilt(change func(Kernel) Kernel) Kernel {
-	return Mapped{k.Map, k.Width, change(k.Kernel)}
+	return Mapped{Map: k.Map, Width: k.Width, Kernel: change(k.Kernel)}
 }
 
 func (k Mapped) compile(int) (*tile.Formula, error) {
 	if k.Map == nil || k.Width < 1 {
-		return nil, &run.SettingError{Name: "kernel", Problem: "has a feature map without a function or a width"}
+		return nil, invalid("has a feature map without a function or a width")
 	}
 	return combine(tile.Formula{Factor: 1, Map: k.Map, Width: k.Width}, k.Width, k.Kernel)
 }
@@ -125,11 +125,12 @@ type Columns struct {
 
 func (k Columns) mapped() Mapped {
 	indexes := slices.Clone(k.Indexes)
-	return Mapped{func(dst, x []float64) {
+	pick := func(dst, x []float64) {
 		for i, j := range indexes {
 			dst[i] = x[j]
 		}
-	}, len(indexes), k.Kernel}
+	}
+	return Mapped{Map: pick, Width: len(indexes), Kernel: k.Kernel}
 }
 
 // Eval returns k(x, y).
@@ -141,7 +142,7 @@ func (k Columns) rebuilt(change func(Kernel) Kernel) Kernel {
 
 func (k Columns) compile(features int) (*tile.Formula, error) {
 	if slices.ContainsFunc(k.Indexes, func(j int) bool { return j < 0 || j >= features }) {
-		return nil, &run.SettingError{Name: "kernel", Problem: fmt.Sprintf("picks columns %s, but there are %d", list(k.Indexes, 1), features)}
+		return nil, invalid("picks columns %s, but there are %d", list(k.Indexes, 1), features)
 	}
 	return k.mapped().compile(features)
 }
@@ -154,11 +155,12 @@ type LengthScales struct {
 
 func (k LengthScales) mapped() Mapped {
 	scales := slices.Clone(k.Scales)
-	return Mapped{func(dst, x []float64) {
+	divide := func(dst, x []float64) {
 		for j, scale := range scales {
 			dst[j] = x[j] / scale
 		}
-	}, len(scales), k.Kernel}
+	}
+	return Mapped{Map: divide, Width: len(scales), Kernel: k.Kernel}
 }
 
 // Eval returns k(x, y).
@@ -170,7 +172,7 @@ func (k LengthScales) rebuilt(change func(Kernel) Kernel) Kernel {
 
 func (k LengthScales) compile(features int) (*tile.Formula, error) {
 	if len(k.Scales) != features {
-		return nil, &run.SettingError{Name: "kernel", Problem: fmt.Sprintf("has %d length scales for %d columns", len(k.Scales), features)}
+		return nil, invalid("has %d length scales for %d columns", len(k.Scales), features)
 	}
 	for _, scale := range k.Scales {
 		if err := check.Positive("a length scale", scale); err != nil {
@@ -195,7 +197,8 @@ func (k Modulated) rebuilt(change func(Kernel) Kernel) Kernel {
 
 func (k Modulated) compile(features int) (*tile.Formula, error) {
 	if k.F == nil {
-		return nil, &run.SettingError{Name: "kernel", Problem: "is modulated by a nil function"}
+		return nil, invalid("is modulated by a nil function")
 	}
-	return Product{k.Kernel, Mapped{func(dst, x []float64) { dst[0] = k.F(x) }, 1, Linear{}}}.compile(features)
+	modulation := Mapped{Map: func(dst, x []float64) { dst[0] = k.F(x) }, Width: 1, Kernel: Linear{}}
+	return Product{k.Kernel, modulation}.compile(features)
 }

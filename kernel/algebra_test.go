@@ -23,14 +23,18 @@ func parse(t *testing.T, text string) kernel.Kernel {
 }
 
 func TestCombinations(t *testing.T) {
-	const text = "(2 * gaussian(gamma=0.5)) + (laplacian(gamma=1)[1] * (linear + sobolev(order=2))[2, 3]/[1, 2, 4]) + ntk(depth=3)"
+	const text = "(2 * gaussian(gamma=0.5))" +
+		" + (laplacian(gamma=1)[1] * (linear + sobolev(order=2))[2, 3]/[1, 2, 4])" +
+		" + ntk(depth=3)"
 	k := parse(t, "2*rbf(gamma=.5) + laplacian[1]*(linear+sobolev(order=2))[2,3]/[1,2,4] + ntk(depth=3)")
-	if k = kernel.WithGamma(k, 1); k.String() != text || parse(t, text).String() != text {
+	k = kernel.WithGamma(k, 1)
+	if k.String() != text || parse(t, text).String() != text {
 		t.Errorf("the text form is %v", k)
 	}
 	x, y := []float64{1, 2, 4}, []float64{2, 4, 4}
 	sobolev := kernel.Sobolev{Order: 2}.Eval([]float64{1, 1}, []float64{2, 1})
-	testkit.Near(t, "value", k.Eval(x, y), 2*math.Exp(-2.5)+math.Exp(-1)*(3+sobolev)+kernel.NeuralTangent{Depth: 3}.Eval(x, y), 1e-12)
+	tangent := kernel.NeuralTangent{Depth: 3}.Eval(x, y)
+	testkit.Near(t, "value", k.Eval(x, y), 2*math.Exp(-2.5)+math.Exp(-1)*(3+sobolev)+tangent, 1e-12)
 
 	square := func(dst, x []float64) { floats.MulTo(dst, x[:2], x[1:3]) }
 	testkit.EachPath(t, func(t *testing.T) {
@@ -43,9 +47,14 @@ func TestCombinations(t *testing.T) {
 			matchesDefinition(t, k, mat.DenseCopyOf(points.Slice(0, 21, 0, 3)), points)
 		}
 		wide := testkit.Normal(1, 200, 300)
-		matchesDefinition(t, parse(t, "gaussian(gamma=0.01) + laplacian(gamma=1)[7] * ntk"), mat.DenseCopyOf(wide.Slice(0, 15, 0, 300)), wide)
+		mixed := parse(t, "gaussian(gamma=0.01) + laplacian(gamma=1)[7] * ntk")
+		matchesDefinition(t, mixed, mat.DenseCopyOf(wide.Slice(0, 15, 0, 300)), wide)
 	})
-	_, semidefinite, err := kernel.Definiteness(t.Context(), parse(t, "ntk(depth=4) * matern(gamma=1) + linear"), testkit.Normal(1, 50, 3), run.Budget{})
+}
+
+func TestCombinationsAreSemidefinite(t *testing.T) {
+	k := parse(t, "ntk(depth=4) * matern(gamma=1) + linear")
+	_, semidefinite, err := kernel.Definiteness(t.Context(), k, testkit.Normal(1, 50, 3), run.Budget{})
 	if err != nil || !semidefinite {
 		t.Error(semidefinite, err)
 	}
@@ -53,8 +62,13 @@ func TestCombinations(t *testing.T) {
 
 func TestInvalidKernelsAreRefused(t *testing.T) {
 	for text, problem := range map[string]string{
-		"-1 * linear": "must be 0 or more", "2": "must multiply a kernel", "linear/[0]": "length scale", "linear[1.5]": "column",
-		"sobolev(order=0)": "order must be", "ntk(depth=0)": "depth must be", strings.Repeat("(", 1e6): "more than 100 parts",
+		"-1 * linear":            "must be 0 or more",
+		"2":                      "must multiply a kernel",
+		"linear/[0]":             "length scale",
+		"linear[1.5]":            "column",
+		"sobolev(order=0)":       "order must be",
+		"ntk(depth=0)":           "depth must be",
+		strings.Repeat("(", 1e6): "more than 100 parts",
 	} {
 		_, err := kernel.Parse(text)
 		testkit.Fails[*run.SettingError](t, err, problem)
@@ -65,13 +79,15 @@ func TestInvalidKernelsAreRefused(t *testing.T) {
 		return err
 	}
 	testkit.Fails[*run.SettingError](t, gram(parse(t, "linear[2]")), "there are 1")
-	testkit.Fails[*run.DataError](t, gram(parse(t, "linear + sobolev")), "row 2: the Sobolev kernel takes no negative value")
+	err := gram(parse(t, "linear + sobolev"))
+	testkit.Fails[*run.DataError](t, err, "row 2: the Sobolev kernel takes no negative value")
 
 	distance := kernel.Func(func(x, y []float64) float64 { return math.Abs(x[0] - y[0]) })
-	if least, semidefinite, err := kernel.Definiteness(t.Context(), distance, x, run.Budget{}); semidefinite || math.Abs(least+3) > 1e-14 {
+	least, semidefinite, err := kernel.Definiteness(t.Context(), distance, x, run.Budget{})
+	if semidefinite || math.Abs(least+3) > 1e-14 {
 		t.Error(least, semidefinite, err)
 	}
-	_, err := kernel.NewPrecomputed(t.Context(), mat.NewDense(2, 2, []float64{0, 3, 3, 0}), run.Budget{})
+	_, err = kernel.NewPrecomputed(t.Context(), mat.NewDense(2, 2, []float64{0, 3, 3, 0}), run.Budget{})
 	testkit.Fails[*run.DataError](t, err, "not positive semi-definite")
 	known, err := kernel.NewPrecomputed(t.Context(), mat.NewDense(2, 2, []float64{1, 2, 2, 4}), run.Budget{})
 	testkit.Must(t, err)
@@ -81,8 +97,9 @@ func TestInvalidKernelsAreRefused(t *testing.T) {
 
 func TestSobolevIsItsIntegral(t *testing.T) {
 	for order := 1; order <= 5; order++ {
-		power, factorial := float64(order-1), math.Gamma(float64(order))
-		want := quad.Fixed(func(u float64) float64 { return math.Pow((0.7-u)*(1.9-u), power) }, 0, 0.7, 20, nil, 0) / factorial / factorial
+		integrand := func(u float64) float64 { return math.Pow((0.7-u)*(1.9-u), float64(order-1)) }
+		factorial := math.Gamma(float64(order))
+		want := quad.Fixed(integrand, 0, 0.7, 20, nil, 0) / factorial / factorial
 		testkit.Near(t, "value", kernel.Sobolev{Order: order}.Eval([]float64{1.9}, []float64{0.7}), want, 1e-13*want)
 	}
 }
@@ -90,10 +107,14 @@ func TestSobolevIsItsIntegral(t *testing.T) {
 // The kernel is the inner product of a wide network's gradients. For one hidden layer, f = √(2/m)·Σ a·relu(w·x).
 func TestNeuralTangentIsAWideNetwork(t *testing.T) {
 	const width = 200_000
-	x, y, weights, sum := []float64{1, 2}, []float64{1.5, -0.5}, testkit.Normal(1, width, 3), 0.0
+	x, y := []float64{1, 2}, []float64{1.5, -0.5}
+	weights := testkit.Normal(1, width, 3)
+	sum := 0.0
 	for i := range width {
 		w := weights.RawRowView(i)
-		if u, v := floats.Dot(w[:2], x), floats.Dot(w[:2], y); u > 0 && v > 0 {
+		u := floats.Dot(w[:2], x)
+		v := floats.Dot(w[:2], y)
+		if u > 0 && v > 0 {
 			sum += 2 * (u*v + w[2]*w[2]*floats.Dot(x, y)) / width
 		}
 	}
@@ -104,8 +125,8 @@ func TestNeuralTangentIsAWideNetwork(t *testing.T) {
 func TestFourierFeaturesAreUnbiased(t *testing.T) {
 	const frequencies = 20_000
 	x := testkit.Normal(1, 4, 3)
-	reach := math.Sqrt(2 * math.Log(2/1e-4) / frequencies) // Hoeffding's, at one in ten thousand
-	for _, k := range append(all(0.4)[:9], parse(t, "gaussian(gamma=1)[2] * laplacian(gamma=1)/[1,2,3]")) {
+	bound := math.Sqrt(2 * math.Log(2/1e-4) / frequencies) // Hoeffding's, at one in ten thousand
+	for _, k := range append(radial(0.4), parse(t, "gaussian(gamma=1)[2] * laplacian(gamma=1)/[1,2,3]")) {
 		features, err := kernel.Fourier{Kernel: k, Frequencies: frequencies}.Features(3)
 		testkit.Must(t, err)
 		z, err := features.Predict(t.Context(), x)
@@ -114,7 +135,7 @@ func TestFourierFeaturesAreUnbiased(t *testing.T) {
 		testkit.Must(t, err)
 		var got mat.Dense
 		got.Mul(z, z.T())
-		testkit.Close(t, k.String(), &got, want, reach)
+		testkit.Close(t, k.String(), &got, want, bound)
 	}
 	_, err := kernel.Fourier{Kernel: kernel.Linear{}, Frequencies: 1}.Features(3)
 	testkit.Fails[*run.SettingError](t, err, "no random Fourier features")

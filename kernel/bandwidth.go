@@ -14,8 +14,8 @@ import (
 	"github.com/mercer-go/mercer/run"
 )
 
-// A banded kernel is a function of γ·distance^power.
-type banded interface {
+// A radial kernel is a function of γ·distance^power, where the distance is in the ℓ1 or the ℓ2 norm.
+type radial interface {
 	bandwidth() (gamma, norm, power float64)
 	withGamma(gamma float64) Kernel
 }
@@ -35,20 +35,21 @@ func (k Matern) withGamma(gamma float64) Kernel      { return Matern{k.Nu, gamma
 // Gamma returns the bandwidth parameter of k, and whether it has one. A combination has one, of zero, as long as
 // any of its parts has its own unset.
 func Gamma(k Kernel) (gamma float64, ok bool) {
-	if b, ok := k.(banded); ok {
+	if b, ok := k.(radial); ok {
 		gamma, _, _ = b.bandwidth()
 		return gamma, true
 	}
 	return 0, firstUnset(k) != nil
 }
 
-func firstUnset(k Kernel) banded {
-	if b, ok := k.(banded); ok {
+// firstUnset returns the first kernel within k whose γ is zero, or nil.
+func firstUnset(k Kernel) radial {
+	if b, ok := k.(radial); ok {
 		if gamma, _, _ := b.bandwidth(); gamma == 0 {
 			return b
 		}
 	}
-	var found banded
+	var found radial
 	if c, ok := k.(combination); ok {
 		c.rebuilt(func(part Kernel) Kernel {
 			if found == nil {
@@ -63,7 +64,7 @@ func firstUnset(k Kernel) banded {
 // WithGamma returns k with that bandwidth parameter. In a combination it sets those that are unset.
 func WithGamma(k Kernel, gamma float64) Kernel {
 	switch k := k.(type) {
-	case banded:
+	case radial:
 		return k.withGamma(gamma)
 	case combination:
 		return k.rebuilt(func(part Kernel) Kernel {
@@ -82,11 +83,11 @@ func Choose(k Kernel, gamma *float64) (chosen Kernel, complete bool, err error) 
 	if k == nil {
 		k = Gaussian{}
 	}
-	own, banded := Gamma(k)
+	own, hasGamma := Gamma(k)
 	switch {
 	case gamma == nil:
-		return k, !banded || own != 0, nil
-	case !banded:
+		return k, !hasGamma || own != 0, nil
+	case !hasGamma:
 		return nil, false, &run.SettingError{Name: "gamma", Problem: fmt.Sprintf("does not apply to the kernel %v", k)}
 	case own != 0:
 		return nil, false, &run.SettingError{Name: "gamma", Problem: fmt.Sprintf("is already given in the kernel %v", k)}
@@ -97,8 +98,12 @@ func Choose(k Kernel, gamma *float64) (chosen Kernel, complete bool, err error) 
 // MedianGamma returns the γ that puts the median distance between rows of x at one length scale of k. It looks
 // at a fixed sample of pairs and leaves out those that coincide. If all do, or k has no bandwidth, it returns 1.
 func MedianGamma(k Kernel, x mat.Matrix) float64 {
-	const pairs = 2000
-	b, ok := k.(banded)
+	const (
+		pairs = 2000 // their median is within about a percentile of that of all pairs
+		// These leave room to scale γ before it underflows or overflows.
+		minGamma, maxGamma = 1e-290, 1e290
+	)
+	b, ok := k.(radial)
 	if !ok {
 		b = firstUnset(k)
 	}
@@ -107,9 +112,12 @@ func MedianGamma(k Kernel, x mat.Matrix) float64 {
 		return 1
 	}
 	_, norm, power := b.bandwidth()
-	rng, distances := rand.New(rand.NewPCG(0, 0)), make([]float64, 0, pairs)
+	rng := rand.New(rand.NewPCG(0, 0))
+	distances := make([]float64, 0, pairs)
 	for range pairs {
-		if d := floats.Distance(points.Row(rng.IntN(points.Rows)), points.Row(rng.IntN(points.Rows)), norm); d > 0 {
+		first := points.Row(rng.IntN(points.Rows))
+		second := points.Row(rng.IntN(points.Rows))
+		if d := floats.Distance(first, second, norm); d > 0 {
 			distances = append(distances, d)
 		}
 	}
@@ -117,5 +125,6 @@ func MedianGamma(k Kernel, x mat.Matrix) float64 {
 		return 1
 	}
 	slices.Sort(distances)
-	return min(max(math.Pow(distances[len(distances)/2], -power), 1e-290), 1e290)
+	median := distances[len(distances)/2]
+	return min(max(math.Pow(median, -power), minGamma), maxGamma)
 }

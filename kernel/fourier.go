@@ -2,7 +2,6 @@ package kernel
 
 import (
 	"cmp"
-	"fmt"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -26,30 +25,51 @@ type Fourier struct {
 
 // Features draws the map for points with that many columns. It has 2·Frequencies outputs.
 func (f Fourier) Features(columns int) (run.Predictor, error) {
-	count := f.Frequencies
-	_, err := compile(f.Kernel, columns)
-	err = cmp.Or(check.Positive("frequencies", float64(count)), check.Positive("columns", float64(columns)), err,
-		f.Budget.Reserve(16*float64(count)*float64(columns), "the frequencies", "draw fewer"))
-	if err != nil {
+	if err := f.validate(columns); err != nil {
 		return nil, err
 	}
+	count := f.Frequencies
 	frequencies := dense.New[float64](count, columns)
 	for i := range count {
-		if !drawFrequency(frequencies.Row(i), f.Kernel, rand.New(rand.NewPCG(f.Seed, uint64(i)))) {
-			return nil, &run.SettingError{Name: "kernel", Problem: fmt.Sprintf("%v has no random Fourier features here", f.Kernel)}
+		rng := rand.New(rand.NewPCG(f.Seed, uint64(i)))
+		if !drawFrequency(frequencies.Row(i), f.Kernel, rng) {
+			return nil, invalid("%v has no random Fourier features here", f.Kernel)
 		}
 	}
-	dense.Scale(frequencies.Data, 1/(2*math.Pi))
-	scale, quarters := 1/math.Sqrt(float64(count)), slices.Repeat([]float64{0.25}, count)
-	return rowwise.Affine(make([]float64, columns), frequencies, nil).Then(2*count, func(out, turns dense.Mat) {
+	dense.Scale(frequencies.Data, 1/(2*math.Pi)) // phases are in turns
+	phases := rowwise.Affine(make([]float64, columns), frequencies, nil)
+
+	scale := 1 / math.Sqrt(float64(count))
+	quarterTurns := slices.Repeat([]float64{0.25}, count) // a sine is a cosine that is a quarter of a turn late
+	waves := phases.Then(2*count, func(out, phases dense.Mat) {
 		k := simd.For[float64]()
 		for i := range out.Rows {
 			row := out.Row(i)
-			copy(row, turns.Row(i))
-			k.Shift(row[count:], 0, row, 0, 1, quarters)
+			copy(row, phases.Row(i))
+			k.Shift(row[count:], 0, row, 0, 1, quarterTurns)
 			k.Cosine(row, scale)
 		}
-	}).Within(f.Budget), nil
+	})
+	return waves.Within(f.Budget), nil
+}
+
+func (f Fourier) validate(columns int) error {
+	count, width := float64(f.Frequencies), float64(columns)
+	if err := cmp.Or(check.Positive("frequencies", count), check.Positive("columns", width)); err != nil {
+		return err
+	}
+	if err := Validate(f.Kernel, columns); err != nil {
+		return err
+	}
+	const copies = 2 // as drawn, and as packed
+	return f.Budget.Reserve(copies*8*count*width, "the frequencies", "draw fewer")
+}
+
+// positiveStable draws a positive stable number of index a, by Kanter's formula.
+func positiveStable(a float64, rng *rand.Rand) float64 {
+	u := math.Pi * (1 - rng.Float64())
+	e := rng.ExpFloat64()
+	return math.Sin(a*u) / math.Pow(math.Sin(u), 1/a) * math.Pow(math.Sin((1-a)*u)/e, (1-a)/a)
 }
 
 // drawFrequency adds to w a draw from the law whose characteristic function is k, and reports whether it knows one.
@@ -65,11 +85,11 @@ func drawFrequency(w []float64, k Kernel, rng *rand.Rand) bool {
 			spread = math.Hypot(spread, rng.NormFloat64())
 		}
 		spread = k.Gamma * math.Sqrt(2*k.Nu) / spread
-	case Exponential: // the variance is a positive stable number of index α/2, by Kanter's formula
-		a, u := k.Alpha/2, math.Pi*(1-rng.Float64())
-		stable := math.Sin(a*u) / math.Pow(math.Sin(u), 1/a) * math.Pow(math.Sin((1-a)*u)/rng.ExpFloat64(), (1-a)/a)
-		spread = min(math.Sqrt(2*stable)*math.Pow(k.Gamma, 1/k.Alpha), 1e100)
-	case LaplacianL1:
+	case Exponential:
+		const maxSpread = 1e100 // the tail is heavy enough to overflow, and long before that a phase is only noise
+		variance := 2 * positiveStable(k.Alpha/2, rng)
+		spread = min(math.Sqrt(variance)*math.Pow(k.Gamma, 1/k.Alpha), maxSpread)
+	case LaplacianL1: // a Cauchy number for each column
 		for j := range w {
 			w[j] += k.Gamma * math.Tan(math.Pi*(rng.Float64()-0.5))
 		}

@@ -1,7 +1,6 @@
 package kernel
 
 import (
-	"cmp"
 	"context"
 
 	"gonum.org/v1/gonum/mat"
@@ -20,18 +19,34 @@ func Gram(ctx context.Context, k Kernel, x, y mat.Matrix, budget run.Budget) (*m
 	if err != nil {
 		return nil, err
 	}
-	left, errLeft := check.Width(x, right.Cols)
-	formula, errKernel := compile(k, right.Cols)
-	errMemory := budget.Reserve(8*float64(left.Rows+right.Cols+2)*float64(right.Rows), "the kernel matrix", "pass fewer rows at a time")
-	if err := cmp.Or(errLeft, check.Finite(team, "x", left), errKernel, errMemory); err != nil {
+	left, err := check.Width(x, right.Cols)
+	if err != nil {
 		return nil, err
 	}
-	if err := cmp.Or(formula.Admit(left), formula.Admit(right)); err != nil {
+	if err := check.Finite(team, "x", left); err != nil {
+		return nil, err
+	}
+	formula, err := compile(k, right.Cols)
+	if err != nil {
+		return nil, err
+	}
+	// Each row of y takes a column of the result, and a packed copy of itself with two more numbers.
+	need := 8 * float64(left.Rows+right.Cols+2) * float64(right.Rows)
+	if err := budget.Reserve(need, "the kernel matrix", "pass fewer rows at a time"); err != nil {
+		return nil, err
+	}
+	if err := formula.Admit(left); err != nil {
+		return nil, err
+	}
+	if err := formula.Admit(right); err != nil {
 		return nil, err
 	}
 	out := dense.New[float64](left.Rows, right.Rows)
 	tile.Store(out, tile.Cross(team, left, tile.Pack[float64](team, formula, right)))
-	if err := cmp.Or(team.Err(), check.Results(out)); err != nil {
+	if err := team.Err(); err != nil {
+		return nil, err
+	}
+	if err := check.Results(out); err != nil {
 		return nil, err
 	}
 	return dense.Gonum(out), nil

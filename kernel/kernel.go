@@ -5,6 +5,7 @@
 package kernel
 
 import (
+	"fmt"
 	"math"
 
 	"gonum.org/v1/gonum/floats"
@@ -39,9 +40,22 @@ func Validate(k Kernel, features int) error {
 
 func compile(k Kernel, features int) (*tile.Formula, error) {
 	if k == nil {
-		return nil, &run.SettingError{Name: "kernel", Problem: "is not set"}
+		return nil, invalid("is not set")
 	}
 	return k.compile(features)
+}
+
+// invalid returns the error for a kernel that cannot be used.
+func invalid(format string, args ...any) error {
+	return &run.SettingError{Name: "kernel", Problem: fmt.Sprintf(format, args...)}
+}
+
+// checkRange refuses a whole parameter that is not from 1 to most.
+func checkRange(name string, value, most int) error {
+	if value < 1 || value > most {
+		return check.Refuse(name, fmt.Sprint("from 1 to ", most), value)
+	}
+	return nil
 }
 
 // Gaussian is exp(−γ‖x−y‖²).
@@ -101,7 +115,12 @@ func (k Exponential) compile(int) (*tile.Formula, error) {
 type Matern struct{ Nu, Gamma float64 }
 
 // maternPolynomials holds, by ν, the p past its constant 1 for which the kernel is p(r)·exp(−r), r = √(2ν)·γ‖x−y‖.
-var maternPolynomials = map[float64][3]float64{0.5: {}, 1.5: {1}, 2.5: {1, 1.0 / 3}, 3.5: {1, 2.0 / 5, 1.0 / 15}}
+var maternPolynomials = map[float64][3]float64{
+	0.5: {},
+	1.5: {1},
+	2.5: {1, 1.0 / 3},
+	3.5: {1, 2.0 / 5, 1.0 / 15},
+}
 
 // Eval returns k(x, y).
 func (k Matern) Eval(x, y []float64) float64 {
@@ -109,7 +128,7 @@ func (k Matern) Eval(x, y []float64) float64 {
 	if !ok {
 		return math.NaN()
 	}
-	r := min(math.Sqrt(2*k.Nu)*k.Gamma*floats.Distance(x, y, 2), 1e4)
+	r := min(math.Sqrt(2*k.Nu)*k.Gamma*floats.Distance(x, y, 2), simd.MaxMatern)
 	return (1 + r*(c[0]+r*(c[1]+r*c[2]))) * math.Exp(-r)
 }
 
@@ -121,8 +140,8 @@ func (k Matern) compile(features int) (*tile.Formula, error) {
 	case k.Nu == 0.5:
 		return Laplacian{k.Gamma}.compile(features)
 	}
-	return &tile.Formula{Pair: simd.Squared, Curve: tile.Matern, Rate: math.Sqrt(2*k.Nu) * k.Gamma, Coefficients: c},
-		check.Positive("gamma", k.Gamma)
+	f := &tile.Formula{Pair: simd.Squared, Curve: tile.Matern, Rate: math.Sqrt(2*k.Nu) * k.Gamma, Coefficients: c}
+	return f, check.Positive("gamma", k.Gamma)
 }
 
 // Linear is ⟨x, y⟩.
@@ -145,9 +164,10 @@ func (k Polynomial) Eval(x, y []float64) float64 {
 }
 
 func (k Polynomial) compile(int) (*tile.Formula, error) {
-	if k.Degree < 1 || k.Degree > 64 {
-		return nil, check.Refuse("degree", "from 1 to 64", k.Degree)
+	const maxDegree = 64 // each costs a multiplication an entry, and higher powers soon overflow
+	if err := checkRange("degree", k.Degree, maxDegree); err != nil {
+		return nil, err
 	}
-	return &tile.Formula{Pair: simd.Dot, Curve: tile.Polynomial, Power: float64(k.Degree), Offset: k.Offset},
-		check.NonNegative("offset", k.Offset)
+	f := &tile.Formula{Pair: simd.Dot, Curve: tile.Polynomial, Power: float64(k.Degree), Offset: k.Offset}
+	return f, check.NonNegative("offset", k.Offset)
 }

@@ -14,12 +14,15 @@ import (
 )
 
 func all(gamma float64) []kernel.Kernel {
+	return append(radial(gamma), kernel.Linear{}, kernel.Polynomial{Degree: 3, Offset: gamma})
+}
+
+func radial(gamma float64) []kernel.Kernel {
 	return []kernel.Kernel{
 		kernel.Gaussian{Gamma: gamma}, kernel.Laplacian{Gamma: gamma}, kernel.LaplacianL1{Gamma: gamma},
 		kernel.Exponential{Alpha: 0.3, Gamma: gamma}, kernel.Exponential{Alpha: 1.7, Gamma: gamma},
 		kernel.Matern{Nu: 0.5, Gamma: gamma}, kernel.Matern{Nu: 1.5, Gamma: gamma},
 		kernel.Matern{Nu: 2.5, Gamma: gamma}, kernel.Matern{Nu: 3.5, Gamma: gamma},
-		kernel.Linear{}, kernel.Polynomial{Degree: 3, Offset: gamma},
 	}
 }
 
@@ -60,7 +63,8 @@ func TestGramMatchesDefinition(t *testing.T) {
 
 func TestDistancesDoNotCancel(t *testing.T) {
 	testkit.EachPath(t, func(t *testing.T) {
-		got, err := kernel.Gram(t.Context(), kernel.Gaussian{Gamma: 1}, testkit.Column(3e9+2), testkit.Column(3e9, 3e9+3, 3e9+7), run.Budget{})
+		far := testkit.Column(3e9, 3e9+3, 3e9+7)
+		got, err := kernel.Gram(t.Context(), kernel.Gaussian{Gamma: 1}, testkit.Column(3e9+2), far, run.Budget{})
 		testkit.Must(t, err)
 		for j, squared := range []float64{4, 1, 25} {
 			testkit.Near(t, "squared distance", -math.Log(got.At(0, j)), squared, 1e-12)
@@ -72,7 +76,7 @@ func TestDistancesDoNotCancel(t *testing.T) {
 				y.Apply(func(i, _ int, v float64) float64 { return v + float64(i%2)*gap }, y)
 				x := mat.DenseCopyOf(y)
 				x.Set(0, 0, 1e308)
-				for _, k := range all(0.1)[:9] {
+				for _, k := range radial(0.1) {
 					matchesDefinition(t, k, x, y)
 				}
 			}
@@ -92,18 +96,28 @@ func TestTextRoundTrips(t *testing.T) {
 
 func TestParse(t *testing.T) {
 	for text, want := range map[string]kernel.Kernel{
-		"RBF": kernel.Gaussian{}, "Matern ( gamma = .5 )": kernel.Matern{Nu: 1.5, Gamma: 0.5},
-		"laplacian-l1()": kernel.LaplacianL1{}, "polynomial": kernel.Polynomial{Degree: 2, Offset: 1},
+		"RBF":                   kernel.Gaussian{},
+		"Matern ( gamma = .5 )": kernel.Matern{Nu: 1.5, Gamma: 0.5},
+		"laplacian-l1()":        kernel.LaplacianL1{},
+		"polynomial":            kernel.Polynomial{Degree: 2, Offset: 1},
 	} {
 		if got, err := kernel.Parse(text); err != nil || got != want {
 			t.Errorf("%q: got %v, %v", text, got, err)
 		}
 	}
 	for text, problem := range map[string]string{
-		"": "expected a kernel's name", "gausian": "not one of", "gaussian(sigma=1)": `no parameter "sigma"`,
-		"gaussian(gamma=0)": "gamma must be", "gaussian(gamma=1": "expected", "gaussian(gamma=1,gamma=2)": "twice",
-		"exponential(alpha=2.5)": "alpha must be", "matern(nu=2)": "nu must be", "polynomial(degree=2.5)": "whole number",
-		"polynomial(offset=-1)": "offset must be", "linear linear": "expected the end", "gaussian(gamma=1e999)": "usable",
+		"":                          "expected a kernel's name",
+		"gausian":                   "not one of",
+		"gaussian(sigma=1)":         `no parameter "sigma"`,
+		"gaussian(gamma=0)":         "gamma must be",
+		"gaussian(gamma=1":          "expected",
+		"gaussian(gamma=1,gamma=2)": "twice",
+		"gaussian(gamma=1e999)":     "usable",
+		"exponential(alpha=2.5)":    "alpha must be",
+		"matern(nu=2)":              "nu must be",
+		"polynomial(degree=2.5)":    "whole number",
+		"polynomial(offset=-1)":     "offset must be",
+		"linear linear":             "expected the end",
 	} {
 		_, err := kernel.Parse(text)
 		testkit.Fails[*run.SettingError](t, err, problem)
@@ -124,7 +138,8 @@ func FuzzParse(f *testing.F) {
 }
 
 func TestMedianGamma(t *testing.T) {
-	testkit.Near(t, "mostly ties", kernel.MedianGamma(kernel.Gaussian{}, testkit.Column(0, 0, 0, 0, 0, 0, 0, 2, 2)), 0.25, 0)
+	mostlyTies := testkit.Column(0, 0, 0, 0, 0, 0, 0, 2, 2)
+	testkit.Near(t, "mostly ties", kernel.MedianGamma(kernel.Gaussian{}, mostlyTies), 0.25, 0)
 	testkit.Near(t, "all ties", kernel.MedianGamma(kernel.Laplacian{}, testkit.Column(3, 3, 3)), 1, 0)
 }
 

@@ -1,8 +1,6 @@
 package kernel
 
 import (
-	"cmp"
-	"errors"
 	"fmt"
 	"maps"
 	"math"
@@ -12,7 +10,6 @@ import (
 	"text/scanner"
 
 	"github.com/mercer-go/mercer/internal/compute/check"
-	"github.com/mercer-go/mercer/run"
 )
 
 // A getter returns the value that the text gave a parameter, or else its default.
@@ -30,6 +27,9 @@ var builders = map[string]func(get getter) Kernel{
 	"polynomial":   func(get getter) Kernel { return Polynomial{int(get("degree", 2)), get("offset", 1)} },
 }
 
+// wholeParameters names those that the builders convert to int.
+var wholeParameters = []string{"degree", "depth", "order"}
+
 // Parse reads the text form of a kernel: a name, then any parameters as in "matern(nu=2.5, gamma=0.1)".
 // Kernels combine with + and *, brackets and constant factors. After a kernel, "[1, 3]" picks columns, counted
 // from 1, and "/[0.5, 2]" divides the columns by length scales.
@@ -39,16 +39,30 @@ var builders = map[string]func(get getter) Kernel{
 func Parse(text string) (Kernel, error) {
 	p := &parser{text: text}
 	p.Init(strings.NewReader(strings.ToLower(text)))
-	p.Mode, p.Error = scanner.ScanIdents|scanner.ScanFloats, func(_ *scanner.Scanner, why string) { p.fail("%s", why) }
-	p.IsIdentRune = func(c rune, i int) bool {
-		return 'a' <= c && c <= 'z' || i > 0 && (c == '_' || c == '-' || '0' <= c && c <= '9')
-	}
+	p.Mode = scanner.ScanIdents | scanner.ScanFloats
+	p.Error = func(_ *scanner.Scanner, why string) { p.fail("%s", why) }
+	p.IsIdentRune = isNameRune
 	p.next()
 	k := p.sum()
-	if p.expect(scanner.EOF, "the end"); p.err != nil {
+	p.expect(scanner.EOF, "the end")
+	if p.err != nil {
 		return nil, p.err
 	}
 	return k, nil
+}
+
+// isNameRune reports whether c may stand at place i of a name.
+func isNameRune(c rune, i int) bool {
+	if 'a' <= c && c <= 'z' {
+		return true
+	}
+	return i > 0 && (c == '_' || c == '-' || '0' <= c && c <= '9')
+}
+
+// isWhole reports whether v is a whole number that an int holds on every platform.
+func isWhole(v float64) bool {
+	const maxWhole = 1e9 // under 2³¹
+	return v == math.Trunc(v) && math.Abs(v) <= maxWhole
 }
 
 // A parser keeps its first error, and after it sees only the end of the text.
@@ -61,14 +75,15 @@ type parser struct {
 }
 
 func (p *parser) next() {
-	if p.token = p.Scan(); p.err != nil {
+	p.token = p.Scan()
+	if p.err != nil {
 		p.token = scanner.EOF
 	}
 }
 
 func (p *parser) fail(format string, args ...any) {
 	if p.err == nil {
-		p.err = &run.SettingError{Name: "kernel", Problem: fmt.Sprintf("%.200q: ", p.text) + fmt.Sprintf(format, args...)}
+		p.err = invalid("%.200q: %s", p.text, fmt.Sprintf(format, args...))
 	}
 	p.token = scanner.EOF
 }
@@ -123,7 +138,8 @@ func (p *parser) product() Kernel {
 	var factors Product
 	constant := 1.0
 	for more := true; more; more = p.accept('*') {
-		if p.parts++; p.parts > maxParts {
+		p.parts++
+		if p.parts > maxParts {
 			p.fail("it has more than %d parts", maxParts)
 		}
 		if p.token == scanner.Int || p.token == scanner.Float || p.token == '-' {
@@ -132,8 +148,12 @@ func (p *parser) product() Kernel {
 			factors = append(factors, p.transformed())
 		}
 	}
-	if err := check.NonNegative("a factor", constant); err != nil || factors == nil {
-		p.fail("%v", cmp.Or(err, errors.New("a number must multiply a kernel")))
+	if err := check.NonNegative("a factor", constant); err != nil {
+		p.fail("%v", err)
+		return nil
+	}
+	if factors == nil {
+		p.fail("a number must multiply a kernel")
 		return nil
 	}
 	var k Kernel = factors
@@ -146,6 +166,7 @@ func (p *parser) product() Kernel {
 	return k
 }
 
+// transformed reads a name or a bracket, with any lists of columns and of length scales after it.
 func (p *parser) transformed() (k Kernel) {
 	if p.accept('(') {
 		k = p.sum()
@@ -153,25 +174,40 @@ func (p *parser) transformed() (k Kernel) {
 	} else {
 		k = p.named()
 	}
-	for ; (p.token == '[' || p.token == '/') && p.parts <= maxParts; p.parts++ {
-		divides := p.accept('/')
-		p.expect('[', `"["`)
-		var numbers []float64
-		var columns []int
-		for more := true; more; more = p.accept(',') {
-			v := p.number()
-			if !(v > 0) || !divides && (v != math.Trunc(v) || v > 1e9) {
-				p.fail("%v is neither a column's number nor a length scale", v)
-			}
-			numbers, columns = append(numbers, v), append(columns, int(v)-1)
-		}
-		if p.expect(']', `"," or "]"`); divides {
-			k = LengthScales{numbers, k}
+	for (p.token == '[' || p.token == '/') && p.parts <= maxParts {
+		if p.accept('/') {
+			k = LengthScales{Scales: p.list(isLengthScale), Kernel: k}
 		} else {
-			k = Columns{columns, k}
+			k = Columns{Indexes: p.columns(), Kernel: k}
 		}
+		p.parts++
 	}
 	return k
+}
+
+func isLengthScale(v float64) bool  { return v > 0 }
+func isColumnNumber(v float64) bool { return v > 0 && isWhole(v) }
+
+// list reads numbers in square brackets.
+func (p *parser) list(valid func(float64) bool) (numbers []float64) {
+	p.expect('[', `"["`)
+	for more := true; more; more = p.accept(',') {
+		v := p.number()
+		if !valid(v) {
+			p.fail("%v is neither a column's number nor a length scale", v)
+		}
+		numbers = append(numbers, v)
+	}
+	p.expect(']', `"," or "]"`)
+	return numbers
+}
+
+// columns reads a list of columns counted from one, and counts them from zero.
+func (p *parser) columns() (indexes []int) {
+	for _, number := range p.list(isColumnNumber) {
+		indexes = append(indexes, int(number)-1)
+	}
+	return indexes
 }
 
 func (p *parser) named() Kernel {
@@ -194,7 +230,7 @@ func (p *parser) named() Kernel {
 			return otherwise
 		case key == "gamma" && value <= 0:
 			p.fail("%v", check.Positive(key, value))
-		case key != "gamma" && key != "alpha" && key != "nu" && key != "offset" && (value != math.Trunc(value) || math.Abs(value) > 1e9):
+		case slices.Contains(wholeParameters, key) && !isWhole(value):
 			p.fail("%v", check.Refuse(key, "a whole number", value))
 		}
 		return value
@@ -204,7 +240,7 @@ func (p *parser) named() Kernel {
 			p.fail("%s has no parameter %.100q; it takes %v", name, key, known)
 		}
 	}
-	if _, err := WithGamma(k, 1).compile(1); err != nil {
+	if err := Validate(WithGamma(k, 1), 1); err != nil { // any γ and any width will do, to check the other parameters
 		p.fail("%v", err)
 	}
 	return k
@@ -221,7 +257,8 @@ func (p *parser) parameters() map[string]float64 {
 			p.fail("%s is given twice", key)
 		}
 		p.expect('=', `"="`)
-		if given[key] = p.number(); !p.accept(',') {
+		given[key] = p.number()
+		if !p.accept(',') {
 			break
 		}
 	}

@@ -1,7 +1,6 @@
 package kernel
 
 import (
-	"cmp"
 	"context"
 	"math"
 
@@ -37,11 +36,14 @@ func NewFunction(k Kernel, centers mat.Matrix, coefficients []float64, budget ru
 	if err != nil {
 		return nil, err
 	}
-	if err := cmp.Or(check.Finite(team, "a", a), formula.Admit(points)); err != nil {
+	if err := check.Finite(team, "a", a); err != nil {
+		return nil, err
+	}
+	if err := formula.Admit(points); err != nil {
 		return nil, err
 	}
 	e := tile.NewExpansion(formula, points.Clone(), a, []float64{0})
-	return &Function{e.Within(budget), k, e}, nil
+	return &Function{Predictor: e.Within(budget), kernel: k, expansion: e}, nil
 }
 
 // Inner returns ⟨f, g⟩ = Σ aᵢ·g(centreᵢ). The two must have the same kernel.
@@ -64,19 +66,29 @@ func (f *Function) Norm(ctx context.Context) (float64, error) {
 
 // Definiteness returns the least eigenvalue of the matrix of k on the rows of x, and whether that is positive
 // semi-definite to rounding. A false disproves that k is a kernel; a true speaks only for these rows.
-func Definiteness(ctx context.Context, k Kernel, x mat.Matrix, budget run.Budget) (least float64, semidefinite bool, err error) {
+func Definiteness(
+	ctx context.Context, k Kernel, x mat.Matrix, budget run.Budget,
+) (least float64, semidefinite bool, err error) {
+	const (
+		rounding = 1e-11 // the error allowed in an entry, as a share of the largest
+		matrices = 4     // the kernel's own, and room for the rotations that diagonalise it
+	)
 	points, err := check.View("x", x)
-	if err := cmp.Or(err, budget.Reserve(32*float64(points.Rows)*float64(points.Rows), "the kernel's eigenvalues", "pass fewer rows")); err != nil {
+	if err != nil {
+		return 0, false, err
+	}
+	n := float64(points.Rows)
+	if err := budget.Reserve(matrices*8*n*n, "the kernel's eigenvalues", "pass fewer rows"); err != nil {
 		return 0, false, err
 	}
 	gram, err := Gram(ctx, k, x, x, budget)
 	if err != nil {
 		return 0, false, err
 	}
-	slack, err := symmetric(dense.From(gram), 1e-11)
+	slack, err := checkSymmetric(dense.From(gram), rounding)
 	if err != nil {
 		return 0, false, err
 	}
 	least = dense.Eigen(parallel.New(ctx, budget), dense.From(gram)).Values[points.Rows-1]
-	return least, least >= -slack*float64(points.Rows), ctx.Err()
+	return least, least >= -slack*n, ctx.Err()
 }

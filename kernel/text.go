@@ -4,8 +4,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-
-	"github.com/mercer-go/mercer/run"
 )
 
 func (k Gaussian) String() string    { return call("gaussian", "gamma", k.Gamma) }
@@ -49,6 +47,7 @@ func joined(parts []Kernel, operator string) string {
 	return strings.Join(texts, operator)
 }
 
+// list writes the values in square brackets, each with plus added.
 func list[N int | float64](values []N, plus N) string {
 	texts := make([]string, len(values))
 	for i, v := range values {
@@ -61,7 +60,7 @@ func list[N int | float64](values []N, plus N) string {
 func Text(k Kernel) (string, error) {
 	text := k.String()
 	if _, err := Parse(text); err != nil {
-		return "", &run.SettingError{Name: "kernel", Problem: fmt.Sprintf("%s has no text form, so the model cannot be saved", text)}
+		return "", invalid("%s has no text form, so the model cannot be saved", text)
 	}
 	return text, nil
 }
@@ -70,8 +69,9 @@ func Text(k Kernel) (string, error) {
 func call(name string, parameters ...any) string {
 	var written []string
 	for pair := range slices.Chunk(parameters, 2) {
-		if pair[0] != "gamma" || pair[1] != 0.0 {
-			written = append(written, fmt.Sprintf("%s=%v", pair...))
+		key, value := pair[0], pair[1]
+		if key != "gamma" || value != 0.0 {
+			written = append(written, fmt.Sprintf("%s=%v", key, value))
 		}
 	}
 	if written == nil {
