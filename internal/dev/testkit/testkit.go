@@ -25,7 +25,7 @@ import (
 	"github.com/mercer-go/mercer/run"
 )
 
-// EachPath runs test once for every CPU path.
+// EachPath runs test once for every CPU path. The path is the whole process's, so no parallel test may be running.
 func EachPath(t *testing.T, test func(t *testing.T)) {
 	for _, name := range simd.Paths() {
 		t.Run(name, func(t *testing.T) {
@@ -46,18 +46,24 @@ func Team(t testing.TB, threads int) parallel.Team {
 
 // Normal returns a matrix of standard normal numbers.
 func Normal(seed uint64, rows, cols int) *mat.Dense {
-	rng, data := rand.New(rand.NewPCG(seed, 0)), make([]float64, rows*cols)
+	rng := rand.New(rand.NewPCG(seed, 0))
+	data := make([]float64, rows*cols)
 	for i := range data {
 		data[i] = rng.NormFloat64()
 	}
 	return mat.NewDense(rows, cols, data)
 }
 
+// noiseSeed is added to a seed for its noise, which no small seed then repeats.
+const noiseSeed = 1 << 32
+
 // Regression returns normal inputs and targets that are smooth functions of them, plus noise of size 0.1.
 func Regression(seed uint64, rows, cols, targets int) (x, y *mat.Dense) {
-	x, y = Normal(seed, rows, cols), Normal(seed+1<<32, rows, targets)
+	x = Normal(seed, rows, cols)
+	y = Normal(seed+noiseSeed, rows, targets)
 	y.Apply(func(i, j int, noise float64) float64 {
-		a, b := x.At(i, j%cols), x.At(i, (j+1)%cols)
+		a := x.At(i, j%cols)
+		b := x.At(i, (j+1)%cols)
 		return 3 + math.Sin(2*a) + a*b/2 + noise/10
 	}, y)
 	return x, y
@@ -80,7 +86,9 @@ func Close(t testing.TB, what string, got, want mat.Matrix, tolerance float64) {
 	}
 	for i := range rows {
 		for j := range cols {
-			if g, w := got.At(i, j), want.At(i, j); !(math.Abs(g-w) <= tolerance) {
+			g := got.At(i, j)
+			w := want.At(i, j)
+			if !(math.Abs(g-w) <= tolerance) {
 				t.Fatalf("%s at (%d, %d): got %.15g, want %.15g ± %g", what, i, j, g, w, tolerance)
 			}
 		}
@@ -93,13 +101,23 @@ func Column(values ...float64) *mat.Dense { return mat.NewDense(len(values), 1, 
 // Classification returns normal inputs and overlapping classes 0, 1, ... that depend on them. The first rows hold
 // one of each class.
 func Classification(seed uint64, rows, cols, classes int) (x, y *mat.Dense) {
-	x, y = Normal(seed, rows, cols), mat.NewDense(rows, 1, nil)
-	scores := Normal(seed+1<<32, rows, classes)
-	scores.Apply(func(i, c int, noise float64) float64 { return noise + float64(1-c%2*2)*x.At(i, c/2%cols) }, scores)
-	for i := range rows {
-		if y.Set(i, 0, float64(floats.MaxIdx(scores.RawRowView(i)))); i < classes {
-			y.Set(i, 0, float64(i))
+	x = Normal(seed, rows, cols)
+	scores := Normal(seed+noiseSeed, rows, classes)
+	scores.Apply(func(i, class int, noise float64) float64 {
+		// Each pair of classes lies at the two ends of one column.
+		signal := x.At(i, class/2%cols)
+		if class%2 == 1 {
+			return noise - signal
 		}
+		return noise + signal
+	}, scores)
+	y = mat.NewDense(rows, 1, nil)
+	for i := range rows {
+		class := floats.MaxIdx(scores.RawRowView(i))
+		if i < classes {
+			class = i
+		}
+		y.Set(i, 0, float64(class))
 	}
 	return x, y
 }
@@ -123,11 +141,13 @@ func Fails[E error](t testing.TB, err error, text string) {
 // NoAllocations fails the test if f allocates once it is warm.
 func NoAllocations(t testing.TB, f func()) {
 	t.Helper()
-	// The race detector makes pools drop what they are given.
-	if info, _ := debug.ReadBuildInfo(); !slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
-		if count := testing.AllocsPerRun(100, f); count > 0 {
-			t.Errorf("%v allocations a call", count)
-		}
+	const runs = 100 // the count is a mean, rounded down, so a pool that the collector empties once does not show
+	info, _ := debug.ReadBuildInfo()
+	if slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
+		return // the race detector makes pools drop what they are given
+	}
+	if count := testing.AllocsPerRun(runs, f); count > 0 {
+		t.Errorf("%v allocations a call", count)
 	}
 }
 
@@ -144,16 +164,25 @@ func Shared(t testing.TB, name string) string {
 // Reseal returns a saved file with the lengths and the checksums of its records made right for their bytes, as far as
 // that can be done, so that a fuzzer's changes reach what lies behind them.
 func Reseal(file []byte) []byte {
-	const prefix = 24
+	// The layout of a record.
+	const (
+		magic        = "MERCER"
+		headerSizeAt = 8
+		arraysSizeAt = 16
+		prefixSize   = 24
+		checksumSize = 4
+	)
 	var sealed []byte
-	for _, record := range bytes.Split(file, []byte("MERCER"))[1:] {
-		record = append([]byte("MERCER"), record...)
-		if len(record) >= prefix+4 {
-			body := record[:len(record)-4]
-			arrays := min(binary.LittleEndian.Uint64(record[16:]), uint64(len(body)-prefix))
-			binary.LittleEndian.PutUint64(record[8:], uint64(len(body)-prefix)-arrays)
-			binary.LittleEndian.PutUint64(record[16:], arrays)
-			record = binary.LittleEndian.AppendUint32(body, crc32.Checksum(body, crc32.MakeTable(crc32.Castagnoli)))
+	for _, record := range bytes.Split(file, []byte(magic))[1:] {
+		record = append([]byte(magic), record...)
+		if len(record) >= prefixSize+checksumSize {
+			body := record[:len(record)-checksumSize]
+			contents := uint64(len(body) - prefixSize)
+			arrays := min(binary.LittleEndian.Uint64(body[arraysSizeAt:]), contents)
+			binary.LittleEndian.PutUint64(body[headerSizeAt:], contents-arrays)
+			binary.LittleEndian.PutUint64(body[arraysSizeAt:], arrays)
+			checksum := crc32.Checksum(body, crc32.MakeTable(crc32.Castagnoli))
+			record = binary.LittleEndian.AppendUint32(body, checksum)
 		}
 		sealed = append(sealed, record...)
 	}
