@@ -12,11 +12,12 @@ import (
 // A cone is a program as: minimise ½xᵀPx + qᵀx where A·x + s = b, s is 0 in the first rows and at least 0 in the rest.
 // It is scaled so that its entries are near 1.
 type cone struct {
-	n, equal int // variables, and rows with s = 0
-	q, b     []float64
-	sources  []source
-	scales   []float64 // of the variables and then the rows
-	cost     float64   // multiplies the objective
+	n          int // variables
+	equalities int // rows with s = 0
+	q, b       []float64
+	sources    []source
+	scales     []float64 // of the variables and then the rows
+	cost       float64   // multiplies the objective
 
 	p, a, aT  sparse.Matrix
 	curvature []float64 // the diagonal of P
@@ -29,54 +30,101 @@ type source struct {
 	sign  float64
 }
 
-func newCone(t parallel.Team, p *Program) (c *cone, err error) {
+func newCone(t parallel.Team, p *Program) (*cone, error) {
 	n := len(p.Linear)
-	c = &cone{n: n, q: slices.Clone(p.Linear), cost: p.sense()}
-	intervals := slices.Concat(p.Rows, p.Bounds)
-	rowsOf := make([][]int, len(intervals))
+	c := &cone{n: n, q: slices.Clone(p.Linear), cost: p.sense()}
+	rowsOf := c.addRows(p.intervals())
+	entries := c.lowerTriangle(p, rowsOf)
+	c.equilibrate(entries, len(p.P))
+	c.shrinkFarBounds(entries)
+	dense.Multiply(c.b, c.scales[n:])
+	c.assemble(entries[:len(p.P)], entries[len(p.P):])
+	var err error
+	c.factor, err = sparse.Analyse(t, n+len(c.b), n, entries)
+	return c, err
+}
+
+// addRows adds a row for each equality, and then for each finite end of the other intervals. It returns the rows
+// that each interval became.
+func (c *cone) addRows(intervals []Interval) (rowsOf [][]int) {
+	rowsOf = make([][]int, len(intervals))
 	add := func(index int, sign, end float64) {
-		if !math.IsInf(end, 0) {
-			rowsOf[index], c.sources, c.b = append(rowsOf[index], len(c.b)), append(c.sources, source{index, sign}), append(c.b, sign*end)
+		if math.IsInf(end, 0) {
+			return
 		}
+		rowsOf[index] = append(rowsOf[index], len(c.b))
+		c.sources = append(c.sources, source{index: index, sign: sign})
+		c.b = append(c.b, sign*end)
 	}
 	for i, in := range intervals {
 		if in.Lower == in.Upper {
 			add(i, 1, in.Upper)
 		}
 	}
-	c.equal = len(c.b)
+	c.equalities = len(c.b)
 	for i, in := range intervals {
 		if in.Lower != in.Upper {
 			add(i, 1, in.Upper)
 			add(i, -1, in.Lower)
 		}
 	}
-	// The lower triangle of [P Aᵀ; A 0].
-	entries := make([]sparse.Entry, 0, len(p.P)+len(p.A)+len(c.b))
+	return rowsOf
+}
+
+// lowerTriangle returns the entries of [P Aᵀ; A 0], with those of P first.
+func (c *cone) lowerTriangle(p *Program, rowsOf [][]int) []sparse.Entry {
+	_, count := p.coneSize()
+	entries := make([]sparse.Entry, 0, count)
 	for _, e := range p.P {
 		entries = append(entries, sparse.Entry(e))
 	}
 	enter := func(e Entry) {
 		for _, row := range rowsOf[e.Row] {
-			entries = append(entries, sparse.Entry{Row: n + row, Col: e.Col, Value: c.sources[row].sign * e.Value})
+			entries = append(entries, sparse.Entry{Row: c.n + row, Col: e.Col, Value: c.sources[row].sign * e.Value})
 		}
 	}
 	for _, e := range p.A {
 		enter(e)
 	}
 	for j := range p.Bounds {
-		enter(Entry{len(p.Rows) + j, j, 1})
+		enter(Entry{Row: len(p.Rows) + j, Col: j, Value: 1})
 	}
-	c.equilibrate(entries, len(p.P))
-	c.assemble(entries, len(p.P))
-	c.factor, err = sparse.Analyse(t, n+len(c.b), n, entries)
-	return c, err
+	return entries
+}
+
+// coneRows returns how many rows of a cone the interval becomes.
+func (in Interval) coneRows() (count int) {
+	if !math.IsInf(in.Upper, 0) {
+		count++
+	}
+	if !math.IsInf(in.Lower, 0) && in.Lower != in.Upper {
+		count++
+	}
+	return count
+}
+
+// coneSize returns the order of the cone's matrix [P Aᵀ; A 0], and the number of entries in its lower triangle.
+func (p *Program) coneSize() (order, entries int) {
+	order, entries = len(p.Linear), len(p.P)
+	for _, in := range p.Rows {
+		order += in.coneRows()
+	}
+	for _, e := range p.A {
+		entries += p.Rows[e.Row].coneRows()
+	}
+	for _, in := range p.Bounds {
+		order += in.coneRows()
+		entries += in.coneRows()
+	}
+	return order, entries
 }
 
 // equilibrate is Ruiz's method: it divides each row and column by the root of its largest entry, again and again.
+// That many entries are those of P.
 func (c *cone) equilibrate(entries []sparse.Entry, quadratic int) {
+	const rounds = 10 // each halves the logarithm of the imbalance
 	c.scales = slices.Repeat([]float64{1}, c.n+len(c.b))
-	sizes := make([]float64, len(c.scales))
+	factors := make([]float64, len(c.scales))
 	scaleCost := func(by float64) {
 		for i := range entries[:quadratic] {
 			entries[i].Value *= by
@@ -84,58 +132,77 @@ func (c *cone) equilibrate(entries []sparse.Entry, quadratic int) {
 		dense.Scale(c.q, by)
 	}
 	scaleCost(c.cost)
-	for range 10 {
-		clear(sizes)
-		for _, e := range entries {
-			if size := math.Abs(e.Value); size > sizes[e.Row] || size > sizes[e.Col] {
-				sizes[e.Row], sizes[e.Col] = max(sizes[e.Row], size), max(sizes[e.Col], size)
-			}
-		}
-		for i, size := range sizes {
-			if sizes[i] = 1; size > 0 {
-				sizes[i] = 1 / math.Sqrt(size)
-			}
-		}
-		curvature := 0.0
+	for range rounds {
+		ruizFactors(factors, entries)
+		meanCurvature := 0.0
 		for i, e := range entries {
-			if entries[i].Value *= sizes[e.Row] * sizes[e.Col]; e.Row == e.Col {
-				curvature += entries[i].Value / float64(c.n)
+			entries[i].Value *= factors[e.Row] * factors[e.Col]
+			if e.Row == e.Col {
+				meanCurvature += entries[i].Value / float64(c.n)
 			}
 		}
-		dense.Multiply(c.scales, sizes)
-		dense.Multiply(c.q, sizes)
-		if size := max(curvature, largest(c.q)); size > 0 {
+		dense.Multiply(c.scales, factors)
+		dense.Multiply(c.q, factors)
+		if size := max(meanCurvature, largest(c.q)); size > 0 {
 			scaleCost(1 / size)
 			c.cost /= size
 		}
 	}
-	// A far bound, as files often put for none, would drag the first iterate towards it.
-	for i := range sizes {
-		if sizes[i] = 1; i >= c.n+c.equal {
-			sizes[i] = 1 / max(c.b[i-c.n]*c.scales[i]/1e6, 1)
-		}
-	}
-	for i, e := range entries {
-		entries[i].Value *= sizes[e.Row]
-	}
-	dense.Multiply(c.scales, sizes)
-	dense.Multiply(c.b, c.scales[c.n:])
 }
 
-func (c *cone) assemble(entries []sparse.Entry, quadratic int) {
-	p, a, aT := slices.Clone(entries[:quadratic]), slices.Clone(entries[quadratic:]), slices.Clone(entries[quadratic:])
+// ruizFactors sets dst to the inverse root of the largest entry in each row of a symmetric matrix, or to 1 without any.
+func ruizFactors(dst []float64, entries []sparse.Entry) {
+	clear(dst)
+	for _, e := range entries {
+		if size := math.Abs(e.Value); size > dst[e.Row] || size > dst[e.Col] {
+			dst[e.Row] = max(dst[e.Row], size)
+			dst[e.Col] = max(dst[e.Col], size)
+		}
+	}
+	for i, size := range dst {
+		dst[i] = 1
+		if size > 0 {
+			dst[i] = 1 / math.Sqrt(size)
+		}
+	}
+}
+
+// shrinkFarBounds scales down the inequalities whose ends are far away, as files often put for none. Those would drag
+// the first iterate towards them.
+func (c *cone) shrinkFarBounds(entries []sparse.Entry) {
+	const farthest = 1e6 // beside entries near 1
+	factors := slices.Repeat([]float64{1}, len(c.scales))
+	for i := c.n + c.equalities; i < len(factors); i++ {
+		factors[i] = 1 / max(c.b[i-c.n]*c.scales[i]/farthest, 1)
+	}
+	for i, e := range entries {
+		entries[i].Value *= factors[e.Row]
+	}
+	dense.Multiply(c.scales, factors)
+}
+
+// assemble makes the matrices, from the two parts of the lower triangle.
+func (c *cone) assemble(quadratic, constraints []sparse.Entry) {
+	p := slices.Clone(quadratic)
 	c.curvature = make([]float64, c.n)
-	for _, e := range entries[:quadratic] {
+	for _, e := range quadratic {
 		if e.Row == e.Col {
 			c.curvature[e.Row] += e.Value
 		} else {
 			p = append(p, sparse.Entry{Row: e.Col, Col: e.Row, Value: e.Value})
 		}
 	}
-	for i, e := range a {
-		a[i].Row, aT[i].Row, aT[i].Col = e.Row-c.n, e.Col, e.Row-c.n
+	c.p = sparse.New(c.n, p)
+
+	a := slices.Clone(constraints)
+	for i := range a {
+		a[i].Row -= c.n
 	}
-	c.p, c.a, c.aT = sparse.New(c.n, p), sparse.New(c.n, a), sparse.New(len(c.b), aT)
+	c.a = sparse.New(c.n, a)
+	for i, e := range a {
+		a[i].Row, a[i].Col = e.Col, e.Row
+	}
+	c.aT = sparse.New(len(c.b), a)
 }
 
 // primal returns x in the program's units, times by.

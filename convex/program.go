@@ -40,9 +40,10 @@ type Program struct {
 
 // Solver is the settings of the interior-point methods.
 type Solver struct {
-	Tolerance  float64 // on the relative residuals and duality gap; 1e-9 by default, or 1000 times that if progress stalls
-	Iterations int     // 200 by default
-	Budget     run.Budget
+	// Tolerance is on the relative residuals and duality gap: 1e-9 by default. If progress stalls, 1000 times it will do.
+	Tolerance  float64
+	Iterations int        // 200 by default
+	Budget     run.Budget // its memory counts a Program too
 }
 
 // Status is what a solver proved.
@@ -75,11 +76,30 @@ type Solution struct {
 	Report run.Report `json:"solver"`
 }
 
-func (s Solver) complete() (Solver, error) {
-	s.Tolerance, s.Iterations = cmp.Or(s.Tolerance, 1e-9), cmp.Or(s.Iterations, 200)
+const (
+	defaultTolerance  = 1e-9 // about the best that the ill-conditioned last steps allow
+	defaultIterations = 200  // interior-point methods take tens, whatever the size
+	stalledSlack      = 1000 // times the tolerance is accepted of a solver that can get no further
+	stepShare         = 0.99 // of the way to the boundary that a step goes, so that it stays in the interior
+	// mostPrimalSize caps the size of x that divides violations, so that a point cannot excuse them by running off.
+	mostPrimalSize = 100
+)
+
+const solverName = "interior point"
+
+func (s Solver) withDefaults() (Solver, error) {
+	s.Tolerance = cmp.Or(s.Tolerance, defaultTolerance)
+	s.Iterations = cmp.Or(s.Iterations, defaultIterations)
 	return s, cmp.Or(check.Fraction("tolerance", s.Tolerance), check.NonNegative("iterations", s.Iterations))
 }
 
+// withoutOptimum returns the bare solution of a program that is proved infeasible or unbounded.
+func withoutOptimum(status Status, iterations int) *Solution {
+	report := run.Report{Solver: solverName, Stop: run.Converged, Iterations: iterations}
+	return &Solution{Status: status, Objective: run.Number(math.NaN()), Report: report}
+}
+
+// sense returns the factor that makes the objective one to minimise.
 func (p *Program) sense() float64 {
 	if p.Maximize {
 		return -1
@@ -106,20 +126,34 @@ func (p *Program) validate() error {
 	if n == 0 || p.Bounds != nil && len(p.Bounds) != n {
 		return check.Data("the program has %d variables and %d bounds", n, len(p.Bounds))
 	}
-	for i, matrix := range [][]Entry{p.P, p.A} {
-		for _, e := range matrix {
-			if e.Row < 0 || e.Row >= []int{n, len(p.Rows)}[i] || e.Col < 0 || e.Col >= n || !check.IsFinite(e.Value) {
-				return check.Data("the entry %+v of %c lies outside it, or is not finite", e, "PA"[i])
-			}
-		}
+	if err := checkEntries("P", p.P, n, n); err != nil {
+		return err
 	}
-	for i, in := range slices.Concat(p.Rows, p.Bounds) {
+	if err := checkEntries("A", p.A, len(p.Rows), n); err != nil {
+		return err
+	}
+	for i, in := range p.intervals() {
 		if !(in.Lower < math.Inf(1) && in.Upper > math.Inf(-1)) {
 			return check.Data("%s", p.describe(i, in))
 		}
 	}
-	return cmp.Or(check.Values("linear", p.Linear), check.Values("constant", []float64{p.Constant}))
+	if err := check.Values("linear", p.Linear); err != nil {
+		return err
+	}
+	return check.Values("constant", []float64{p.Constant})
 }
+
+func checkEntries(matrix string, entries []Entry, rows, cols int) error {
+	for _, e := range entries {
+		if e.Row < 0 || e.Row >= rows || e.Col < 0 || e.Col >= cols || !check.IsFinite(e.Value) {
+			return check.Data("the entry %+v of %s lies outside it, or is not finite", e, matrix)
+		}
+	}
+	return nil
+}
+
+// intervals returns those of the rows, and then the bounds.
+func (p *Program) intervals() []Interval { return slices.Concat(p.Rows, p.Bounds) }
 
 // describe takes the index of a row, or of a bound after those.
 func (p *Program) describe(i int, in Interval) string {
@@ -130,8 +164,9 @@ func (p *Program) describe(i int, in Interval) string {
 	return fmt.Sprintf("%s cannot be at least %v and at most %v", name, in.Lower, in.Upper)
 }
 
+// conflict describes the first empty interval, if there is one.
 func (p *Program) conflict() string {
-	for i, in := range slices.Concat(p.Rows, p.Bounds) {
+	for i, in := range p.intervals() {
 		if in.Lower > in.Upper {
 			return p.describe(i, in)
 		}
@@ -145,17 +180,23 @@ const curvatureSlack = 3e-5
 
 func (p *Program) checkConvex(t parallel.Team) error {
 	n := len(p.Linear)
-	diagonal, scaled := make([]float64, n), make([]sparse.Entry, 0, len(p.P))
+	diagonal := make([]float64, n)
 	for _, e := range p.P {
 		if e.Row == e.Col {
 			diagonal[e.Row] += p.sense() * e.Value
 		}
 	}
-	shape := map[bool]string{false: "convex", true: "concave, so maximising it is not convex"}[p.Maximize]
+	shape := "convex"
+	if p.Maximize {
+		shape = "concave, so maximising it is not convex"
+	}
+	scaled := make([]sparse.Entry, 0, len(p.P))
 	for _, e := range p.P {
 		root := math.Sqrt(diagonal[e.Row]) * math.Sqrt(diagonal[e.Col])
 		if e.Value != 0 && !(root > 0) && (e.Row != e.Col || diagonal[e.Row] < 0) {
-			return check.Data("the objective is not %s: see its term in variables %s and %s", shape, nameOf(p.Variables, e.Row), nameOf(p.Variables, e.Col))
+			first := nameOf(p.Variables, e.Row)
+			second := nameOf(p.Variables, e.Col)
+			return check.Data("the objective is not %s: see its term in variables %s and %s", shape, first, second)
 		}
 		if e.Row != e.Col && e.Value != 0 {
 			scaled = append(scaled, sparse.Entry{Row: e.Row, Col: e.Col, Value: p.sense() * e.Value / root})
@@ -165,8 +206,11 @@ func (p *Program) checkConvex(t parallel.Team) error {
 		return nil
 	}
 	factor, err := sparse.Analyse(t, n, n, scaled)
-	if err == nil && factor.Factor(t, slices.Repeat([]float64{1 + curvatureSlack}, n)) > 0 {
-		err = check.Data("the objective is not %s: its quadratic part curves both ways", shape)
+	if err != nil {
+		return err
 	}
-	return err
+	if factor.Factor(t, slices.Repeat([]float64{1 + curvatureSlack}, n)) > 0 {
+		return check.Data("the objective is not %s: its quadratic part curves both ways", shape)
+	}
+	return nil
 }

@@ -1,7 +1,6 @@
 package convex
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -23,9 +22,10 @@ type Function func(x, gradient []float64, hessian *mat.SymDense) float64
 
 // Smooth is to minimise Objective where every one of Inequalities is at most 0 and A·x = B. It is solved densely.
 //
-// The Duals of its solution are the multipliers λ ≥ 0 of the inequalities and then ν of the equalities, in the Lagrangian
-// Objective + Σ λᵢ·Inequalitiesᵢ + νᵀ(A·x − B). If it is infeasible, the last two terms are positive at every x.
-// Callbacks cannot prove it unbounded: that status means that feasible points fell below −10¹⁵ times the objective's size at Start.
+// The Duals of its solution are the multipliers λ ≥ 0 of the inequalities and then ν of the equalities, in the
+// Lagrangian Objective + Σ λᵢ·Inequalitiesᵢ + νᵀ(A·x − B). If it is infeasible, the last two terms are positive at
+// every x. Callbacks cannot prove it unbounded: that status means that feasible points fell below −10¹⁵ times the
+// objective's size at Start.
 type Smooth struct {
 	Objective    Function
 	Inequalities []Function
@@ -34,17 +34,26 @@ type Smooth struct {
 	Start        []float64 // in every function's domain; it need not be feasible
 }
 
+// equalities checks the program, and returns A.
 func (p *Smooth) equalities() (a dense.Mat, err error) {
-	if p.Objective == nil || len(p.Start) == 0 || slices.ContainsFunc(p.Inequalities, func(f Function) bool { return f == nil }) {
+	isNil := func(f Function) bool { return f == nil }
+	if p.Objective == nil || len(p.Start) == 0 || slices.ContainsFunc(p.Inequalities, isNil) {
 		return a, check.Data("the program needs a start, and all its functions")
 	}
-	if a = dense.New[float64](0, len(p.Start)); p.A != nil {
+	a = dense.New[float64](0, len(p.Start))
+	if p.A != nil {
 		a, err = check.Matrix(parallel.New(context.Background(), run.Budget{}), "a", p.A)
+		if err != nil {
+			return a, err
+		}
 	}
-	if err == nil && (a.Rows != len(p.B) || a.Cols != len(p.Start)) {
-		err = check.Data("A is %d×%d, but B has %d values and the start %d", a.Rows, a.Cols, len(p.B), len(p.Start))
+	if a.Rows != len(p.B) || a.Cols != len(p.Start) {
+		return a, check.Data("A is %d×%d, but B has %d values and the start %d", a.Rows, a.Cols, len(p.B), len(p.Start))
 	}
-	return a, cmp.Or(err, check.Values("start", p.Start), check.Values("b", p.B))
+	if err := check.Values("start", p.Start); err != nil {
+		return a, err
+	}
+	return a, check.Values("b", p.B)
 }
 
 // A local is a smooth program at one point.
@@ -56,24 +65,28 @@ type local struct {
 	stationary []float64 // the gradient of the Lagrangian
 }
 
-// at adds the Hessian of the Lagrangian to curvature, unless that is nil.
+// at evaluates every function, and returns the first fault among them. It adds the Hessian of the Lagrangian to
+// curvature, unless that is nil.
 func (p *Smooth) at(a dense.Mat, x, duals []float64, curvature *mat.SymDense) (l local, err error) {
 	n, m := len(x), len(p.Inequalities)
 	l = local{gradient: make([]float64, n), values: make([]float64, m+a.Rows), normals: dense.New[float64](m+a.Rows, n)}
-	var own *mat.SymDense
+	var hessian *mat.SymDense
 	if curvature != nil {
-		own = mat.NewSymDense(n, nil)
+		hessian = mat.NewSymDense(n, nil)
 	}
 	call := func(f Function, name string, gradient []float64, weight float64) float64 {
-		value := f(x, gradient, own)
-		if !check.IsFinite(value + floats.Sum(gradient)) {
-			err = cmp.Or(err, check.Data("%s is not finite at the start, or at the point to check", name))
-		} else if own != nil && largest(own.RawSymmetric().Data) != 0 {
-			if !semidefinite(own) {
-				err = cmp.Or(err, check.Data("%s is not convex at %.6g", name, x[:min(n, 10)]))
-			}
-			dense.Axpy(curvature.RawSymmetric().Data, weight, own.RawSymmetric().Data)
-			own.Zero()
+		const mostShown = 10 // coordinates in a message
+		value := f(x, gradient, hessian)
+		switch {
+		case err != nil:
+		case !check.IsFinite(value + floats.Sum(gradient)):
+			err = check.Data("%s is not finite at the start, or at the point to check", name)
+		case hessian == nil || largest(hessian.RawSymmetric().Data) == 0:
+		case !semidefinite(hessian):
+			err = check.Data("%s is not convex at %.6g", name, x[:min(n, mostShown)])
+		default:
+			dense.Axpy(curvature.RawSymmetric().Data, weight, hessian.RawSymmetric().Data)
+			hessian.Zero()
 		}
 		return value
 	}
@@ -93,9 +106,10 @@ func (p *Smooth) at(a dense.Mat, x, duals []float64, curvature *mat.SymDense) (l
 }
 
 func semidefinite(h *mat.SymDense) bool {
+	const rounding = 1e-9 // a negative eigenvalue of this share of the largest entry is forgiven
 	raw := h.RawSymmetric()
 	lower := dense.Shape(raw.Data, raw.N, raw.N).Transposed()
-	lower.AddDiagonal(1e-9 * largest(raw.Data))
+	lower.AddDiagonal(rounding * largest(raw.Data))
 	return dense.Cholesky(parallel.New(context.Background(), run.Budget{Threads: 1}), lower)
 }
 
@@ -108,17 +122,17 @@ func (l local) kkt(x, duals []float64, inequalities int) *KKT {
 		}
 		k.constrain(v, in, -duals[i])
 	}
-	k.finish(1, min(largest(x), 100), largest(l.gradient))
+	k.finish(1, min(largest(x), mostPrimalSize), largest(l.gradient))
 	return k
 }
 
 // Check measures any point x, with multipliers as a [Solution] has them.
 func (p *Smooth) Check(x, duals []float64) (*KKT, error) {
 	a, err := p.equalities()
-	if err == nil && (len(x) != a.Cols || len(duals) != len(p.Inequalities)+a.Rows) {
-		err = check.Data("the program has %d variables and %d constraints, but there are %d values and %d duals", a.Cols, len(p.Inequalities)+a.Rows, len(x), len(duals))
-	}
 	if err != nil {
+		return nil, err
+	}
+	if err := checkLengths(x, duals, a.Cols, len(p.Inequalities)+a.Rows); err != nil {
 		return nil, err
 	}
 	l, err := p.at(a, x, duals, nil)
@@ -130,30 +144,51 @@ func (p *Smooth) Check(x, duals []float64) (*KKT, error) {
 
 // SolveSmooth solves a smooth program. A function that it finds not to be convex is an error.
 func (s Solver) SolveSmooth(ctx context.Context, p *Smooth) (*Solution, error) {
-	s, errSettings := s.complete()
+	s, err := s.withDefaults()
+	if err != nil {
+		return nil, err
+	}
 	a, err := p.equalities()
-	size := float64(len(p.Start) + len(p.Inequalities) + a.Rows)
-	if err := cmp.Or(errSettings, err, s.Budget.Reserve(48*size*float64(len(p.Start)+a.Rows), "the program", "")); err != nil {
+	if err != nil {
+		return nil, err
+	}
+	const matrices = 6 // two Hessians, the KKT matrix and its factor, and the normals at two points
+	cols := float64(len(p.Start) + a.Rows)
+	rows := cols + float64(len(p.Inequalities))
+	if err := s.Budget.Reserve(8*matrices*rows*cols, "the program", ""); err != nil {
 		return nil, err
 	}
 	solution, err := s.newton(ctx, p, a)
 	if _, stuck := errors.AsType[*run.ConvergenceError](err); !stuck {
 		return solution, err
 	}
-	// The least violation that any point has is positive only if the program is infeasible.
-	relaxed := p.relaxed(a)
-	least, failure := s.newton(ctx, relaxed, dense.New[float64](0, len(relaxed.Start)))
-	if failure != nil || !(least.Objective > 1e-7) {
-		return nil, err
+	if proof := s.proveInfeasible(ctx, p, a); proof != nil {
+		return proof, nil
 	}
+	return nil, err
+}
+
+// proveInfeasible finds the least violation that any point has. It returns nil unless that is positive.
+func (s Solver) proveInfeasible(ctx context.Context, p *Smooth, a dense.Mat) *Solution {
+	const leastViolation = 1e-7 // well clear of what the default tolerance leaves of zero
+	relaxed := p.relaxed(a)
+	least, err := s.newton(ctx, relaxed, dense.New[float64](0, len(relaxed.Start)))
+	if err != nil || !(least.Objective > leastViolation) {
+		return nil
+	}
+	// Each equality was two inequalities.
 	m := len(p.Inequalities)
 	dense.Axpy(least.Duals[m:m+a.Rows], -1, least.Duals[m+a.Rows:])
-	return &Solution{Status: Infeasible, Objective: run.Number(math.NaN()), Duals: least.Duals[:m+a.Rows], Report: least.Report}, nil
+	proof := withoutOptimum(Infeasible, least.Report.Iterations)
+	proof.Duals = least.Duals[:m+a.Rows]
+	proof.Report = least.Report
+	return proof
 }
 
 // relaxed returns the program to minimise one more variable, at least 0, that bounds every violation.
 func (p *Smooth) relaxed(a dense.Mat) *Smooth {
-	n, all := len(p.Start), slices.Clone(p.Inequalities)
+	n := len(p.Start)
+	all := slices.Clone(p.Inequalities)
 	for _, sign := range []float64{1, -1} {
 		for i := range a.Rows {
 			all = append(all, func(x, gradient []float64, _ *mat.SymDense) float64 {
@@ -165,14 +200,16 @@ func (p *Smooth) relaxed(a dense.Mat) *Smooth {
 	all = append(all, func(_, _ []float64, _ *mat.SymDense) float64 { return 0 })
 	for i, f := range all {
 		all[i] = func(x, gradient []float64, hessian *mat.SymDense) float64 {
-			if gradient[n] = -1; hessian != nil {
+			gradient[n] = -1
+			if hessian != nil {
 				hessian = hessian.SliceSym(0, n).(*mat.SymDense)
 			}
 			return f(x[:n], gradient[:n], hessian) - x[n]
 		}
 	}
-	return &Smooth{Inequalities: all, Start: append(slices.Clone(p.Start), 1), Objective: func(x, gradient []float64, _ *mat.SymDense) float64 {
+	violation := func(x, gradient []float64, _ *mat.SymDense) float64 {
 		gradient[n] = 1
 		return x[n]
-	}}
+	}
+	return &Smooth{Objective: violation, Inequalities: all, Start: append(slices.Clone(p.Start), 1)}
 }

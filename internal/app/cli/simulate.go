@@ -22,11 +22,13 @@ func (a *app) simulateCommand() *cobra.Command {
 		Short:     "Set the theory beside what happens, in the named experiments or in all",
 		Example:   "  mercer simulate --list\n  mercer simulate tails ridge --report theory.html",
 		ValidArgs: all,
-		Args: func(_ *cobra.Command, names []string) (err error) {
-			for i := 0; i < len(names) && err == nil; i++ {
-				_, err = simulate.Find(names[i])
+		Args: func(_ *cobra.Command, names []string) error {
+			for _, name := range names {
+				if _, err := simulate.Find(name); err != nil {
+					return err
+				}
 			}
-			return err
+			return nil
 		},
 		RunE: func(_ *cobra.Command, names []string) error {
 			if list {
@@ -36,7 +38,9 @@ func (a *app) simulateCommand() *cobra.Command {
 					}
 				})
 			}
-			if s.Seed, s.Budget = a.seed, a.budget; len(names) == 0 {
+			s.Seed = a.seed
+			s.Budget = a.budget
+			if len(names) == 0 {
 				names = all
 			}
 			return a.simulate(s, names, path)
@@ -62,29 +66,37 @@ func (a *app) simulate(s simulate.Settings, names []string, path string) error {
 		}
 		results = append(results, r)
 	}
-	describe := func(p *page) {
-		for _, r := range results {
-			p.row(r.Name, map[bool]string{true: "holds", false: "FAILS"}[r.Holds], strings.TrimSpace(r.Claim+" "+r.Note))
-		}
-		for _, r := range results {
-			p.row()
-			p.row(append([]string{r.Name}, r.Columns...)...)
-			for i, row := range r.Rows {
-				cells := []string{""}
-				if r.Labels != nil {
-					cells[0] = r.Labels[i]
-				}
-				for _, v := range row {
-					cells = append(cells, short(v))
-				}
-				p.row(cells...)
-			}
-		}
-	}
+	describe := func(p *page) { describeExperiments(p, results) }
 	if path != "" {
-		if err := a.write(path, report.Simulation{Results: results, Tables: tablesOf(describe)}.Write); err != nil || path == standardStream {
+		plots := report.Simulation{Results: results, Tables: tablesOf(describe)}
+		if err := a.write(path, plots.Write); err != nil || path == standardStream {
 			return err
 		}
 	}
 	return a.show(map[string]any{"experiments": results}, nil, describe)
+}
+
+// describeExperiments gives every verdict, and then every table.
+func describeExperiments(p *page, results []*simulate.Result) {
+	for _, r := range results {
+		verdict := "FAILS"
+		if r.Holds {
+			verdict = "holds"
+		}
+		p.row(r.Name, verdict, strings.TrimSpace(r.Claim+" "+r.Note))
+	}
+	for _, r := range results {
+		p.row()
+		p.row(append([]string{r.Name}, r.Columns...)...)
+		for i, row := range r.Rows {
+			cells := []string{""}
+			if r.Labels != nil {
+				cells[0] = r.Labels[i]
+			}
+			for _, v := range row {
+				cells = append(cells, short(v))
+			}
+			p.row(cells...)
+		}
+	}
 }

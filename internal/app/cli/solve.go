@@ -22,25 +22,32 @@ func (a *app) solveCommand() *cobra.Command {
   mercer solve plan.mps --point answer.json`,
 		Args: takes("FILE.mps"),
 		RunE: func(_ *cobra.Command, args []string) error {
-			var p *convex.Program
 			s.Budget = a.budget
-			return a.open(args[0], func(in io.Reader, name string) (err error) {
-				stop := count(&a.clock.read)
-				p, err = convex.ReadMPS(in)
-				switch stop(); {
-				case err != nil:
-				case point != "":
-					err = a.open(point, func(in io.Reader, name string) error { return inFile(name, a.checkPoint(s, p, in)) })
-				default:
-					err = a.solve(s, p)
-				}
-				return inFile(name, err)
+			return a.open(args[0], func(in io.Reader, name string) error {
+				return inFile(name, a.solveOrCheck(s, in, point))
 			})
 		},
 	}
-	c.Flags().Var(parsed(&s.Tolerance, "number", parseFraction), "tolerance", "on the relative residuals and duality gap (default 1e-9)")
-	c.Flags().StringVar(&point, "point", "", `check the KKT conditions at the "x" of this JSON file, with its "duals" if it has them`)
+	f := c.Flags()
+	f.Var(parsed(&s.Tolerance, "number", parseFraction), "tolerance",
+		"on the relative residuals and duality gap (default 1e-9)")
+	f.StringVar(&point, "point", "",
+		`check the KKT conditions at the "x" of this JSON file, with its "duals" if it has them`)
 	return c
+}
+
+// solveOrCheck reads a program, and solves it unless there is the file of a point to check.
+func (a *app) solveOrCheck(s convex.Solver, program io.Reader, point string) error {
+	stop := count(&a.clock.read)
+	p, err := convex.ReadMPSWithin(program, s.Budget)
+	stop()
+	if err != nil {
+		return err
+	}
+	if point == "" {
+		return a.solve(s, p)
+	}
+	return a.open(point, func(in io.Reader, name string) error { return inFile(name, a.checkPoint(s, p, in)) })
 }
 
 func (a *app) solve(s convex.Solver, p *convex.Program) error {
@@ -48,27 +55,38 @@ func (a *app) solve(s convex.Solver, p *convex.Program) error {
 	if err != nil {
 		return err
 	}
-	return a.show(struct {
+	named := struct {
 		*convex.Solution
 		Variables   []string `json:"variables"`
 		Constraints []string `json:"constraints"`
-	}{solution, p.Variables, append([]string{}, p.Constraints...)}, nil, func(out *page) {
-		out.field("Status", "%s, after %d steps", solution.Status, solution.Report.Iterations)
-		switch solution.Status {
-		case convex.Optimal:
-			describeKKT(out, solution.KKT)
-			out.values("Variable", "Value", p.Variables, solution.X)
-			out.values("Constraint", "Dual", p.Constraints, solution.Duals)
-		case convex.Infeasible:
-			out.field("Proof", "%s", cmp.Or(solution.Conflict, "these multiples of the constraints and bounds add up to 0 ≥ 1"))
-			out.values("Constraint", "Multiple", p.Constraints, solution.Duals)
-			out.values("Bound of", "Multiple", p.Variables, solution.BoundDuals)
-		case convex.Unbounded:
-			out.field("Proof", "the program is feasible, and each step along this ray stays so and improves the objective by 1")
-			out.values("Variable", "Ray", p.Variables, solution.Ray)
-		}
-	})
+	}{Solution: solution, Variables: p.Variables, Constraints: p.Constraints}
+	if named.Constraints == nil {
+		named.Constraints = []string{} // a list in JSON, and not null
+	}
+	return a.show(named, nil, func(out *page) { describeSolution(out, p, solution) })
 }
+
+func describeSolution(out *page, p *convex.Program, solution *convex.Solution) {
+	out.field("Status", "%s, after %d steps", solution.Status, solution.Report.Iterations)
+	switch solution.Status {
+	case convex.Optimal:
+		describeKKT(out, solution.KKT)
+		out.values("Variable", "Value", p.Variables, solution.X)
+		out.values("Constraint", "Dual", p.Constraints, solution.Duals)
+	case convex.Infeasible:
+		const byMultiples = "these multiples of the constraints and bounds add up to 0 ≥ 1"
+		out.field("Proof", "%s", cmp.Or(solution.Conflict, byMultiples))
+		out.values("Constraint", "Multiple", p.Constraints, solution.Duals)
+		out.values("Bound of", "Multiple", p.Variables, solution.BoundDuals)
+	case convex.Unbounded:
+		out.field("Proof", "the program is feasible, and each step along this ray stays so and improves the objective by 1")
+		out.values("Variable", "Ray", p.Variables, solution.Ray)
+	}
+}
+
+// optimalResidual is the largest relative residual of a point that counts as optimal. It is what the solver itself
+// settles for when it stalls.
+const optimalResidual = 1e-6
 
 func (a *app) checkPoint(s convex.Solver, p *convex.Program, in io.Reader) error {
 	var point struct{ X, Duals []float64 }
@@ -80,16 +98,19 @@ func (a *app) checkPoint(s convex.Solver, p *convex.Program, in io.Reader) error
 		if err != nil {
 			return err
 		}
-		if point.Duals = solution.Duals; solution.Status != convex.Optimal {
+		if solution.Status != convex.Optimal {
 			return check.Data("no point is optimal, because the program is %s", solution.Status)
 		}
+		point.Duals = solution.Duals
 	}
 	k, err := p.Check(point.X, point.Duals)
 	if err != nil {
 		return err
 	}
-	return a.show(map[string]any{"kkt": k, "optimal": k.Relative <= 1e-6}, nil, func(out *page) {
-		out.field("Optimal", "%s: the largest relative residual is %.1e, against 1e-06", yesOrNo(k.Relative <= 1e-6), k.Relative)
+	optimal := k.Relative <= optimalResidual
+	return a.show(map[string]any{"kkt": k, "optimal": optimal}, nil, func(out *page) {
+		out.field("Optimal", "%s: the largest relative residual is %.1e, against %g",
+			yesOrNo(optimal), k.Relative, optimalResidual)
 		describeKKT(out, k)
 	})
 }

@@ -1,8 +1,6 @@
 package sparse
 
 import (
-	"cmp"
-	"math"
 	"slices"
 
 	"github.com/mercer-go/mercer/internal/compute/parallel"
@@ -14,47 +12,86 @@ import (
 type LDL struct {
 	order    []int32
 	positive int
-	upper    Matrix // reordered, without the diagonal
-	lower    Matrix // L, likewise
-	pattern  Matrix // by row of L: its columns, rising
-	runs     []int  // by column of L: the entry from which its rows are consecutive
-	pivots   []float64
+	upper    Matrix    // reordered, without the diagonal
+	lower    Matrix    // L, likewise
+	pattern  Matrix    // by row of L: its columns, rising
+	runs     []int     // by column of L: the entry from which its rows are consecutive
+	pivots   []float64 // inverted
 	work     []float64
-	filled   []int
+	filled   []int // by column of L: where its next entry goes
 }
 
 // Analyse prepares for the symmetric matrix with these entries in one triangle. It ignores those on the diagonal.
+// The budget is for the factor alone.
 func Analyse(t parallel.Team, n, positive int, entries []Entry) (*LDL, error) {
-	f := &LDL{order: minimumDegree(n, entries), positive: positive, pivots: make([]float64, n), work: make([]float64, n), filled: make([]int, n)}
-	rank, moved := make([]int, n), make([]Entry, 0, len(entries))
-	for at, i := range f.order {
+	f := &LDL{
+		order:    minimumDegree(n, entries),
+		positive: positive,
+		pivots:   make([]float64, n),
+		work:     make([]float64, n),
+		filled:   make([]int, n),
+	}
+	f.upper = reorder(f.order, entries)
+	parents := slices.Repeat([]int{-1}, n)
+	size := f.countEntries(t, parents)
+	if err := t.Err(); err != nil {
+		return nil, err
+	}
+	const entryBytes = 8 + 4 + 4 // a value, its row, and its column in the pattern
+	if err := t.Reserve(entryBytes*float64(size), "the factor of the program's matrix", "raise the memory"); err != nil {
+		return nil, err
+	}
+	f.placeEntries(t, parents, size)
+	return f, t.Err()
+}
+
+// reorder returns the upper triangle of the matrix in that order, without its diagonal.
+func reorder(order []int32, entries []Entry) Matrix {
+	rank := make([]int, len(order))
+	for at, i := range order {
 		rank[i] = at
 	}
+	moved := make([]Entry, 0, len(entries))
 	for _, e := range entries {
-		if i, j := rank[e.Row], rank[e.Col]; i != j {
-			moved = append(moved, Entry{min(i, j), max(i, j), e.Value})
+		i, j := rank[e.Row], rank[e.Col]
+		if i != j {
+			moved = append(moved, Entry{Row: min(i, j), Col: max(i, j), Value: e.Value})
 		}
 	}
-	f.upper = New(n, moved)
+	return New(len(order), moved)
+}
 
-	// Row k of L is what the entries of column k reach in the elimination tree.
-	parents, marks := slices.Repeat([]int{-1}, n), make([]int, n)
-	eachEntry := func(visit func(row, col int)) {
-		for k := 0; k < n && (k%1024 > 0 || t.Err() == nil); k++ {
-			rows, _ := f.upper.column(k)
-			marks[k] = k
-			for _, start := range rows {
-				for j := int(start); marks[j] != k; j = parents[j] {
-					if marks[j] = k; parents[j] < 0 {
-						parents[j] = k
-					}
-					visit(k, j)
+// pollRows is how many rows pass between two looks at the context, each of which costs as much as a short row.
+const pollRows = 64
+
+// eachEntry visits the entries of L by rows, and completes the elimination tree, in which −1 marks a root. Row k of L
+// is what the entries of column k reach in that tree.
+func (f *LDL) eachEntry(t parallel.Team, parents []int, visit func(row, col int)) {
+	marks := make([]int, len(parents))
+	for k := range parents {
+		if k%pollRows == 0 && t.Err() != nil {
+			return
+		}
+		rows, _ := f.upper.column(k)
+		marks[k] = k
+		for _, start := range rows {
+			for j := int(start); marks[j] != k; j = parents[j] {
+				marks[j] = k
+				if parents[j] < 0 {
+					parents[j] = k
 				}
+				visit(k, j)
 			}
 		}
 	}
-	f.lower.Starts, f.pattern.Starts = make([]int, n+1), make([]int, n+1)
-	eachEntry(func(row, col int) {
+}
+
+// countEntries sets the starts of L's columns and rows, and returns the number of its entries.
+func (f *LDL) countEntries(t parallel.Team, parents []int) int {
+	n := len(parents)
+	f.lower.Starts = make([]int, n+1)
+	f.pattern.Starts = make([]int, n+1)
+	f.eachEntry(t, parents, func(row, col int) {
 		f.lower.Starts[col+1]++
 		f.pattern.Starts[row+1]++
 	})
@@ -62,15 +99,22 @@ func Analyse(t parallel.Team, n, positive int, entries []Entry) (*LDL, error) {
 		f.lower.Starts[j+1] += f.lower.Starts[j]
 		f.pattern.Starts[j+1] += f.pattern.Starts[j]
 	}
-	size := f.lower.Starts[n]
-	if err := t.Reserve(16*float64(size), "the factor of the program's matrix", "raise the memory"); err != nil || t.Err() != nil {
-		return nil, cmp.Or(t.Err(), err)
-	}
-	f.lower.Rows, f.lower.Values, f.pattern.Rows, f.runs = make([]int32, size), make([]float64, size), make([]int32, size), make([]int, n)
+	return f.lower.Starts[n]
+}
+
+// placeEntries lists where L's entries are, by column and by row.
+func (f *LDL) placeEntries(t parallel.Team, parents []int, size int) {
+	n := len(parents)
+	f.lower.Rows = make([]int32, size)
+	f.lower.Values = make([]float64, size)
+	f.pattern.Rows = make([]int32, size)
+	f.runs = make([]int, n)
 	copy(f.filled, f.lower.Starts)
-	eachEntry(func(row, col int) {
+	f.eachEntry(t, parents, func(row, col int) {
 		at := f.filled[col]
-		if f.lower.Rows[at], f.filled[col] = int32(row), at+1; at == f.lower.Starts[col] || int(f.lower.Rows[at-1]) != row-1 {
+		f.filled[col]++
+		f.lower.Rows[at] = int32(row)
+		if at == f.lower.Starts[col] || int(f.lower.Rows[at-1]) != row-1 {
 			f.runs[col] = at
 		}
 	})
@@ -81,17 +125,22 @@ func Analyse(t parallel.Team, n, positive int, entries []Entry) (*LDL, error) {
 			f.filled[row]++
 		}
 	}
-	return f, t.Err()
 }
 
-// Factor factors the matrix with that diagonal. It replaces a pivot that has the wrong sign or is nearly zero, and
-// returns how many it did.
+// Factor factors the matrix with that diagonal, a row at a time. It replaces a pivot that has the wrong sign or is
+// nearly zero, and returns how many it did.
 func (f *LDL) Factor(t parallel.Team, diagonal []float64) (replaced int) {
-	kernels, y, l := simd.For[float64](), f.work, f.lower
+	const (
+		shortestRun = 16    // of consecutive rows that repays a call to the vector kernel
+		leastPivot  = 1e-13 // a smaller one is rounding, among entries near 1
+		standIn     = 2e-7  // near the root of that, where the harm of the change balances that of dividing by it
+	)
+	kernels := simd.For[float64]()
+	y, l := f.work, f.lower
 	clear(y)
 	copy(f.filled, l.Starts)
 	for k, original := range f.order {
-		if k%64 == 0 && t.Err() != nil {
+		if k%pollRows == 0 && t.Err() != nil {
 			break
 		}
 		rows, values := f.upper.column(k)
@@ -100,9 +149,10 @@ func (f *LDL) Factor(t parallel.Team, diagonal []float64) (replaced int) {
 		}
 		pivot := diagonal[original]
 		for _, j := range f.pattern.Rows[f.pattern.Starts[k]:f.pattern.Starts[k+1]] {
-			v, from, to := y[j], l.Starts[j], f.filled[j]
+			v := y[j]
+			from, to := l.Starts[j], f.filled[j]
 			scattered := to
-			if run := f.runs[j]; to-run >= 16 {
+			if run := f.runs[j]; to-run >= shortestRun {
 				scattered = run
 				kernels.Axpy(y[l.Rows[run]:][:to-run], -v, l.Values[run:to])
 			}
@@ -110,11 +160,19 @@ func (f *LDL) Factor(t parallel.Team, diagonal []float64) (replaced int) {
 			for at, i := range l.Rows[from:scattered] {
 				y[i] -= v * values[at]
 			}
-			l.Values[to], y[j], f.filled[j] = v*f.pivots[j], 0, to+1
-			pivot -= v * l.Values[to]
+			entry := v * f.pivots[j]
+			l.Values[to] = entry
+			f.filled[j] = to + 1
+			y[j] = 0
+			pivot -= v * entry
 		}
-		if sign := math.Copysign(1, float64(f.positive)-float64(original)-0.5); !(sign*pivot > 1e-13) {
-			pivot, replaced = sign*2e-7, replaced+1
+		sign := 1.0
+		if int(original) >= f.positive {
+			sign = -1
+		}
+		if !(sign*pivot > leastPivot) {
+			pivot = sign * standIn
+			replaced++
 		}
 		f.pivots[k] = 1 / pivot
 	}
@@ -139,6 +197,7 @@ func (f *LDL) Solve(x, b []float64) {
 		for at, i := range rows {
 			sum -= values[at] * y[i]
 		}
-		y[j], x[f.order[j]] = sum, sum
+		y[j] = sum
+		x[f.order[j]] = sum
 	}
 }

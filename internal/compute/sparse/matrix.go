@@ -18,7 +18,8 @@ type Matrix struct {
 
 // New returns the matrix of that many columns.
 func New(cols int, entries []Entry) Matrix {
-	m := Matrix{make([]int, cols+2), make([]int32, len(entries)), make([]float64, len(entries))}
+	// A counting sort. The starts are one place late until the entries go in, which moves each to where it belongs.
+	m := Matrix{Starts: make([]int, cols+2), Rows: make([]int32, len(entries)), Values: make([]float64, len(entries))}
 	for _, e := range entries {
 		m.Starts[e.Col+2]++
 	}

@@ -5,64 +5,112 @@ import (
 	"slices"
 )
 
-// minimumDegree returns an order of elimination that keeps the fill low. An eliminated node becomes an element that
-// stands for the clique of its neighbours, and degrees are the upper bounds of Amestoy, Davis and Duff.
+// A quotientGraph is a graph in the course of elimination. An eliminated node becomes an element, which stands for the
+// clique of its neighbours.
+type quotientGraph struct {
+	neighbours [][]int32 // by node: the nodes that an original edge joins it to
+	elements   [][]int32 // by node: the elements that it is a member of
+	members    [][]int32 // by element
+	gone       []bool    // by node: it is eliminated, or set aside
+	seen       []int     // the last step that visited each node or element
+	outside    []int     // by element: how many of its members are outside the newest clique
+	queue      *buckets
+	step       int
+}
+
+// minimumDegree returns an order of elimination that keeps the fill low. Degrees are the upper bounds of Amestoy,
+// Davis and Duff.
 func minimumDegree(n int, entries []Entry) (order []int32) {
-	neighbours := adjacency(n, entries)
-	elements, members := make([][]int32, n), make([][]int32, n)
-	gone, seen, outside := make([]bool, n), make([]int, n), make([]int, n)
-	queue := newBuckets(n)
-	var crowded []int32 // these would make every step slow, so they go last
-	for i, around := range neighbours {
-		if gone[i] = float64(len(around)) > 16+10*math.Sqrt(float64(n)); gone[i] {
+	g := &quotientGraph{
+		neighbours: adjacency(n, entries),
+		elements:   make([][]int32, n),
+		members:    make([][]int32, n),
+		gone:       make([]bool, n),
+		seen:       make([]int, n),
+		outside:    make([]int, n),
+		queue:      newBuckets(n),
+	}
+	// A node of more neighbours than leastCrowd + crowdPerRoot·√n would make every step slow, so it goes last.
+	const leastCrowd, crowdPerRoot = 16, 10
+	var crowded []int32
+	for i, around := range g.neighbours {
+		if float64(len(around)) > leastCrowd+crowdPerRoot*math.Sqrt(float64(n)) {
+			g.gone[i] = true
 			crowded = append(crowded, int32(i))
 		} else {
-			queue.put(int32(i), len(around))
+			g.queue.put(int32(i), len(around))
 		}
 	}
 	for left := n - len(crowded); left > 0; left-- {
-		pivot, step := queue.least(), len(order)+1
-		order, gone[pivot] = append(order, pivot), true
-		var clique []int32
-		join := func(nodes []int32) {
-			for _, i := range nodes {
-				if !gone[i] && seen[i] != step {
-					seen[i], clique = step, append(clique, i)
-				}
-			}
-		}
-		join(neighbours[pivot])
-		for _, e := range elements[pivot] {
-			join(members[e])
-			members[e] = nil
-		}
-		if members[pivot] = clique; len(clique) == left-1 { // the rest is dense in any order
+		pivot := g.queue.least()
+		order = append(order, pivot)
+		clique := g.eliminate(pivot)
+		if len(clique) == left-1 { // the rest is dense in any order
 			order = append(order, clique...)
 			break
 		}
-		for _, i := range clique {
-			for _, e := range elements[i] {
-				if seen[e] != step {
-					seen[e], outside[e] = step, len(members[e])
-				}
-				outside[e]--
-			}
-		}
-		for _, i := range clique {
-			neighbours[i] = slices.DeleteFunc(neighbours[i], func(j int32) bool { return gone[j] || seen[j] == step })
-			degree, kept := len(neighbours[i])+len(clique)-1, elements[i][:0]
-			for _, e := range elements[i] {
-				if outside[e] > 0 { // or the clique has absorbed it
-					degree, kept = degree+outside[e], append(kept, e)
-				}
-			}
-			kept = append(kept, pivot)
-			elements[i] = kept
-			queue.remove(i)
-			queue.put(i, min(degree, left-2, queue.degrees[i]+len(clique)-2))
-		}
+		g.countOutside(clique)
+		g.updateDegrees(pivot, left)
 	}
 	return append(order, crowded...)
+}
+
+// eliminate makes the pivot an element, which absorbs those that it was a member of, and returns its members.
+func (g *quotientGraph) eliminate(pivot int32) (clique []int32) {
+	g.step++
+	g.gone[pivot] = true
+	gone, seen, step := g.gone, g.seen, g.step
+	join := func(nodes []int32) {
+		for _, i := range nodes {
+			if !gone[i] && seen[i] != step {
+				seen[i] = step
+				clique = append(clique, i)
+			}
+		}
+	}
+	join(g.neighbours[pivot])
+	for _, e := range g.elements[pivot] {
+		join(g.members[e])
+		g.members[e] = nil
+	}
+	g.members[pivot] = clique
+	return clique
+}
+
+// countOutside sets outside for every element that meets the clique.
+func (g *quotientGraph) countOutside(clique []int32) {
+	seen, outside, step := g.seen, g.outside, g.step
+	for _, i := range clique {
+		for _, e := range g.elements[i] {
+			if seen[e] != step {
+				seen[e] = step
+				outside[e] = len(g.members[e])
+			}
+			outside[e]--
+		}
+	}
+}
+
+// updateDegrees prunes the lists of the pivot's members and queues them anew. That many nodes were left before it.
+func (g *quotientGraph) updateDegrees(pivot int32, left int) {
+	gone, seen, step := g.gone, g.seen, g.step
+	outside := g.outside
+	clique := g.members[pivot]
+	for _, i := range clique {
+		g.neighbours[i] = slices.DeleteFunc(g.neighbours[i], func(j int32) bool { return gone[j] || seen[j] == step })
+		degree := len(g.neighbours[i]) + len(clique) - 1
+		kept := g.elements[i][:0]
+		for _, e := range g.elements[i] {
+			if outside[e] > 0 { // or the clique has absorbed it
+				degree += outside[e]
+				kept = append(kept, e)
+			}
+		}
+		kept = append(kept, pivot)
+		g.elements[i] = kept
+		g.queue.remove(i)
+		g.queue.put(i, min(degree, left-2, g.queue.degrees[i]+len(clique)-2))
+	}
 }
 
 func adjacency(n int, entries []Entry) [][]int32 {
@@ -98,7 +146,9 @@ func newBuckets(n int) *buckets {
 func (b *buckets) put(i int32, degree int) {
 	degree = min(max(degree, 0), len(b.degrees))
 	head := int32(len(b.degrees) + degree)
-	b.next[i], b.previous[i], b.degrees[i], b.lowest = b.next[head], head, degree, min(b.lowest, degree)
+	b.degrees[i] = degree
+	b.lowest = min(b.lowest, degree)
+	b.next[i], b.previous[i] = b.next[head], head
 	b.previous[b.next[head]], b.next[head] = i, i
 }
 
