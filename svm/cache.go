@@ -17,53 +17,38 @@ type sharedCache struct {
 	*machine
 	packed []func() *tile.Points[float64] // each class's rows
 	own    []atomic.Pointer[[]float64]    // by row
-	arenas []arena
+	arenas []arena                        // by worker
+	blocks []dense.Mat                    // by worker: room for a working set of rows
 
 	mutex  sync.Mutex
 	shared arena
 }
 
-// An arena hands out slices of large slabs, up to a limit, and takes them all back at once.
-type arena struct {
-	slabs       [][]float64
-	slab, at    int
-	used, limit int
-	block       dense.Mat // room for a working set of rows
-}
-
-func (a *arena) take(size int) []float64 {
-	for a.slab < len(a.slabs) && a.at+size > len(a.slabs[a.slab]) {
-		a.slab, a.at = a.slab+1, 0
-	}
-	if a.slab == len(a.slabs) {
-		a.slabs = append(a.slabs, dense.Alloc[float64](size*max(1, min(a.limit/16, 1<<21, 256*size)/size)))
-	}
-	a.at, a.used = a.at+size, a.used+size
-	return a.slabs[a.slab][a.at-size : a.at]
-}
-
-func (a *arena) reset() { a.slab, a.at, a.used = 0, 0, 0 }
-
-// newSharedCache returns nil if that many bytes cannot hold a working set's rows.
+// newSharedCache returns nil if that many bytes are too few to be of use. Longest is the size of the largest class.
 func newSharedCache(m *machine, bytes float64, longest int, share bool) *sharedCache {
-	c := &sharedCache{machine: m, own: make([]atomic.Pointer[[]float64], m.x.Rows), arenas: make([]arena, 1)}
-	room := int(bytes / 8 * 0.8)
-	if len(m.pairs) > 1 { // a fixed share, so that the number of threads changes nothing
-		c.shared.limit, c.arenas = room/2, make([]arena, 8)
+	const (
+		mostWorkers = 8 // a fixed number, so that the threads do not change the size of an arena
+		leastSets   = 2 // working sets' rows that an arena must hold: the one in hand and the last
+	)
+	c := &sharedCache{machine: m}
+	room, workers := int(bytes/8), 1
+	if len(m.pairs) > 1 {
+		room /= 2
+		workers = mostWorkers
+		if share {
+			c.shared.limit = room
+		}
 	}
-	for i := range c.arenas {
-		c.arenas[i].limit = (room - c.shared.limit) / len(c.arenas)
+	if room/workers < leastSets*workingSet*2*longest {
+		return nil
 	}
-	if !share {
-		c.shared.limit = 0
-	}
+	c.own = make([]atomic.Pointer[[]float64], m.x.Rows)
+	c.arenas = slices.Repeat([]arena{{limit: room / workers}}, workers)
+	c.blocks = make([]dense.Mat, workers)
 	for _, rows := range m.members {
 		c.packed = append(c.packed, sync.OnceValue(func() *tile.Points[float64] {
 			return tile.Pack[float64](m.team.Alone(), m.formula, m.gather(rows))
 		}))
-	}
-	if c.arenas[0].limit < 4*workingSet*longest {
-		return nil
 	}
 	return c
 }
@@ -74,20 +59,31 @@ type pairCache struct {
 	*pair
 	team  parallel.Team
 	arena *arena
+	block dense.Mat
 	held  [][2][]float64 // by the pair's row: its values against each class, or nil
 	known []int          // the rows that are held
 }
 
 func (c *sharedCache) forPair(team parallel.Team, p *pair, worker int) *pairCache {
-	if c.arenas[worker].reset(); c.arenas[worker].block.Data == nil {
-		c.arenas[worker].block = dense.New[float64](workingSet, c.x.Cols)
+	c.arenas[worker].reset()
+	if c.blocks[worker].Data == nil {
+		c.blocks[worker] = dense.New[float64](workingSet, c.x.Cols)
 	}
-	return &pairCache{c, p, team, &c.arenas[worker], make([][2][]float64, len(p.rows)), nil}
+	return &pairCache{
+		sharedCache: c,
+		pair:        p,
+		team:        team,
+		arena:       &c.arenas[worker],
+		block:       c.blocks[worker],
+		held:        make([][2][]float64, len(p.rows)),
+	}
 }
+
+func (c *pairCache) holds(i int) bool { return c.held[i][0] != nil }
 
 // points copies some of the pair's rows to the block.
 func (c *pairCache) points(rows []int) dense.Mat {
-	out := c.arena.block.RowRange(0, len(rows))
+	out := c.block.RowRange(0, len(rows))
 	for at, i := range rows {
 		c.copyRow(out.Row(at), c.rows[i])
 	}
@@ -101,52 +97,64 @@ func (c *pairCache) fetch(rows []int) {
 		c.arena.reset()
 		c.known = nil
 	}
-	rows = slices.DeleteFunc(slices.Clone(rows), func(i int) bool { return c.held[i][0] != nil })
+	rows = slices.DeleteFunc(slices.Clone(rows), c.holds)
 	c.known = append(c.known, rows...)
-	for side, class := range []int{c.first, c.second} {
-		var missing, sharing []int
-		size := len(c.members[class])
-		for _, i := range rows {
-			own := (i >= c.negatives) == (side == 1)
-			if known := c.own[c.rows[i]].Load(); own && known != nil {
-				c.held[i][side] = *known
-				continue
-			}
-			c.mutex.Lock()
-			if missing = append(missing, i); own && c.shared.used+size <= c.shared.limit {
-				c.held[i][side], sharing = c.shared.take(size), append(sharing, i)
-			} else {
-				c.held[i][side] = c.arena.take(size)
-			}
-			c.mutex.Unlock()
-		}
-		if len(missing) == 0 {
+	c.fetchAgainst(rows, 0, c.first)
+	c.fetchAgainst(rows, 1, c.second)
+}
+
+// fetchAgainst finds or computes the values of the given rows against the class on one side of the pair.
+func (c *pairCache) fetchAgainst(rows []int, side, class int) {
+	var missing, sharing []int
+	size := len(c.members[class])
+	for _, i := range rows {
+		own := (i >= c.negatives) == (side == 1)
+		if known := c.own[c.rows[i]].Load(); own && known != nil {
+			c.held[i][side] = *known
 			continue
 		}
-		tile.Cross(c.team, c.points(missing), c.packed[class]()).Flat().EachByColumns([]int{0}, func(t tile.Tile[float64]) {
-			for i := range t.Rows {
-				copy(c.held[missing[t.Top+i]][side][t.Left:], t.Row(i))
-			}
-		})
-		for _, i := range sharing {
-			c.own[c.rows[i]].Store(new(c.held[i][side]))
+		missing = append(missing, i)
+		c.mutex.Lock()
+		if own && c.shared.used+size <= c.shared.limit {
+			c.held[i][side] = c.shared.take(size)
+			sharing = append(sharing, i)
+		} else {
+			c.held[i][side] = c.arena.take(size)
 		}
+		c.mutex.Unlock()
+	}
+	if len(missing) == 0 {
+		return
+	}
+	values := tile.Cross(c.team, c.points(missing), c.packed[class]()).Flat()
+	values.EachByColumns([]int{0}, func(t tile.Tile[float64]) {
+		for i := range t.Rows {
+			copy(c.held[missing[t.Top+i]][side][t.Left:], t.Row(i))
+		}
+	})
+	for _, i := range sharing {
+		c.own[c.rows[i]].Store(new(c.held[i][side]))
 	}
 }
 
-// update takes the effect of some changes from every slope.
+// update takes the effect of some changes from the whole gradient.
 func (c *pairCache) update(moved []int, changes []float64) {
-	const stretch = 2048
+	const (
+		chunk    = 2048 // elements of the gradient, which stay in the L1 cache
+		readCost = 30   // of a value from memory, in floating-point operations
+	)
 	c.fetch(moved)
-	for side, slopes := range [][]float64{c.slope[:c.negatives], c.slope[c.negatives:]} {
-		c.team.Worth(30*float64(len(moved)*len(slopes))).Ranges(len(slopes), stretch, func(_, from, to int) {
+	for side, gradient := range [][]float64{c.gradient[:c.negatives], c.gradient[c.negatives:]} {
+		team := c.team.Worth(readCost * float64(len(moved)*len(gradient)))
+		team.Ranges(len(gradient), chunk, func(_, from, to int) {
 			for at, i := range moved {
-				dense.Axpy(slopes[from:to], -changes[at], c.held[i][side][from:])
+				dense.Axpy(gradient[from:to], -changes[at], c.held[i][side][from:])
 			}
 		})
 	}
 }
 
+// value returns the kernel between row i, which must be held, and row j.
 func (c *pairCache) value(i, j int) float64 {
 	if j < c.negatives {
 		return c.held[i][0][j]
@@ -158,31 +166,35 @@ func (c *pairCache) value(i, j int) float64 {
 // which neither row is held.
 func (c *pairCache) between(dst dense.Mat, set []int) {
 	var unheld, places []int
-	fresh := 0
+	wanted := 0 // how many of those are rows of dst
 	for a, i := range set {
-		if c.held[i][0] == nil {
-			if unheld, places = append(unheld, i), append(places, a); a < dst.Rows {
-				fresh++
+		switch {
+		case !c.holds(i):
+			unheld = append(unheld, i)
+			places = append(places, a)
+			if a < dst.Rows {
+				wanted++
 			}
-			continue
-		}
-		if a < dst.Rows {
+		case a < dst.Rows:
 			row := dst.Row(a)
 			for b, j := range set {
 				row[b] = c.value(i, j)
 			}
 		}
 	}
-	for b, j := range set {
-		for at := 0; at < fresh && c.held[j][0] != nil; at++ {
-			dst.Set(places[at], b, c.value(j, unheld[at]))
-		}
-	}
-	if fresh == 0 {
+	if wanted == 0 {
 		return
 	}
+	for b, j := range set {
+		if c.holds(j) {
+			for at, i := range unheld[:wanted] {
+				dst.Set(places[at], b, c.value(j, i))
+			}
+		}
+	}
 	points := c.points(unheld)
-	tile.Cross(c.team, points.RowRange(0, fresh), tile.Pack[float64](c.team, c.formula, points)).Each(func(_ int, t tile.Tile[float64]) {
+	packed := tile.Pack[float64](c.team, c.formula, points)
+	tile.Cross(c.team, points.RowRange(0, wanted), packed).Each(func(_ int, t tile.Tile[float64]) {
 		for i := range t.Rows {
 			for j, v := range t.Row(i) {
 				dst.Set(places[t.Top+i], places[t.Left+j], v)

@@ -18,48 +18,83 @@ type machine struct {
 	kernel    kernel.Kernel
 	formula   *tile.Formula
 	tolerance float64
+	primal    bool      // the pairs go to the solver for the linear kernel
 	origin    []float64 // taken from every row under the linear kernel, which an intercept makes indifferent to it
 	members   [][]int   // each class's rows
 	pairs     []*pair
 	cache     *sharedCache // nil unless kernel values are worth keeping
+	workers   int          // the most pairs that the memory allows to be solved at once
 }
 
-func (d *data) machine(k kernel.Kernel, tolerance float64, use func(row int) bool) (m *machine, err error) {
-	m = &machine{data: d, kernel: k, tolerance: cmp.Or(tolerance, 1e-3), members: make([][]int, len(d.labels))}
-	if m.formula, err = tile.Compile(k, d.x.Cols); err != nil {
+// scaleSample is about how many rows are enough to tell where the data lie and how far they spread.
+const scaleSample = 1000
+
+// machine returns one for the given rows. The caller has reserved its need, and the rest of the budget is its cache.
+func (d *data) machine(k kernel.Kernel, tolerance float64, rows []int) (*machine, error) {
+	formula, err := tile.Compile(k, d.x.Cols)
+	if err != nil {
 		return nil, err
 	}
-	for row, class := range d.indexes {
-		if d.weight(row) > 0 && use(row) {
+	m := &machine{
+		data:      d,
+		kernel:    k,
+		formula:   formula,
+		tolerance: cmp.Or(tolerance, defaultTolerance),
+		primal:    d.solvesPrimal(k),
+		members:   make([][]int, len(d.labels)),
+	}
+	for _, row := range rows {
+		if d.weight(row) > 0 {
+			class := d.classes[row]
 			m.members[class] = append(m.members[class], row)
 		}
 	}
-	if m.isLinearKernel() {
-		sample := d.x.Every(0, 1+d.x.Rows/1000)
+	if isLinear(k) {
+		sample := d.x.Every(0, 1+d.x.Rows/scaleSample)
 		m.origin = pass.Rows{X: sample}.Means(sample)
 	}
-	n, count, longest := 0.0, float64(len(d.labels)), 0
-	for _, rows := range m.members {
-		n, longest = n+float64(len(rows)), max(longest, len(rows))
-	}
-	need := 8 * n * (6*(count-1) + 8)
-	if !m.linear() {
-		need += 8*n*3*float64(d.x.Cols+2) + 32*workingSet*workingSet
-	}
-	if err := d.team.Reserve(need, "a support vector machine", "use fewer rows"); err != nil {
-		return nil, err
-	}
-	for first := range m.members {
-		for second := first + 1; second < len(m.members); second++ {
-			rows := slices.Concat(m.members[first], m.members[second])
-			m.pairs = append(m.pairs, &pair{first: first, second: second, rows: rows, negatives: len(m.members[first])})
-		}
-	}
-	// Cheap values are worth keeping only where they stay in the processor's cache.
-	if dear := m.formula.Cost(d.x.Cols) > 300; !m.linear() && (dear || longest <= 700) {
-		m.cache = newSharedCache(m, float64(d.team.Bytes())-need, longest, dear)
-	}
+	eachPair(len(m.members), func(_, first, second int) {
+		m.pairs = append(m.pairs, &pair{
+			first:     first,
+			second:    second,
+			rows:      slices.Concat(m.members[first], m.members[second]),
+			negatives: len(m.members[first]),
+		})
+	})
+	m.planMemory()
 	return m, nil
+}
+
+// planMemory shares what the budget has to spare between the cache and further solvers. It does not look at the
+// number of threads, because the size of the cache changes the path to a solution.
+func (m *machine) planMemory() {
+	const (
+		// costlyEntry is the work, in floating-point operations, above which a kernel value is quicker read from
+		// memory than computed again.
+		costlyEntry = 300
+		// smallClass is the most rows of a class whose kernel values stay in the processor's cache, where even cheap
+		// ones are worth keeping.
+		smallClass = 700
+		// cacheShare leaves some of the spare memory for further solvers, and for the unused ends of slabs.
+		cacheShare = 0.8
+	)
+	rows, longest := 0, 0
+	for _, members := range m.members {
+		rows += len(members)
+		longest = max(longest, len(members))
+	}
+	spare := max(0, float64(m.team.Bytes())-m.need(m.kernel, rows))
+	costly := m.formula.Cost(m.x.Cols) > costlyEntry
+	if !m.primal && (costly || longest <= smallClass) {
+		m.cache = newSharedCache(m, cacheShare*spare, longest, costly)
+	}
+	if m.cache != nil {
+		spare *= 1 - cacheShare
+	}
+	m.workers = 1 + int(min(spare/m.solverBytes(min(2*longest, rows)), float64(len(m.pairs))))
+	if m.cache != nil {
+		m.workers = min(m.workers, len(m.cache.arenas))
+	}
 }
 
 // copyRow writes a row as the solvers see it.
@@ -79,42 +114,76 @@ func (m *machine) gather(rows []int) dense.Mat {
 	return out
 }
 
-func (m *machine) isLinearKernel() bool {
-	_, linear := m.kernel.(kernel.Linear)
+func isLinear(k kernel.Kernel) bool {
+	_, linear := k.(kernel.Linear)
 	return linear
 }
 
-// linear reports whether the solver for the linear kernel applies: its steps cost the square of the columns.
-func (m *machine) linear() bool {
-	cols := float64(m.x.Cols)
-	return m.isLinearKernel() && (cols <= 300 || cols <= 3000 && 4*cols < float64(m.x.Rows)) && m.team.Fits(256*cols*cols)
+// solvesPrimal reports whether the solver for the linear kernel applies: its steps cost the square of the columns.
+func (d *data) solvesPrimal(k kernel.Kernel) bool {
+	const (
+		fewColumns    = 300  // up to which a Newton step is always cheap
+		mostColumns   = 3000 // beyond which its factorisation is too slow
+		rowsPerColumn = 4    // that make it the better solver between those
+		squareBytes   = 256  // for each element of the Hessian, which leaves room for several solvers
+	)
+	cols := d.x.Cols
+	narrow := cols <= fewColumns || cols <= mostColumns && rowsPerColumn*cols < d.x.Rows
+	return isLinear(k) && narrow && d.team.Fits(squareBytes*float64(cols*cols))
 }
 
 // manyPairs reports whether the pairs of classes are enough to keep every thread busy.
-func (d *data) manyPairs() bool { return len(d.labels)*(len(d.labels)-1)/2 >= 3*d.team.Threads }
+func (d *data) manyPairs() bool {
+	const pairsPerThread = 3 // which evens out their unequal times
+	return pairCount(len(d.labels)) >= pairsPerThread*d.team.Threads
+}
 
 // solve solves every pair at that cost. Many pairs take a thread each, and a few share them all.
 func (m *machine) solve(cost float64) error {
 	outer, inner := m.team, m.team.Alone()
-	if !m.manyPairs() {
+	if !m.manyPairs() || m.workers == 1 {
 		outer, inner = inner, outer
 	}
-	if m.cache != nil {
-		outer.Threads = min(outer.Threads, len(m.cache.arenas))
-	}
+	outer.Threads = min(outer.Threads, m.workers)
 	failures := make([]error, len(m.pairs))
 	outer.For(len(m.pairs), func(worker, i int) {
 		if worker == 0 {
 			outer.Advance("solving", float64(i)/float64(len(m.pairs)))
 		}
 		p := m.pairs[i]
-		switch p.bound(m.data, cost); {
-		case p.negatives == 0 || p.negatives == len(p.rows): // a fold without one of the classes
-		case m.linear():
+		p.bound(m.data, cost)
+		switch {
+		case p.lacksClass():
+		case m.primal:
 			failures[i] = solveLinear(inner, m, p)
 		default:
 			failures[i] = solveKernel(inner, m, p, worker)
 		}
 	})
 	return cmp.Or(m.team.Err(), cmp.Or(failures...))
+}
+
+// decide solves at that cost, and visits the pairs' decisions on each of the given rows.
+func (m *machine) decide(cost float64, rows []int, visit func(row int, decisions []float64)) error {
+	const (
+		mostCells = 1 << 22 // in a batch of rows or of decisions: enough to keep the threads busy
+		share     = 32      // of the budget that either may take
+	)
+	if err := m.solve(cost); err != nil {
+		return err
+	}
+	solution := m.record(cost)
+	decisions := solution.decisionMap(m.formula)
+	budget := solution.predicting(m.team.Budget)
+	cells := int(min(mostCells, m.team.Bytes()/8/share))
+	for batch := range slices.Chunk(rows, 1+cells/max(len(m.pairs), m.x.Cols)) {
+		out, err := decisions.Apply(m.team.Context(), budget, dense.Gonum(m.x.Gather(batch)))
+		if err != nil {
+			return err
+		}
+		for i, row := range batch {
+			visit(row, out.RawRowView(i))
+		}
+	}
+	return nil
 }

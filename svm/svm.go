@@ -2,13 +2,17 @@
 //
 //	½‖f‖² + Σ Cᵢ·max(0, 1 − yᵢ·(f(xᵢ) + b))
 //
-// and the pairs then vote. C is LIBSVM's. The labels are the values of y. Matrices hold one observation a row.
-// Inputs are only read, and a model keeps no reference to them.
+// and the pairs then vote. C is LIBSVM's. Of classes with equal votes, the one whose decisions sum highest in its
+// favour wins. Whatever else needs an order of the classes uses that of their first rows, so renaming the labels
+// changes no prediction.
+//
+// The labels are the values of y. Matrices hold one observation a row. Inputs are only read, and a model keeps no
+// reference to them.
 package svm
 
 import (
-	"cmp"
 	"context"
+	"slices"
 
 	"gonum.org/v1/gonum/mat"
 
@@ -16,6 +20,7 @@ import (
 	"github.com/mercer-go/mercer/internal/compute/classes"
 	"github.com/mercer-go/mercer/internal/compute/dense"
 	"github.com/mercer-go/mercer/internal/compute/parallel"
+	"github.com/mercer-go/mercer/internal/compute/tile"
 	"github.com/mercer-go/mercer/kernel"
 	"github.com/mercer-go/mercer/run"
 )
@@ -39,6 +44,9 @@ type Classifier struct {
 	Budget    run.Budget
 }
 
+// defaultTolerance is LIBSVM's.
+const defaultTolerance = 1e-3
+
 // Fit fits the rows of x to the labels in the one column of y.
 func (c Classifier) Fit(ctx context.Context, x, y mat.Matrix) (*Model, error) {
 	d, err := c.data(ctx, x, y)
@@ -48,30 +56,52 @@ func (c Classifier) Fit(ctx context.Context, x, y mat.Matrix) (*Model, error) {
 	return c.fit(d)
 }
 
-// data is a training set, in the caller's order.
+// data is a training set, in the caller's order. Its classes are numbered in the order of their first rows.
 type data struct {
 	team    parallel.Team
 	x       dense.Mat
-	labels  []float64
-	indexes []int32
-	weights []float64
+	labels  []float64 // by class
+	order   []int     // each class's place among the sorted labels
+	classes []int32   // by row
+	weights []float64 // nil for all ones
 }
 
-func (c Classifier) data(ctx context.Context, x, y mat.Matrix) (d *data, err error) {
+func (c Classifier) data(ctx context.Context, x, y mat.Matrix) (*data, error) {
 	if !(c.Cost > 0) {
 		return nil, check.Refuse("cost", "above 0", c.Cost)
 	}
-	d = &data{team: parallel.New(ctx, c.Budget)}
-	var targets dense.Mat
-	d.x, targets, err = check.Training(d.team, x, y, c.Weights)
-	if err := cmp.Or(check.NonNegative("tolerance", c.Tolerance), err); err != nil {
+	if err := check.NonNegative("tolerance", c.Tolerance); err != nil {
 		return nil, err
 	}
-	if d.labels, d.indexes, err = classes.Of(targets); err != nil {
+	team := parallel.New(ctx, c.Budget)
+	inputs, targets, err := check.Training(team, x, y, c.Weights)
+	if err != nil {
 		return nil, err
 	}
-	d.weights, err = classes.Weigh(c.Weights, d.labels, d.indexes, c.ClassWeights, c.Balanced)
-	return d, err
+	labels, indexes, err := classes.Of(targets)
+	if err != nil {
+		return nil, err
+	}
+	weights, err := classes.Weigh(c.Weights, labels, indexes, c.ClassWeights, c.Balanced)
+	if err != nil {
+		return nil, err
+	}
+	d := &data{team: team, x: inputs, classes: indexes, weights: weights}
+	d.renumber(labels)
+	return d, nil
+}
+
+// renumber changes the classes' numbers from their places among the sorted labels to the order of their first rows.
+func (d *data) renumber(sorted []float64) {
+	numbers := slices.Repeat([]int32{-1}, len(sorted))
+	for row, place := range d.classes {
+		if numbers[place] < 0 {
+			numbers[place] = int32(len(d.labels))
+			d.labels = append(d.labels, sorted[place])
+			d.order = append(d.order, int(place))
+		}
+		d.classes[row] = numbers[place]
+	}
 }
 
 func (d *data) weight(row int) float64 {
@@ -82,21 +112,38 @@ func (d *data) weight(row int) float64 {
 }
 
 func (c Classifier) fit(d *data) (*Model, error) {
-	m, err := d.machine(c.Kernel, c.Tolerance, func(int) bool { return true })
+	if err := c.reserve(d); err != nil {
+		return nil, err
+	}
+	formula, err := d.compile(c.Kernel)
 	if err != nil {
 		return nil, err
 	}
-	if _, err := m.formula.Peak(d.x); err != nil {
+	// Calibration comes first, so that its machines are gone before the model takes its room.
+	var calibration dense.Mat
+	if c.Probabilities {
+		if calibration, err = c.calibrate(d); err != nil {
+			return nil, err
+		}
+	}
+	m, err := d.machine(c.Kernel, c.Tolerance, dense.Indexes(d.x.Rows))
+	if err != nil {
 		return nil, err
 	}
 	if err := m.solve(c.Cost); err != nil {
 		return nil, err
 	}
-	model := m.model(c.Cost)
-	if model.budget = c.Budget; c.Probabilities {
-		if model.calibration, err = c.calibrate(d); err != nil {
-			return nil, err
-		}
+	solution := m.record(c.Cost)
+	solution.calibration = calibration
+	return newModel(solution, formula, c.Budget), nil
+}
+
+// compile returns the formula of a kernel, after checking that it is defined and in range on every row.
+func (d *data) compile(k kernel.Kernel) (*tile.Formula, error) {
+	formula, err := tile.Compile(k, d.x.Cols)
+	if err != nil {
+		return nil, err
 	}
-	return model.prepare(m.formula), nil
+	_, err = formula.Peak(d.x)
+	return formula, err
 }

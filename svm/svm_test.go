@@ -1,9 +1,11 @@
 package svm_test
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 	"math"
+	"runtime"
 	"slices"
 	"testing"
 
@@ -72,52 +74,60 @@ func TestKnownPlanes(t *testing.T) {
 		testkit.Close(t, "w and b", testkit.Column(append(w.RawRowView(0), b...)...), testkit.Column(c.want...), 1e-7)
 	}
 	// The same kernel in another guise goes to the other solver.
-	m := fit(t, svm.Classifier{Kernel: kernel.Polynomial{Degree: 1}, Cost: 1e6}, testkit.Column(0, 1, 2, 3), testkit.Column(-1, 1, -1, 1))
+	polynomial := svm.Classifier{Kernel: kernel.Polynomial{Degree: 1}, Cost: 1e6}
+	m := fit(t, polynomial, testkit.Column(0, 1, 2, 3), testkit.Column(-1, 1, -1, 1))
 	testkit.Close(t, "decisions", predict(t, m.Decisions(), testkit.Column(0, 3)), testkit.Column(-1, 1), 1e-5)
 }
 
 // The primal objective, computed here from predictions alone, must come within the stated gap of the dual.
 func TestDualityGapIsTrue(t *testing.T) {
+	weights := func(rows int) []float64 { return slices.Repeat([]float64{1, 0, 2}, rows/3) }
 	for _, c := range []struct {
 		rows, cols, classes int
 		svm.Classifier
 	}{
 		{150, 3, 2, svm.Classifier{Kernel: kernel.Laplacian{Gamma: 1}, Cost: 100}},
-		{900, 4, 4, svm.Classifier{Kernel: gaussian, Cost: 3, Weights: slices.Repeat([]float64{1, 0, 2}, 300)}},
+		{900, 4, 4, svm.Classifier{Kernel: gaussian, Cost: 3, Weights: weights(900)}},
 		{4000, 3, 2, svm.Classifier{Kernel: gaussian, Cost: 3}},
 		{1800, 70, 4, svm.Classifier{Kernel: kernel.Gaussian{Gamma: 0.01}, Cost: 3}},
 		{2400, 70, 2, svm.Classifier{Kernel: kernel.Gaussian{Gamma: 0.01}, Cost: 3, Budget: run.Budget{Memory: 2e7}}},
-		{30_000, 8, 3, svm.Classifier{Kernel: kernel.Linear{}, Cost: 50, Weights: slices.Repeat([]float64{1, 0, 2}, 10_000)}},
+		{30_000, 8, 3, svm.Classifier{Kernel: kernel.Linear{}, Cost: 50, Weights: weights(30_000)}},
 		{300, 60, 2, svm.Classifier{Kernel: kernel.Linear{}, Cost: 1e3}},
 		{100, 400, 3, svm.Classifier{Kernel: kernel.Linear{}, Cost: 1e-3}},
 	} {
 		x, y := testkit.Classification(1, c.rows, c.cols, c.classes)
 		t.Run(fmt.Sprint(c.rows, "×", c.cols), func(t *testing.T) {
-			m := fit(t, c.Classifier, x, y)
-			decisions := predict(t, m.Decisions(), x)
-			labels, votes := predict(t, m, x), make([]float64, c.classes)
-			for i := range c.rows {
-				clear(votes)
-				for index, p := range m.Pairs() {
-					votes[int(map[bool]float64{false: p.First, true: p.Second}[decisions.At(i, index) > 0])]++
-				}
-				testkit.Near(t, "label", labels.At(i, 0), float64(floats.MaxIdx(votes)), 0)
-			}
-			for index, p := range m.Pairs() {
-				primal := p.Norm * p.Norm / 2
-				for i := range c.rows {
-					sign, cost := map[float64]float64{p.First: -1, p.Second: 1}[y.At(i, 0)], c.Cost
-					if c.Weights != nil {
-						cost *= c.Weights[i]
-					}
-					primal += math.Abs(sign) * cost * max(0, 1-sign*decisions.At(i, index))
-				}
-				if primal < p.Dual || primal < (p.Dual+p.Gap)*(1-1e-7) {
-					t.Errorf("the primal objective %v is under the dual %v and its gap %v", primal, p.Dual, p.Gap)
-				}
-				testkit.Near(t, "relative gap", 1-p.Dual/primal, 0, 2e-3)
-			}
+			testkit.EachPath(t, func(t *testing.T) {
+				m := fit(t, c.Classifier, x, y)
+				checkLabels(t, m, x)
+				checkGaps(t, c.Classifier, m, x, y)
+			})
 		})
+	}
+}
+
+func checkGaps(t *testing.T, c svm.Classifier, m *svm.Model, x, y *mat.Dense) {
+	// The two objectives meet at the optimum, and are summed from different terms.
+	const rounding = 1e-7
+	decisions := predict(t, m.Decisions(), x)
+	for index, p := range m.Pairs() {
+		primal := p.Norm * p.Norm / 2
+		for i, label := range mat.Col(nil, 0, y) {
+			cost := c.Cost
+			if c.Weights != nil {
+				cost *= c.Weights[i]
+			}
+			switch label {
+			case p.First:
+				primal += cost * max(0, 1+decisions.At(i, index))
+			case p.Second:
+				primal += cost * max(0, 1-decisions.At(i, index))
+			}
+		}
+		if primal < (p.Dual+p.Gap)*(1-rounding) || p.Gap < 0 {
+			t.Errorf("the primal objective %v is under the dual %v and its gap %v", primal, p.Dual, p.Gap)
+		}
+		testkit.Near(t, "relative gap", 1-p.Dual/primal, 0, 2e-3)
 	}
 }
 
@@ -125,7 +135,8 @@ func TestDualityGapIsTrue(t *testing.T) {
 func TestMatchesLIBSVM(t *testing.T) {
 	data, err := table.Reader{}.Open(t.Context(), "../examples/diamonds.csv")
 	testkit.Must(t, err)
-	x, y := data.Values().Slice(0, 3000, 4, 6), mat.NewDense(3000, 1, nil)
+	x := data.Values().Slice(0, 3000, 4, 6)
+	y := mat.NewDense(3000, 1, nil)
 	for i := range 3000 {
 		if data.Text(i, 1) == "Ideal" {
 			y.Set(i, 0, 1)
@@ -162,7 +173,8 @@ func TestProbabilitiesAreCalibratedAndAgree(t *testing.T) {
 		x, y := testkit.Classification(1, 2000, 2, classes)
 		queries, truth := testkit.Classification(2, 8000, 2, classes)
 		m := fit(t, svm.Classifier{Kernel: kernel.Gaussian{Gamma: 0.1}, Cost: 1, Probabilities: true}, x, y)
-		labels, probabilities := predict(t, m, queries), predict(t, m.Probabilities(), queries)
+		labels := predict(t, m, queries)
+		probabilities := predict(t, m.Probabilities(), queries)
 		var claimed, right, counts [2]float64 // for the less and the more confident
 		for i := range 8000 {
 			row := probabilities.RawRowView(i)
@@ -170,7 +182,9 @@ func TestProbabilitiesAreCalibratedAndAgree(t *testing.T) {
 				t.Fatalf("label %v with probabilities %v", labels.At(i, 0), row)
 			}
 			bin := int(floats.Max(row) + 0.25)
-			if claimed[bin], counts[bin] = claimed[bin]+floats.Max(row), counts[bin]+1; labels.At(i, 0) == truth.At(i, 0) {
+			claimed[bin] += floats.Max(row)
+			counts[bin]++
+			if labels.At(i, 0) == truth.At(i, 0) {
 				right[bin]++
 			}
 		}
@@ -182,7 +196,8 @@ func TestProbabilitiesAreCalibratedAndAgree(t *testing.T) {
 
 func TestTunerFindsANarrowKernel(t *testing.T) {
 	checkers := func(seed uint64) (x, y *mat.Dense) {
-		x, y = testkit.Normal(seed, 1200, 2), mat.NewDense(1200, 1, nil)
+		x = testkit.Normal(seed, 1200, 2)
+		y = mat.NewDense(1200, 1, nil)
 		y.Apply(func(i, _ int, _ float64) float64 {
 			return math.Copysign(1, math.Sin(4*x.At(i, 0))*math.Sin(4*x.At(i, 1)))
 		}, y)
@@ -197,8 +212,50 @@ func TestTunerFindsANarrowKernel(t *testing.T) {
 	}
 }
 
+func TestTunerKeepsWhatIsGiven(t *testing.T) {
+	x, y := testkit.Classification(1, 100, 2, 2)
+	m, err := svm.Tuner{Classifier: svm.Classifier{Cost: -1}, Cost: new(3.0)}.Fit(t.Context(), x, y)
+	testkit.Must(t, err)
+	for _, trial := range m.Trials() {
+		testkit.Near(t, "the cost", trial.Settings["cost"], 3, 0)
+	}
+	if len(m.Trials()) < 3 || m.Cost() != 3 {
+		t.Errorf("chose the cost %v after %v", m.Cost(), m.Trials())
+	}
+	m, err = svm.Tuner{Classifier: svm.Classifier{Kernel: gaussian}}.Fit(t.Context(), x, y)
+	testkit.Must(t, err)
+	if len(m.Trials()) < 2 || m.Kernel() != kernel.Kernel(gaussian) {
+		t.Errorf("chose %v after %v", m.Kernel(), m.Trials())
+	}
+}
+
+func TestThreadsChangeNothingInATightBudget(t *testing.T) {
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(5))
+	x, y := testkit.Classification(1, 900, 160, 4)
+	for _, k := range []kernel.Kernel{kernel.Gaussian{Gamma: 0.005}, kernel.Linear{}} {
+		for _, memory := range []int64{8 << 20, 64 << 20} { // without a cache, and with a small one
+			var files [2]bytes.Buffer
+			for i, threads := range []int{1, 5} {
+				c := svm.Classifier{Kernel: k, Cost: 0.1, Budget: run.Budget{Threads: threads, Memory: memory}}
+				testkit.Must(t, fit(t, c, x, y).Save(&files[i]))
+			}
+			if !bytes.Equal(files[0].Bytes(), files[1].Bytes()) {
+				t.Errorf("the threads changed the model of %v in %d bytes", k, memory)
+			}
+		}
+	}
+}
+
+func TestManyClassesAreRefusedBeforeTuning(t *testing.T) {
+	x, y := testkit.Classification(1, 1000, 2, 500)
+	budget := run.Budget{Memory: 64 << 20, Progress: func(p run.Progress) { t.Errorf("began %s", p.Stage) }}
+	_, err := svm.Tuner{Classifier: svm.Classifier{Budget: budget}}.Fit(t.Context(), x, y)
+	testkit.Fails[*run.MemoryError](t, err, "fewer rows or classes")
+}
+
 func ExampleClassifier() {
-	x, y := mat.NewDense(4, 1, []float64{0, 1, 3, 4}), mat.NewVecDense(4, []float64{0, 0, 1, 1})
+	x := mat.NewDense(4, 1, []float64{0, 1, 3, 4})
+	y := mat.NewVecDense(4, []float64{0, 0, 1, 1})
 	model, err := svm.Classifier{Kernel: kernel.Linear{}, Cost: 10}.Fit(context.Background(), x, y)
 	if err != nil {
 		panic(err)

@@ -1,0 +1,205 @@
+package svm
+
+import (
+	"cmp"
+	"errors"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/mercer-go/mercer/internal/compute/dense"
+	"github.com/mercer-go/mercer/internal/compute/parallel"
+	"github.com/mercer-go/mercer/internal/solver/tune"
+	"github.com/mercer-go/mercer/kernel"
+	"github.com/mercer-go/mercer/run"
+)
+
+// A stage cross-validates candidates on one sample of the rows.
+type stage struct {
+	*search
+	plan  plan
+	rows  int // in the sample
+	folds []fold
+}
+
+// A fold is rows of the data to learn from, and others to score.
+type fold struct{ train, held []int }
+
+// stage samples the first rows of a random order, and more of any class that is rare among them.
+func (s *search) stage(p plan, order []int, seed uint64) *stage {
+	const (
+		leastOfClass = 25     // which gives each fold five
+		enoughRows   = 10_000 // the sample times the folds that are scored: a large sample's one fold is enough
+	)
+	counts := make([]int, len(s.labels))
+	var rows []int
+	for at, row := range order {
+		if class := s.classes[row]; at < p.rows || counts[class] < leastOfClass {
+			counts[class]++
+			rows = append(rows, row)
+		}
+	}
+	slices.Sort(rows)
+	folds := deal(pick(s.classes, rows), seed)
+	st := &stage{search: s, plan: p, rows: len(rows)}
+	for i := range min(tune.UsualFolds, max(1, enoughRows/len(rows))) {
+		train, held := folds.Split(i)
+		st.folds = append(st.folds, fold{train: pick(rows, train), held: pick(rows, held)})
+	}
+	return st
+}
+
+// reserve refuses a stage whose machines, which are all held at once, would pass the budget.
+func (s *stage) reserve() error {
+	d := s.foldData()
+	need := 0.0
+	for _, f := range s.folds {
+		need += d.need(s.kernel, len(f.train))
+	}
+	return s.team.Reserve(need, "tuning a support vector machine", "give the bandwidth and the cost")
+}
+
+// foldTeam runs the folds side by side where the pairs are few, because one solve keeps little more than a thread busy.
+func (s *stage) foldTeam() parallel.Team {
+	if s.manyPairs() {
+		return s.team.Alone()
+	}
+	team := s.team
+	team.Threads = min(team.Threads, len(s.folds))
+	return team
+}
+
+// foldData returns the data with one fold's share of the budget.
+func (s *stage) foldData() *data {
+	d := *s.data
+	d.team = s.team.Quiet()
+	d.team.Memory = max(1, s.team.Bytes()/int64(len(s.folds)))
+	d.team.Threads /= s.foldTeam().Threads
+	return &d
+}
+
+// bestGamma walks the bandwidth downhill from a start, with the best cost for each.
+func (s *stage) bestGamma(start candidate) (candidate, error) {
+	const mostMoves = 6 // each way: the median bandwidth is seldom further off
+	firstCost := start.cost / math.Pow(costFactor, float64(s.plan.costsBelow))
+	tried := map[int]candidate{}
+	gammas := tune.NewSearch(func(step int) (float64, error) {
+		gamma := start.gamma * math.Pow(s.plan.gammaFactor, float64(step))
+		c, err := s.bestCost(gamma, firstCost)
+		tried[step] = c
+		return c.loss, err
+	})
+	if s.tunesGamma {
+		narrowed := gammas.Walk(tune.Walk{Stride: 1, Moves: mostMoves, Patience: s.plan.gammaPatience})
+		if !narrowed {
+			gammas.Walk(tune.Walk{Stride: -1, Moves: mostMoves})
+		}
+	}
+	best, err := gammas.Best()
+	return tried[best], err
+}
+
+// bestCost walks the cost up from the first, for one bandwidth.
+func (s *stage) bestCost(gamma, first float64) (candidate, error) {
+	const (
+		mostMoves     = 7     // which span four orders of magnitude
+		better        = 0.995 // a higher cost is slower, so it has to bring the loss under this share of the least
+		worse         = 1.03  // a loss over this share has turned, and no higher cost is tried
+		typicalTrials = 20    // at which the progress shows a half
+	)
+	s.team.Advance("tuning", float64(len(s.trials))/float64(len(s.trials)+typicalTrials))
+	machines, err := s.machines(gamma)
+	if err != nil {
+		return candidate{}, err
+	}
+	if s.fixedCost != nil {
+		first = *s.fixedCost
+	}
+	best := candidate{loss: math.Inf(1)}
+	turned := false
+	costs := tune.NewSearch(func(step int) (float64, error) {
+		if turned {
+			return math.Inf(1), nil
+		}
+		c, err := s.score(machines, gamma, first*math.Pow(costFactor, float64(step)))
+		if _, slow := errors.AsType[*run.ConvergenceError](err); slow && step > 0 {
+			turned = true
+			return math.Inf(1), nil
+		}
+		turned = c.loss > worse*best.loss
+		if c.loss < better*best.loss {
+			best = c
+		}
+		return best.loss, err
+	})
+	if s.fixedCost == nil {
+		costs.Walk(tune.Walk{Stride: 1, Moves: mostMoves + s.plateau, Patience: s.plan.costPatience + s.plateau})
+	}
+	_, err = costs.Best()
+	return best, err
+}
+
+// machines returns one for each fold.
+func (s *stage) machines(gamma float64) ([]*machine, error) {
+	const tolerance = 1e-2 // which is enough to rank candidates
+	d := s.foldData()
+	var machines []*machine
+	for _, f := range s.folds {
+		m, err := d.machine(kernel.WithGamma(s.kernel, gamma), tolerance, f.train)
+		if err != nil {
+			return nil, err
+		}
+		machines = append(machines, m)
+	}
+	return machines, nil
+}
+
+// score solves the machines at a cost, and records the trial.
+func (s *stage) score(machines []*machine, gamma, cost float64) (candidate, error) {
+	tallies := make([]tally, len(machines))
+	failures := make([]error, len(machines))
+	s.foldTeam().For(len(machines), func(_, i int) {
+		tallies[i], failures[i] = machines[i].tally(cost, s.folds[i].held)
+	})
+	if err := cmp.Or(s.team.Err(), cmp.Or(failures...)); err != nil {
+		return candidate{}, err
+	}
+	var sum tally
+	for _, t := range tallies {
+		sum.all += t.all
+		sum.wrong += t.wrong
+		sum.nearlyWrong += t.nearlyWrong
+	}
+	all := max(sum.all, tiny)
+	s.trials = append(s.trials, newTrial(s.rows, gamma, cost, sum.wrong/all))
+	// The error alone moves in whole rows, and would leave many candidates equal.
+	return candidate{gamma: gamma, cost: cost, loss: sum.wrong/all + sum.nearlyWrong/all/2}, nil
+}
+
+// A tally holds the weights of held-out rows. Each is nearly wrong by a sigmoid of its least margin.
+type tally struct{ all, wrong, nearlyWrong float64 }
+
+func (m *machine) tally(cost float64, held []int) (tally, error) {
+	const steepness = 5 // of the sigmoid, which leaves a row on the margin under 1% wrong
+	var t tally
+	count := len(m.labels)
+	votes := dense.New[float64](1, count)
+	err := m.decide(cost, held, func(row int, decisions []float64) {
+		own := int(m.classes[row])
+		least := math.Inf(1)
+		for other := range count {
+			if other != own {
+				least = min(least, marginOver(decisions, count, own, other))
+			}
+		}
+		weight := m.weight(row)
+		t.all += weight
+		t.nearlyWrong += weight / (1 + math.Exp(steepness*least))
+		voteWithMargins(votes, dense.Shape(decisions, 1, len(decisions)))
+		if floats.MaxIdx(votes.Data) != own {
+			t.wrong += weight
+		}
+	})
+	return t, err
+}
