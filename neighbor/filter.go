@@ -1,19 +1,15 @@
 package neighbor
 
 import (
-	"context"
 	"math"
 
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/mercer-go/mercer/internal/compute/check"
 	"github.com/mercer-go/mercer/internal/compute/dense"
-	"github.com/mercer-go/mercer/internal/compute/moments"
 	"github.com/mercer-go/mercer/internal/compute/parallel"
 	"github.com/mercer-go/mercer/internal/compute/pass"
 	"github.com/mercer-go/mercer/internal/compute/simd"
 	"github.com/mercer-go/mercer/internal/compute/tile"
-	"github.com/mercer-go/mercer/run"
 )
 
 // A filter scans short float32 sketches of the rows, whose distance is a lower bound on the true one, and
@@ -24,153 +20,189 @@ import (
 // survivors of the scan, before they are fetched in full.
 type filter struct {
 	*Index
-	mean   []float64
-	scale  float64   // a power of two that brings every row within length 1
-	basis  dense.Mat // orthonormal directions, one a column; none if the sketch is the row
-	short  int       // how many of them the scan uses
-	packed *tile.Points[float32]
-	long   dense.Matrix[float32]
+	mean  []float64
+	scale float64   // a power of two that brings the rows to about length 1
+	basis dense.Mat // orthonormal directions, one a column; none if the sketch is the row
+	short int       // how many of them the scan uses
+
+	slabs        []slab
+	originLength float64 // the largest of any slab
+	long         dense.Matrix[float32]
 }
 
-func newFilter(team parallel.Team, x *Index, queries int) *structure {
-	n, cols := x.points.Rows, x.points.Cols
-	sample := x.points.Every(0, parallel.Pieces(n, 4000))
-	f := &filter{Index: x, scale: 1}
-	f.mean = pass.Rows{X: sample}.Means(sample)
-	// The length of the sample's rows sets the scale. Any far larger would overflow, and is checked for below.
-	longest, scratch := 0.0, make([]float64, cols)
-	for i := range sample.Rows {
-		longest = max(longest, dense.SafeNorm(floats.SubTo(scratch, sample.Row(i), f.mean)))
-	}
-	_, exponent := math.Frexp(longest)
-	if f.scale = math.Ldexp(1, -exponent); exponent < -400 || exponent > 400 {
+// A slab is the short sketches of rows [from, to).
+type slab struct {
+	from, to int
+	points   *tile.Points[float32]
+}
+
+const (
+	// mostSlabs is how many slabs the rows make when memory is short. Each is sketched in float64 before it is packed.
+	mostSlabs = 8
+	// filterCellBytes is then the memory for a cell of the rows: its float32, and its share of one slab in float64.
+	filterCellBytes = 4 + 8/mostSlabs
+	// mostLength is that of the longest scaled row whose squares float32 can hold.
+	mostLength = 1e17
+)
+
+// newFilter prepares a search for about that many queries. It may use spare bytes beyond filterCellBytes for a cell.
+func newFilter(team parallel.Team, x *Index, queries int, spare float64) *structure {
+	const (
+		sampleRows   = 4000 // enough for the mean, the scale and the leading directions
+		mostExponent = 400  // of the scale, whose square float64 must hold with room to spare
+	)
+	sample := x.points.Every(0, parallel.Pieces(x.points.Rows, sampleRows))
+	f := &filter{Index: x, mean: pass.Rows{X: sample}.Means(sample)}
+	// The sample sets the scale. A far longer row would overflow, and pack checks for that.
+	_, exponent := math.Frexp(radius(sample, f.mean))
+	if exponent < -mostExponent || exponent > mostExponent {
 		return x.everyRow()
 	}
-	if x.pair == simd.Squared && cols >= 64 && cols <= 2500 && n >= 2000 && float64(n)*float64(queries) > 60*float64(cols*cols) {
+	f.scale = math.Ldexp(1, -exponent)
+	if f.repaysBasis(queries, spare) {
 		f.chooseBasis(team, sample)
 	}
-
-	shorts, lengths := dense.New[float64](n, f.shortWidth()), make([]float64, n)
-	f.long = dense.NewAligned[float32](n, f.longWidth())
-	sketchers := make([]func(dense.Mat, dense.Matrix[float32], []float64, dense.Mat), team.Threads)
-	team.Ranges(n, tile.BlockRows, func(worker, from, to int) {
-		if sketchers[worker] == nil {
-			sketchers[worker] = f.sketcher(tile.BlockRows)
-		}
-		sketchers[worker](shorts.RowRange(from, to), f.long.RowRange(from, to), lengths[from:to], x.points.RowRange(from, to))
-	})
-	if !(floats.Max(lengths) < inRange) {
+	slabRows := x.points.Rows
+	unpacked := 8 * float64(slabRows) * float64(f.shortWidth())
+	if unpacked > spare {
+		slabRows = parallel.Pieces(slabRows, mostSlabs)
+	}
+	if !f.pack(team, slabRows) {
 		return x.everyRow()
 	}
-	f.packed = tile.Pack[float32](team, &tile.Formula{Pair: x.pair, Rough: true}, shorts)
 	return &structure{searcher: f.searcher}
 }
 
-// inRange is the longest scaled row whose squares float32 can hold.
-const inRange = 1e17
-
-// chooseBasis takes principal directions, if a third of them or fewer hold 88% of the variance. They need only be
-// orthonormal, not right, so a sample in float32 will do.
-func (f *filter) chooseBasis(team parallel.Team, sample dense.Mat) {
-	scatter := moments.In[float32](team, nil, sample).Scatter
-	if !check.AllFinite(scatter) {
-		return
+// radius returns the largest distance of a row from the centre.
+func radius(rows dense.Mat, centre []float64) (longest float64) {
+	offset := make([]float64, rows.Cols)
+	for i := range rows.Rows {
+		floats.SubTo(offset, rows.Row(i), centre)
+		longest = max(longest, dense.SafeNorm(offset))
 	}
-	spectrum := dense.Eigen(team, scatter)
-	total, held, count := floats.Sum(spectrum.Values), 0.0, 0
-	for ; count < sample.Cols && held < 0.88*total; count++ {
-		held += spectrum.Values[count]
-	}
-	if count = max(count, 13); 3*count <= sample.Cols {
-		f.short, f.basis = count, spectrum.Vectors(team, min(4*count, sample.Cols/2)).Transposed()
-	}
+	return longest
 }
 
-func (f *filter) shortWidth() int {
-	if f.short == 0 {
-		return f.points.Cols
-	}
-	return f.short + 1
-}
-
-func (f *filter) longWidth() int { return min(f.short, 1) * (f.basis.Cols + 1) }
-
-// sketcher returns a function that writes the two sketches of up to that many rows, and their lengths.
-func (f *filter) sketcher(rows int) func(short dense.Mat, long dense.Matrix[float32], lengths []float64, x dense.Mat) {
-	k := simd.For[float64]()
-	allCentred, allAlong := dense.New[float64](rows, len(f.mean)), dense.New[float64](rows, f.basis.Cols+1)
-	alone := parallel.New(context.Background(), run.Budget{Threads: 1})
-	return func(short dense.Mat, long dense.Matrix[float32], lengths []float64, x dense.Mat) {
-		centred, along := allCentred.RowRange(0, x.Rows), allAlong.RowRange(0, x.Rows)
-		k.Shift(centred.Data, centred.Stride, x.Data, x.Stride, x.Rows, f.mean)
-		k.Scale(centred.Data[:x.Rows*x.Cols], f.scale)
-		switch {
-		case f.short == 0:
-			dense.Copy(short, centred)
-		case x.Rows == 1: // a product would pack the whole basis for one row
-			along.Clear()
-			k.Combine(along.Data[:f.basis.Cols], f.basis.Data, f.basis.Stride, centred.Row(0))
-		default:
-			dense.Mul(alone, simd.Set, along.ColRange(0, f.basis.Cols), centred, f.basis, dense.Plain)
-		}
-		for i := range x.Rows {
-			row, squares := along.Row(i), k.Dot(centred.Row(i), centred.Row(i))
-			if lengths[i] = math.Sqrt(squares); f.short > 0 {
-				rest := func(used int) float64 { return math.Sqrt(max(0, squares-k.Dot(row[:used], row))) }
-				copy(short.Row(i), row[:f.short])
-				short.Set(i, f.short, rest(f.short))
-				row[f.basis.Cols] = rest(f.basis.Cols)
-				dense.Convert(long.Row(i), row)
+// pack sketches the rows, so many to a slab, and reports whether all are in the range of float32.
+func (f *filter) pack(team parallel.Team, slabRows int) bool {
+	n := f.points.Rows
+	f.long = dense.NewAligned[float32](n, f.longWidth())
+	shorts := dense.New[float64](slabRows, f.shortWidth())
+	defer dense.Discard(team.Budget, shorts)
+	lengths := make([]float64, slabRows)
+	height := f.blockRows(team, 0)
+	sketchers := make([]*sketcher, team.Threads)
+	for first := 0; first < n; first += slabRows {
+		count := min(slabRows, n-first)
+		team.Ranges(count, height, func(worker, from, to int) {
+			if sketchers[worker] == nil {
+				sketchers[worker] = f.sketcher(height)
 			}
+			out := sketches{shorts.RowRange(from, to), f.long.RowRange(first+from, first+to), lengths[from:to]}
+			sketchers[worker].sketch(out, f.points.RowRange(first+from, first+to))
+		})
+		if !(floats.Max(lengths) < mostLength) {
+			return false
 		}
+		points := tile.Pack[float32](team, &tile.Formula{Pair: f.pair, Rough: true}, shorts.RowRange(0, count))
+		f.slabs = append(f.slabs, slab{from: first, to: first + count, points: points})
+		f.originLength = max(f.originLength, points.OriginLength())
 	}
+	return true
 }
 
 // limit returns what the float32 measure between sketches stays under, for any row within that true measure of a
 // query of that length.
 //
 // With u = 2⁻²⁴, a sum of w products is off by at most w·u times the sum of their sizes, which is at most
-// 2(|x|² + |y|²) about the origin of the packed points, and |y|² ≤ 2|x|² + 2d². Rounding the sketches adds a few u more.
-// An ℓ1 sum has only relative error, beside that rounding.
-func (f *filter) limit(measure, length float64, width int) float32 {
-	share := float64(width+32) * 0x1p-23
-	measure, length = measure*f.scale, length+f.packed.OriginLength()
-	slack := 0x1p-21 * length * math.Sqrt(float64(width))
+// 2(|x|² + |y|²) about the origin of the packed points, and |y|² ≤ 2|x|² + 2d². Rounding the sketches adds a few u
+// more. An ℓ1 sum has only relative error, beside that rounding.
+func (f *filter) limit(measure, length float64) float32 {
+	const (
+		u          = 0x1p-24
+		extraTerms = 32    // stand for the rounding of the sketches
+		underflow  = 1e-30 // covers products too small for float32
+	)
+	width := max(f.shortWidth(), f.long.Cols)
+	relative := float64(width+extraTerms) * 2 * u
+	measure *= f.scale
+	length += f.originLength
+	var absolute float64
 	if f.pair == simd.Squared {
-		measure, slack = measure*f.scale, 3*share*length*length
+		measure *= f.scale
+		absolute = 3 * relative * length * length
+	} else {
+		absolute = 8 * u * length * math.Sqrt(float64(width))
 	}
-	return float32(min(measure*(1+3*share)+slack+1e-30, math.MaxFloat32))
+	return float32(min(measure*(1+3*relative)+absolute+underflow, math.MaxFloat32))
 }
 
-func (f *filter) searcher(rows int) func([]list, dense.Mat) {
-	k, cursor, sketch, whole := simd.For[float32](), f.packed.Cursor(rows), f.sketcher(rows), f.everyRow().searcher(rows)
-	shorts, longs := dense.New[float64](rows, f.shortWidth()), dense.NewAligned[float32](rows, f.longWidth())
-	lengths, limits, scratch := make([]float64, rows), make([]float32, rows), make([]float64, f.points.Cols)
-	gap, width := make([]float32, longs.Cols), max(shorts.Cols, longs.Cols)
+// A scanner searches through a filter, for one goroutine.
+type scanner struct {
+	*sketcher
+	cursors  []*tile.Cursor[float32] // by slab
+	fallback searcher                // for queries beyond the range of float32
+	sketches sketches
+	limits   []float32 // by query
+	gap      []float32 // between two long sketches
+	scratch  []float64
+}
 
-	return func(lists []list, queries dense.Mat) {
-		short := shorts.RowRange(0, queries.Rows)
-		if sketch(short, longs, lengths, queries); !(floats.Max(lengths[:queries.Rows]) < inRange) {
-			whole(lists, queries)
-			return
-		}
-		for i := range lists {
-			limits[i] = math.MaxFloat32
-		}
-		cursor.Load(short)
-		cursor.Walk(0, f.points.Rows, nil, func(t tile.Tile[float32]) {
-			for i := t.Top; i < t.Top+t.Rows; i++ {
-				bounds := t.Row(i - t.Top)
-				for j := k.Below(bounds, limits[i]); j < len(bounds); j += 1 + k.Below(bounds[j+1:], limits[i]) {
-					row := t.Left + j
-					if k.Shift(gap, 0, f.long.Row(row), 0, 1, longs.Row(i)); len(gap) > 0 && k.Dot(gap, gap) >= limits[i] {
-						continue
-					}
-					if lists[i].offer(row, f.measure(queries.Row(i), row, scratch)) {
-						limits[i] = f.limit(lists[i].worst(), lengths[i], width)
-					}
+func (f *filter) searcher(rows int) searcher {
+	s := &scanner{
+		sketcher: f.sketcher(rows),
+		fallback: f.everyRow().searcher(rows),
+		sketches: sketches{
+			short:   dense.New[float64](rows, f.shortWidth()),
+			long:    dense.NewAligned[float32](rows, f.longWidth()),
+			lengths: make([]float64, rows),
+		},
+		limits:  make([]float32, rows),
+		gap:     make([]float32, f.longWidth()),
+		scratch: make([]float64, f.points.Cols),
+	}
+	for _, slab := range f.slabs {
+		s.cursors = append(s.cursors, slab.points.Cursor(rows))
+	}
+	return s.search
+}
+
+func (s *scanner) search(lists []list, queries dense.Mat) {
+	out := s.sketches
+	out.short = out.short.RowRange(0, queries.Rows)
+	s.sketch(out, queries)
+	if !(floats.Max(out.lengths[:queries.Rows]) < mostLength) {
+		s.fallback(lists, queries)
+		return
+	}
+	for i := range lists {
+		s.limits[i] = math.MaxFloat32
+	}
+	for at, slab := range s.slabs {
+		s.cursors[at].Load(out.short)
+		s.cursors[at].Walk(0, slab.to-slab.from, nil, func(t tile.Tile[float32]) {
+			s.sift(lists, queries, t, slab.from+t.Left)
+		})
+	}
+}
+
+// sift offers each query the rows of a tile, from the first on, that neither sketch rules out.
+func (s *scanner) sift(lists []list, queries dense.Mat, t tile.Tile[float32], first int) {
+	k := simd.For[float32]()
+	f, limits, gap := s.filter, s.limits, s.gap
+	for i := t.Top; i < t.Top+t.Rows; i++ {
+		bounds := t.Row(i - t.Top)
+		for j := k.Below(bounds, limits[i]); j < len(bounds); j += 1 + k.Below(bounds[j+1:], limits[i]) {
+			row := first + j
+			if len(gap) > 0 {
+				k.Shift(gap, 0, f.long.Row(row), 0, 1, s.sketches.long.Row(i))
+				if k.Dot(gap, gap) >= limits[i] {
+					continue
 				}
 			}
-		})
+			if lists[i].offer(row, f.measure(queries.Row(i), row, s.scratch)) {
+				limits[i] = f.limit(lists[i].worst(), s.sketches.lengths[i])
+			}
+		}
 	}
 }

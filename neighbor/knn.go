@@ -1,11 +1,9 @@
 package neighbor
 
 import (
-	"cmp"
 	"context"
 	"io"
 	"math"
-	"math/rand/v2"
 	"slices"
 	"sync"
 
@@ -31,7 +29,10 @@ type KNN struct {
 // Fit keeps a copy of the rows of x and y.
 func (s KNN) Fit(ctx context.Context, x, y mat.Matrix) (*Model, error) {
 	_, targets, err := check.Shapes(x, y, nil)
-	if err := cmp.Or(err, check.Finite(parallel.New(ctx, s.Budget), "y", targets)); err != nil {
+	if err != nil {
+		return nil, err
+	}
+	if err := check.Finite(parallel.New(ctx, s.Budget), "y", targets); err != nil {
 		return nil, err
 	}
 	index, err := NewIndex(ctx, x, s.Metric, s.Budget)
@@ -39,46 +40,6 @@ func (s KNN) Fit(ctx context.Context, x, y mat.Matrix) (*Model, error) {
 		return nil, err
 	}
 	return newModel(index, targets.Clone(), facts{K: s.K, Classify: s.Classify})
-}
-
-// Tuner fits KNN with the K that has the least leave-one-out error, up to 100. One search serves every K, on up
-// to 5,000 of the rows. It ignores KNN's K.
-type Tuner struct {
-	KNN  KNN
-	Seed uint64
-}
-
-// Fit tunes on the rows of x and y, and keeps a copy of them.
-func (t Tuner) Fit(ctx context.Context, x, y mat.Matrix) (*Model, error) {
-	t.KNN.K = 1
-	m, err := t.KNN.Fit(ctx, x, y)
-	if err != nil || m.targets.Rows == 1 {
-		return m, err
-	}
-	team, n := parallel.New(ctx, m.budget), m.targets.Rows
-	rows, most := rand.New(rand.NewPCG(t.Seed, 0)).Perm(n)[:min(n, 5000)], min(100, n-1)
-	losses, voters := dense.New[float64](len(rows), most), make([]*voter, team.Threads)
-	err = m.index.each(team, m.index.points.Gather(rows), most+1, func(worker, query int, found []Neighbor) {
-		if voters[worker] == nil {
-			voters[worker] = m.voter()
-		}
-		own := rows[query]
-		found = slices.DeleteFunc(found, func(n Neighbor) bool { return n.Row == own })
-		voters[worker].losses(losses.Row(query), found[:most], own)
-	})
-	if err != nil {
-		return nil, err
-	}
-	m.facts.Errors = make([]float64, most)
-	for i := range rows {
-		dense.Axpy(m.facts.Errors, 1/float64(len(rows)), losses.Row(i))
-	}
-	least := slices.Min(m.facts.Errors)
-	if !check.IsFinite(slices.Max(m.facts.Errors)) {
-		return nil, check.Data("the targets are so large that their errors overflow: scale them")
-	}
-	m.facts.K = 1 + slices.Index(m.facts.Errors, least)
-	return m, nil
 }
 
 // Model is the rows that a [KNN] keeps. It is immutable and safe for concurrent use.
@@ -89,22 +50,26 @@ type Model struct {
 	labels  []float64
 	classes []int32
 	budget  run.Budget
-	singles *sync.Pool
+	singles *sync.Pool // of *single
 }
 
 type facts struct {
 	K        int       `json:"neighbors"`
 	Metric   Named     `json:"metric"`
 	Classify bool      `json:"classify"`
-	Errors   []float64 `json:"errors,omitempty"`
+	Errors   []float64 `json:"errors,omitempty"` // a tuner's, for K = 1, 2, and so on
 }
 
-func newModel(index *Index, targets dense.Mat, f facts) (m *Model, err error) {
-	m = &Model{facts: f, index: index, targets: targets, budget: index.budget, singles: &sync.Pool{}}
-	if m.facts.Metric = Named(index.metric.name()); f.Classify {
-		m.labels, m.classes, err = classes.Of(targets)
+func newModel(index *Index, targets dense.Mat, f facts) (*Model, error) {
+	f.Metric = Named(index.metric.name())
+	m := &Model{facts: f, index: index, targets: targets, budget: index.budget, singles: &sync.Pool{}}
+	if f.Classify {
+		var err error
+		if m.labels, m.classes, err = classes.Of(targets); err != nil {
+			return nil, err
+		}
 	}
-	if err := cmp.Or(err, index.checkCount(f.K)); err != nil {
+	if err := index.checkCount(f.K); err != nil {
 		return nil, err
 	}
 	return m, nil
@@ -141,7 +106,8 @@ func (m *Model) Predict(ctx context.Context, x mat.Matrix) (*mat.Dense, error) {
 	return m.values().Predict(ctx, x)
 }
 
-// PredictRow writes the prediction for one row to dst. Its first call prepares the search; later ones allocate nothing.
+// PredictRow writes the prediction for one row to dst. Its first call prepares the search; later ones allocate
+// nothing.
 func (m *Model) PredictRow(dst, x []float64) error { return m.values().PredictRow(dst, x) }
 
 // Votes returns a classifier's predictor of the label followed by each class's share of the neighbours.
@@ -158,17 +124,15 @@ type predictor struct {
 func (p predictor) Dims() (features, outputs int) { return p.model.index.points.Cols, p.outputs }
 
 func (p predictor) Predict(ctx context.Context, x mat.Matrix) (*mat.Dense, error) {
-	m, team := p.model, parallel.New(ctx, p.model.budget)
+	m := p.model
+	team := parallel.New(ctx, m.budget)
 	queries, err := m.index.queries(team, x)
 	if err != nil {
 		return nil, err
 	}
-	out, voters := dense.New[float64](queries.Rows, p.outputs), make([]*voter, team.Threads)
-	err = m.index.each(team, queries, m.facts.K, func(worker, query int, found []Neighbor) {
-		if voters[worker] == nil {
-			voters[worker] = m.voter()
-		}
-		copy(out.Row(query), voters[worker].decide(found))
+	out := dense.New[float64](queries.Rows, p.outputs)
+	err = m.vote(team, queries, m.facts.K, func(v *voter, query int, found []Neighbor) {
+		copy(out.Row(query), v.decide(found))
 	})
 	if err != nil {
 		return nil, err
@@ -176,6 +140,7 @@ func (p predictor) Predict(ctx context.Context, x mat.Matrix) (*mat.Dense, error
 	return dense.Gonum(out), nil
 }
 
+// A single predicts one row at a time.
 type single struct {
 	*cursor
 	*voter
@@ -219,8 +184,11 @@ func (m *Model) Save(w io.Writer) error {
 func Load(r io.Reader) (*Model, error) {
 	var f facts
 	var points, targets dense.Mat
-	err := archive.Read(r, recordKind, &f, &points, &targets)
-	if err := cmp.Or(err, archive.Expect(len(points.Data) > 0 && targets.Cols > 0 && points.Rows == targets.Rows && check.AllFinite(points))); err != nil {
+	if err := archive.Read(r, recordKind, &f, &points, &targets); err != nil {
+		return nil, err
+	}
+	shaped := len(points.Data) > 0 && targets.Cols > 0 && points.Rows == targets.Rows
+	if err := archive.Expect(shaped && check.AllFinite(points)); err != nil {
 		return nil, err
 	}
 	index, err := indexOf(points, f.Metric, run.Budget{})

@@ -19,9 +19,10 @@ func (l *list) offer(row int, measure float64) bool {
 	found := l.found
 	at := len(found)
 	for at > 0 && (measure < found[at-1].Distance || measure == found[at-1].Distance && row < found[at-1].Row) {
-		if at--; at+1 < len(found) {
-			found[at+1] = found[at]
+		if at < len(found) {
+			found[at] = found[at-1]
 		}
+		at--
 	}
 	if at < len(found) {
 		found[at] = Neighbor{row, measure}

@@ -31,65 +31,85 @@ func TestConformance(t *testing.T) {
 
 func chebyshev(x, y []float64) float64 { return floats.Distance(x, y, math.Inf(1)) }
 
-func TestSearchIsExact(t *testing.T) {
-	const rows, queries, k = 2300, 230, 7
-	metrics := []struct {
-		neighbor.Metric
-		distance func(x, y []float64) float64
-	}{
-		{neighbor.Euclidean, func(x, y []float64) (sum float64) {
-			for j, v := range x {
-				sum += (v - y[j]) * (v - y[j])
-			}
-			return math.Sqrt(sum)
-		}},
-		{neighbor.Manhattan, func(x, y []float64) float64 { return floats.Distance(x, y, 1) }},
-		{neighbor.Cosine, func(x, y []float64) float64 { return 1 - floats.Dot(x, y)/floats.Norm(x, 2)/floats.Norm(y, 2) }},
-		{neighbor.Func(chebyshev), chebyshev},
+func euclidean(x, y []float64) (sum float64) {
+	for j, v := range x {
+		sum += (v - y[j]) * (v - y[j])
 	}
+	return math.Sqrt(sum)
+}
+
+func manhattan(x, y []float64) float64 { return floats.Distance(x, y, 1) }
+
+func cosine(x, y []float64) float64 { return 1 - floats.Dot(x, y)/floats.Norm(x, 2)/floats.Norm(y, 2) }
+
+// bruteForce returns the k nearest points to each query.
+func bruteForce(points, queries *mat.Dense, k int, distance neighbor.Func) [][]neighbor.Neighbor {
+	all := make([][]neighbor.Neighbor, queries.RawMatrix().Rows)
+	for q := range all {
+		var nearest []neighbor.Neighbor
+		for row := range points.RawMatrix().Rows {
+			n := neighbor.Neighbor{Row: row, Distance: distance(queries.RawRowView(q), points.RawRowView(row))}
+			if row < k || n.Distance < nearest[k-1].Distance {
+				nearest = append(nearest, n)
+				slices.SortStableFunc(nearest, func(a, b neighbor.Neighbor) int { return cmp.Compare(a.Distance, b.Distance) })
+				nearest = nearest[:min(k, len(nearest))]
+			}
+		}
+		all[q] = nearest
+	}
+	return all
+}
+
+// searchedRows is enough for a search to look for principal directions.
+const searchedRows = 2300
+
+// checkSearch searches the first rows of all for the others, with ample memory and with too little to sketch them
+// all at once.
+func checkSearch(t *testing.T, all *mat.Dense, metric neighbor.Metric, distance neighbor.Func) {
+	const rows, k = searchedRows, 7
+	end, cols := all.Dims()
+	points := all.Slice(0, rows, 0, cols).(*mat.Dense)
+	queries := all.Slice(rows, end, 0, cols).(*mat.Dense)
+	want := bruteForce(points, queries, k, distance)
+	same := func(a, b neighbor.Neighbor) bool {
+		return a.Row == b.Row && math.Abs(a.Distance-b.Distance) <= 1e-13*max(1, b.Distance)
+	}
+	testkit.EachPath(t, func(t *testing.T) {
+		for _, memory := range []int64{0, int64(17 * rows * cols)} {
+			index, err := neighbor.NewIndex(t.Context(), points, metric, run.Budget{Memory: memory})
+			testkit.Must(t, err)
+			got, err := index.Search(t.Context(), queries, k)
+			testkit.Must(t, err)
+			for q := range want {
+				if !slices.EqualFunc(got[q], want[q], same) {
+					t.Fatalf("query %d in %d bytes: got %v, want %v", q, memory, got[q], want[q])
+				}
+			}
+		}
+	})
+}
+
+func TestSearchIsExact(t *testing.T) {
 	for name, shape := range map[string]func(i, j int, v float64) float64{
 		"smooth":       func(_, j int, v float64) float64 { return v * math.Pow(0.8, float64(j)) },
 		"ties":         func(_, j int, v float64) float64 { return math.Round(v/float64(1+j)/2) + 5 },
 		"far clusters": func(i, j int, v float64) float64 { return v/float64(1+j) + float64(i%3)*3e5 },
 		"tiny":         func(_, _ int, v float64) float64 { return v * 1e-60 },
 	} {
+		if testing.Short() && name != "ties" {
+			continue
+		}
 		for _, cols := range []int{3, 20, 90} {
-			if testing.Short() && name != "ties" {
-				continue
-			}
-			all := testkit.Normal(1, rows+queries, cols)
-			all.Apply(shape, all)
-			for m, metric := range metrics {
-				if m >= 2 && name != "smooth" {
-					continue
+			t.Run(fmt.Sprint(name, " ", cols), func(t *testing.T) {
+				all := testkit.Normal(1, searchedRows+230, cols)
+				all.Apply(shape, all)
+				checkSearch(t, all, neighbor.Euclidean, euclidean)
+				checkSearch(t, all, neighbor.Manhattan, manhattan)
+				if name == "smooth" {
+					checkSearch(t, all, neighbor.Cosine, cosine)
+					checkSearch(t, all, neighbor.Func(chebyshev), chebyshev)
 				}
-				var want [queries][]neighbor.Neighbor
-				for q := range want {
-					for row := range rows {
-						n := neighbor.Neighbor{Row: row, Distance: metric.distance(all.RawRowView(rows+q), all.RawRowView(row))}
-						if row < k || n.Distance < want[q][k-1].Distance {
-							want[q] = append(want[q], n)
-							slices.SortStableFunc(want[q], func(a, b neighbor.Neighbor) int { return cmp.Compare(a.Distance, b.Distance) })
-							want[q] = want[q][:min(k, len(want[q]))]
-						}
-					}
-				}
-				t.Run(fmt.Sprint(name, " ", cols, " ", m), func(t *testing.T) {
-					testkit.EachPath(t, func(t *testing.T) {
-						index, err := neighbor.NewIndex(t.Context(), all.Slice(0, rows, 0, cols), metric.Metric, run.Budget{})
-						testkit.Must(t, err)
-						got, err := index.Search(t.Context(), all.Slice(rows, rows+queries, 0, cols), k)
-						testkit.Must(t, err)
-						for q := range want {
-							if !slices.EqualFunc(got[q], want[q], func(a, b neighbor.Neighbor) bool {
-								return a.Row == b.Row && math.Abs(a.Distance-b.Distance) <= 1e-13*max(1, b.Distance)
-							}) {
-								t.Fatalf("query %d: got %v, want %v", q, got[q], want[q])
-							}
-						}
-					})
-				})
-			}
+			})
 		}
 	}
 }
@@ -109,6 +129,28 @@ func TestATiedVoteGoesToTheNearer(t *testing.T) {
 		got, err := m.Votes().Predict(t.Context(), testkit.Column(2))
 		testkit.Must(t, err)
 		testkit.Close(t, "label and shares", got, mat.NewDense(1, 3, []float64{labels[0], 0.5, 0.5}), 0)
+	}
+}
+
+func TestRenamingLabelsChangesNoPrediction(t *testing.T) {
+	x, y := testkit.Classification(1, 300, 2, 5)
+	queries := testkit.Normal(2, 1000, 2)
+	names := []float64{3, 0, 4, 2, 1}
+	rename := func(_, _ int, label float64) float64 { return names[int(label)] }
+	for _, fit := range []func(context.Context, mat.Matrix, mat.Matrix) (*neighbor.Model, error){
+		neighbor.KNN{K: 4, Classify: true}.Fit, neighbor.Tuner{KNN: neighbor.KNN{Classify: true}}.Fit,
+	} {
+		predict := func(y mat.Matrix) *mat.Dense {
+			m, err := fit(t.Context(), x, y)
+			testkit.Must(t, err)
+			labels, err := m.Predict(t.Context(), queries)
+			testkit.Must(t, err)
+			return labels
+		}
+		var renamed, want mat.Dense
+		renamed.Apply(rename, y)
+		want.Apply(rename, predict(y))
+		testkit.Close(t, "labels", predict(&renamed), &want, 0)
 	}
 }
 

@@ -9,6 +9,7 @@ import (
 	"github.com/mercer-go/mercer/internal/compute/simd"
 )
 
+// leafRows is the most points in a leaf: scanning so many costs about as much as deciding not to.
 const leafRows = 2 * simd.Block
 
 // A tree is a k-d tree whose leaves are packed for the micro-kernels.
@@ -31,15 +32,30 @@ type branch struct {
 	same         bool
 }
 
+// treeBytes returns the memory that building a tree of the points takes.
+func treeBytes(points dense.Mat) float64 {
+	const (
+		cellBytes = 8 + 10 // the copy, and the leaves with their padding
+		rowBytes  = 4 + 4  // its number, and its share of the branches
+	)
+	return float64(points.Rows) * float64(cellBytes*points.Cols+rowBytes)
+}
+
 func newTree(team parallel.Team, x *Index) *structure {
-	t := &tree{kernels: simd.For[float64](), pair: x.pair, points: x.points.Clone(), rows: make([]int32, x.points.Rows)}
+	const branchesPerThread = 16 // which evens out their unequal sizes
+	t := &tree{
+		kernels: simd.For[float64](),
+		pair:    x.pair,
+		points:  x.points.Clone(),
+		rows:    make([]int32, x.points.Rows),
+		root:    &branch{to: x.points.Rows},
+	}
 	for i := range t.rows {
 		t.rows[i] = int32(i)
 	}
-	t.root = &branch{to: x.points.Rows}
 	// The top levels split one at a time, until there are enough branches to keep the threads busy.
 	level := []*branch{t.root}
-	for len(level) > 0 && len(level) < 16*team.Threads && team.Err() == nil {
+	for len(level) > 0 && len(level) < branchesPerThread*team.Threads && team.Err() == nil {
 		team.For(len(level), func(_, i int) { t.split(level[i]) })
 		var next []*branch
 		for _, b := range level {
@@ -51,13 +67,15 @@ func newTree(team parallel.Team, x *Index) *structure {
 	}
 	team.For(len(level), func(_, i int) { t.grow(team, level[i]) })
 	cols := t.points.Cols
+	dense.Discard(team.Budget, t.points)
 	t.points = dense.Mat{}
 
-	return &structure{order: t.leafOf, searcher: func(int) func([]list, dense.Mat) {
+	return &structure{order: t.leafOf, searcher: func(int) searcher {
 		w := walker{tree: t, gaps: make([]float64, cols), measures: make([]float64, leafRows)}
 		return func(lists []list, queries dense.Mat) {
 			for i := range lists {
-				w.list, w.query = &lists[i], queries.Row(i)
+				w.list = &lists[i]
+				w.query = queries.Row(i)
 				w.visit(t.root, 0)
 			}
 		}
@@ -65,7 +83,8 @@ func newTree(team parallel.Team, x *Index) *structure {
 }
 
 func (t *tree) grow(team parallel.Team, b *branch) {
-	if t.split(b); b.lower != nil && team.Err() == nil {
+	t.split(b)
+	if b.lower != nil && team.Err() == nil {
 		t.grow(team, b.lower)
 		t.grow(team, b.upper)
 	}
@@ -73,15 +92,18 @@ func (t *tree) grow(team parallel.Team, b *branch) {
 
 // split cuts b in two at about the median of its widest axis, or makes it a leaf.
 func (t *tree) split(b *branch) {
+	// A sample of this size finds the median nearly enough, at a small part of the cost of partitioning.
+	const leastSample, mostSample, rowsPerSample = 7, 63, 24
 	points := t.points.RowRange(b.from, b.to)
 	if points.Rows > leafRows {
-		// A sample decides, unless it shows no spread.
-		b.same = !chooseCut(b, points.Every(0, points.Rows/min(63, 7+points.Rows/24))) && !chooseCut(b, points)
-		if !b.same {
+		size := min(mostSample, leastSample+points.Rows/rowsPerSample)
+		sample := points.Every(0, points.Rows/size)
+		if chooseCut(b, sample) || chooseCut(b, points) {
 			middle := t.partition(b)
 			b.lower, b.upper = &branch{from: b.from, to: middle}, &branch{from: middle, to: b.to}
 			return
 		}
+		b.same = true
 		slices.Sort(t.rows[b.from:b.to])
 		points = points.RowRange(0, 1)
 	}
@@ -90,7 +112,8 @@ func (t *tree) split(b *branch) {
 	b.padded = parallel.Pieces(points.Rows, width) * width
 	b.panels = slices.Repeat([]float64{math.Inf(1)}, b.padded*points.Cols)
 	for first := 0; first < points.Rows; first += width {
-		dense.Transpose(dense.Shape(b.panels[first*points.Cols:], points.Cols, width), points.RowRange(first, min(first+width, points.Rows)))
+		panel := dense.Shape(b.panels[first*points.Cols:], points.Cols, width)
+		dense.Transpose(panel, points.RowRange(first, min(first+width, points.Rows)))
 	}
 }
 
@@ -109,7 +132,8 @@ func chooseCut(b *branch, points dense.Mat) bool {
 			b.axis = j
 		}
 	}
-	values := make([]float64, 0, 128)
+	const sampleRoom = 128 // holds any sample on the stack
+	values := make([]float64, 0, sampleRoom)
 	for i := range points.Rows {
 		values = append(values, points.At(i, b.axis))
 	}
@@ -125,7 +149,8 @@ func chooseCut(b *branch, points dense.Mat) bool {
 // partition moves the points below the cut to the front, and returns where the rest start.
 func (t *tree) partition(b *branch) int {
 	cols, data := t.points.Cols, t.points.Data
-	for i, j := b.from, b.to-1; ; {
+	i, j := b.from, b.to-1
+	for {
 		for data[i*cols+b.axis] < b.cut {
 			i++
 		}
@@ -164,23 +189,28 @@ type walker struct {
 	measures []float64
 }
 
-func (w *walker) visit(b *branch, reach float64) {
+// visit searches a branch, whose cell is at that measure from the query.
+func (w *walker) visit(b *branch, bound float64) {
+	const rounding = 1e-12 // of the bound's sum, allowed for so that a tie is never cut off
 	if b.lower == nil {
 		w.scan(b)
 		return
 	}
-	near, far, gap := b.lower, b.upper, w.query[b.axis]-b.cut
+	near, far := b.lower, b.upper
+	gap := w.query[b.axis] - b.cut
 	if gap >= 0 {
 		near, far = far, near
 	}
-	w.visit(near, reach)
-	if gap = math.Abs(gap); w.pair == simd.Squared {
+	w.visit(near, bound)
+	gap = math.Abs(gap)
+	if w.pair == simd.Squared {
 		gap *= gap
 	}
-	// The allowance covers the rounding of this sum, so that a tie is never cut off.
-	if before := w.gaps[b.axis]; (reach+gap-before)*(1-1e-12) <= w.list.worst() {
+	before := w.gaps[b.axis]
+	farBound := bound + gap - before
+	if farBound*(1-rounding) <= w.list.worst() {
 		w.gaps[b.axis] = gap
-		w.visit(far, reach+gap-before)
+		w.visit(far, farBound)
 		w.gaps[b.axis] = before
 	}
 }
@@ -191,8 +221,10 @@ func (w *walker) scan(b *branch) {
 	}
 	rows := w.rows[b.from:b.to]
 	if b.same {
-		for i := 0; i < len(rows) && w.list.offer(int(rows[i]), w.measures[0]); i++ {
-			continue
+		for _, row := range rows { // which are sorted, so no later one can get in after a refusal
+			if !w.list.offer(int(row), w.measures[0]) {
+				break
+			}
 		}
 		return
 	}

@@ -1,6 +1,9 @@
 package neighbor
 
-import "github.com/mercer-go/mercer/internal/compute/dense"
+import (
+	"github.com/mercer-go/mercer/internal/compute/dense"
+	"github.com/mercer-go/mercer/internal/compute/parallel"
+)
 
 // A voter turns neighbours into a prediction. It is for one goroutine.
 type voter struct {
@@ -11,7 +14,22 @@ type voter struct {
 }
 
 func (m *Model) voter() *voter {
-	return &voter{model: m, outputs: make([]float64, m.targets.Cols+len(m.labels)), firsts: make([]int, len(m.labels))}
+	return &voter{
+		model:   m,
+		outputs: make([]float64, m.targets.Cols+len(m.labels)),
+		firsts:  make([]int, len(m.labels)),
+	}
+}
+
+// vote calls visit with the neighbours of each query, and a voter of the calling thread's own.
+func (m *Model) vote(team parallel.Team, queries dense.Mat, k int, visit func(*voter, int, []Neighbor)) error {
+	voters := make([]*voter, team.Threads)
+	return m.index.each(team, queries, k, func(worker, query int, found []Neighbor) {
+		if voters[worker] == nil {
+			voters[worker] = m.voter()
+		}
+		visit(voters[worker], query, found)
+	})
 }
 
 // add counts the neighbour at that place in the order.
@@ -26,7 +44,8 @@ func (v *voter) add(place int, n Neighbor, weight float64) {
 		return
 	}
 	class, counts := v.model.classes[n.Row], v.outputs[1:]
-	if counts[class]++; counts[class] == 1 {
+	counts[class]++
+	if counts[class] == 1 {
 		v.firsts[class] = place
 	}
 	if counts[class] > counts[v.leader] || counts[class] == counts[v.leader] && v.firsts[class] < v.firsts[v.leader] {
@@ -36,17 +55,17 @@ func (v *voter) add(place int, n Neighbor, weight float64) {
 
 // decide returns the outputs for those neighbours, until the next call.
 func (v *voter) decide(found []Neighbor) []float64 {
-	share := 1 / float64(len(found))
+	const scale = 0x1p-32 // exact, and small enough that no sum overflows
 	for place, n := range found {
-		v.add(place, n, 0x1p-32) // an exact scaling, under which no sum overflows
+		v.add(place, n, scale)
 	}
 	if v.model.classes != nil {
-		dense.Scale(v.outputs, share)
+		dense.Scale(v.outputs, 1/float64(len(found)))
 		v.outputs[0] = v.model.labels[v.leader]
 		return v.outputs
 	}
 	for j, sum := range v.outputs {
-		v.outputs[j] = sum / float64(len(found)) * 0x1p32
+		v.outputs[j] = sum / float64(len(found)) * (1 / scale)
 	}
 	return v.outputs
 }
@@ -54,15 +73,16 @@ func (v *voter) decide(found []Neighbor) []float64 {
 // losses writes the loss at a row of predicting it from the first 1, 2, ... of its neighbours.
 func (v *voter) losses(dst []float64, found []Neighbor, row int) {
 	for place, n := range found {
-		if v.add(place, n, 1); v.model.classes != nil {
+		v.add(place, n, 1)
+		if v.model.classes != nil {
 			if v.leader != v.model.classes[row] {
 				dst[place] = 1
 			}
 			continue
 		}
 		for j, target := range v.model.targets.Row(row) {
-			miss := v.outputs[j]/float64(place+1) - target
-			dst[place] += miss * miss / float64(len(v.outputs))
+			residual := v.outputs[j]/float64(place+1) - target
+			dst[place] += residual * residual / float64(len(v.outputs))
 		}
 	}
 }
