@@ -1,7 +1,6 @@
 package shape
 
 import (
-	"cmp"
 	"context"
 	"io"
 	"math"
@@ -52,16 +51,16 @@ func (m *Model) with(points dense.Mat, values []float64, slopes dense.Mat) *Mode
 	var extension *rowwise.Map
 	switch m.saved.Form {
 	case polyline:
-		extension = rowwise.New(1, 1, 1024, 500, func(int) rowwise.Block { return m.interpolate })
+		const (
+			height  = 1024 // rows in a task
+			rowCost = 500  // of a binary search, in floating-point operations
+		)
+		extension = rowwise.New(1, 1, height, rowCost, func(int) rowwise.Block { return m.interpolate })
 	case cones:
-		extension = tile.RowMap(&tile.Formula{Pair: simd.Squared}, points, 1, 20, m.envelopes)
+		const products = 20 // that take as long as a root and two comparisons
+		extension = tile.RowMap(&tile.Formula{Pair: simd.Squared}, points, 1, products, m.envelopes)
 	case planes:
-		origin, offsets, centred := points.Row(0), slices.Clone(values), make([]float64, points.Cols)
-		for i := range offsets {
-			simd.For[float64]().Shift(centred, 0, points.Row(i), 0, 1, origin)
-			offsets[i] -= dense.Dot(centred, slopes.Row(i))
-		}
-		extension = rowwise.Affine(origin, slopes, offsets)
+		extension = m.planeHeights()
 	}
 	m.rows = extension.Then(1, func(out, in dense.Mat) {
 		for i := range out.Rows {
@@ -73,6 +72,21 @@ func (m *Model) with(points dense.Mat, values []float64, slopes dense.Mat) *Mode
 		}
 	})
 	return m
+}
+
+// planeHeights returns the map from a row to the height of every plane there.
+func (m *Model) planeHeights() *rowwise.Map {
+	const mostHeights = 1 << 18 // in a block, which keeps a thread's scratch memory to a few megabytes
+	origin := m.points.Row(0)
+	offsets := slices.Clone(m.values)
+	centred := make([]float64, m.points.Cols)
+	for i := range offsets {
+		simd.For[float64]().Shift(centred, 0, m.points.Row(i), 0, 1, origin)
+		offsets[i] -= dense.Dot(centred, m.slopes.Row(i))
+	}
+	heights := rowwise.Affine(origin, m.slopes, offsets)
+	rows := min(rowwise.Height(m.points.Cols), max(1, mostHeights/len(offsets)))
+	return rowwise.New(heights.Features, heights.Outputs, rows, 2*float64(len(m.slopes.Data)), heights.Block)
 }
 
 func (m *Model) interpolate(out, x dense.Mat) {
@@ -87,36 +101,40 @@ func (m *Model) interpolate(out, x dense.Mat) {
 		case at > last:
 			out.Set(i, 0, m.values[last]+m.slopes.Data[1]*(v-knots[last]))
 		default:
-			out.Set(i, 0, m.values[at-1]+(m.values[at]-m.values[at-1])*((v-knots[at-1])/(knots[at]-knots[at-1])))
+			share := (v - knots[at-1]) / (knots[at] - knots[at-1])
+			out.Set(i, 0, m.values[at-1]+(m.values[at]-m.values[at-1])*share)
 		}
 	}
 }
 
+// envelopes reduces squared distances to the mean of McShane's and Whitney's extensions.
 func (m *Model) envelopes(rows int) tile.Reduction[float64] {
-	upper, lower := slices.Repeat([]float64{math.Inf(1)}, rows), slices.Repeat([]float64{math.Inf(-1)}, rows)
-	return tile.Reduction[float64]{
-		Add: func(t tile.Tile[float64]) {
-			for i := range t.Rows {
-				high, low, limit := upper[t.Top+i], lower[t.Top+i], *m.saved.L
-				for j, squared := range t.Row(i) {
-					v, reach := m.values[t.Left+j], limit*math.Sqrt(squared)
-					if v+reach < high {
-						high = v + reach
-					}
-					if v-reach > low {
-						low = v - reach
-					}
+	upper := slices.Repeat([]float64{math.Inf(1)}, rows)
+	lower := slices.Repeat([]float64{math.Inf(-1)}, rows)
+	add := func(t tile.Tile[float64]) {
+		limit := *m.saved.L
+		for i := range t.Rows {
+			high, low := upper[t.Top+i], lower[t.Top+i]
+			for j, squared := range t.Row(i) {
+				v := m.values[t.Left+j]
+				rise := limit * math.Sqrt(squared)
+				if v+rise < high {
+					high = v + rise
 				}
-				upper[t.Top+i], lower[t.Top+i] = high, low
+				if v-rise > low {
+					low = v - rise
+				}
 			}
-		},
-		Finish: func(out dense.Mat) {
-			for i := range out.Rows {
-				out.Set(i, 0, (upper[i]+lower[i])/2)
-				upper[i], lower[i] = math.Inf(1), math.Inf(-1)
-			}
-		},
+			upper[t.Top+i], lower[t.Top+i] = high, low
+		}
 	}
+	finish := func(out dense.Mat) {
+		for i := range out.Rows {
+			out.Set(i, 0, (upper[i]+lower[i])/2)
+			upper[i], lower[i] = math.Inf(1), math.Inf(-1)
+		}
+	}
+	return tile.Reduction[float64]{Add: add, Finish: finish}
 }
 
 // Dims returns the number of columns that the model takes, and the number that it gives, which is 1.
@@ -138,7 +156,12 @@ func (m *Model) WithBudget(budget run.Budget) *Model {
 }
 
 // L returns the bound on the slope that was used, or +Inf if there was none.
-func (m *Model) L() float64 { return *cmp.Or(m.saved.L, new(math.Inf(1))) }
+func (m *Model) L() float64 {
+	if m.saved.L == nil {
+		return math.Inf(1)
+	}
+	return *m.saved.L
+}
 
 // RSS returns the weighted residual sum of squares on the training rows.
 func (m *Model) RSS() float64 { return m.saved.RSS }
@@ -149,25 +172,29 @@ func (m *Model) Trials() []run.Trial { return tune.Clone(m.saved.Trials) }
 // Report says how the model was solved. Only a convex fit to several columns has a residual: its relative duality gap.
 func (m *Model) Report() run.Report { return m.saved.Solver }
 
-const kind = "shape model"
+const recordKind = "shape model"
 
 // Save writes the model in a form that [Load] reads back to the same predictions, bit for bit.
 func (m *Model) Save(w io.Writer) error {
-	return archive.Write(w, kind, m.saved, m.points, archive.Vector(m.values), m.slopes)
+	return archive.Write(w, recordKind, m.saved, m.points, archive.Vector(m.values), m.slopes)
 }
 
 // Load reads a model that [Model.Save] wrote.
 func Load(r io.Reader) (*Model, error) {
 	var points, values, slopes dense.Mat
 	m := &Model{}
-	if err := archive.Read(r, kind, &m.saved, &points, &values, &slopes); err != nil {
+	if err := archive.Read(r, recordKind, &m.saved, &points, &values, &slopes); err != nil {
 		return nil, err
 	}
-	consistent := map[form]bool{
-		polyline: points.Cols == 1 && len(slopes.Data) == 2,
-		cones:    m.saved.L != nil,
-		planes:   slopes.Rows == points.Rows && slopes.Cols == points.Cols,
-	}[m.saved.Form]
+	var consistent bool
+	switch m.saved.Form {
+	case polyline:
+		consistent = points.Cols == 1 && len(slopes.Data) == 2
+	case cones:
+		consistent = m.saved.L != nil
+	case planes:
+		consistent = slopes.Rows == points.Rows && slopes.Cols == points.Cols
+	}
 	if err := archive.Expect(consistent && len(points.Data) > 0 && len(values.Data) == points.Rows); err != nil {
 		return nil, err
 	}

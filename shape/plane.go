@@ -18,101 +18,141 @@ const ridge = 1e-10
 type plane struct {
 	*hull
 	g, gStep []float64
-	others   []int
+	others   []int // the point j of each constraint
 
 	slacks, duals, slackSteps, dualSteps []float64
-	residuals, forces                    []float64 // each constraint less its slack; its multiplier after a step of 0
+	residuals                            []float64 // each constraint less its slack
+	baseDuals                            []float64 // the multipliers that a step of 0 would call for
 
-	root     dense.Mat // of the Hessian in g
-	normals  dense.Mat // of the constraints, as xⱼ − xᵢ, through the inverse of the root
+	cholesky dense.Mat // the factor of the Hessian in g
+	normals  dense.Mat // of the constraints, as xⱼ − xᵢ, through the inverse of the factor
 	gradient []float64 // likewise
 }
 
+// newPlane starts point i with constraints from near points and from scattered ones in turn, two for each corner of
+// a simplex.
 func newPlane(h *hull, i int) plane {
-	d := h.x.Cols
-	p := plane{hull: h, g: make([]float64, d), gStep: make([]float64, d), gradient: make([]float64, d), root: dense.New[float64](d, d)}
-	p.add(i, 0.5, 1)
-	distances := make([]float64, h.x.Rows)
+	const (
+		flatSlack               = 0.5          // of the limit, at g = 0
+		pointPrime, choicePrime = 7919, 104729 // scatter the choices without a random stream
+	)
+	n, d := h.x.Rows, h.x.Cols
+	p := plane{
+		hull:     h,
+		g:        make([]float64, d),
+		gStep:    make([]float64, d),
+		gradient: make([]float64, d),
+		cholesky: dense.New[float64](d, d),
+	}
+	p.add(i, flatSlack, 1)
+	distances := make([]float64, n)
 	for j := range distances {
 		for c, v := range h.x.Row(j) {
 			distances[j] += (v - h.x.At(i, c)) * (v - h.x.At(i, c))
 		}
 	}
-	distances[i] = math.Inf(1)
-	for c := range min(2*d+2, h.x.Rows-1) { // near points, and scattered ones
-		j := floats.MinIdx(distances)
-		if far := (i*7919 + c*104729) % h.x.Rows; c%2 == 1 && !math.IsInf(distances[far], 1) {
-			j = far
+	taken := math.Inf(1)
+	distances[i] = taken
+	for choice := range min(2*(d+1), n-1) {
+		j := (i*pointPrime + choice*choicePrime) % n
+		if choice%2 == 0 || distances[j] == taken {
+			j = floats.MinIdx(distances)
 		}
 		p.add(j, 1, 1)
-		distances[j] = math.Inf(1)
+		distances[j] = taken
 	}
 	return p
 }
 
+// add takes in the constraint of point j, on the central path at mu.
 func (p *plane) add(j int, slack, mu float64) {
-	p.others, p.slacks, p.duals = append(p.others, j), append(p.slacks, slack), append(p.duals, mu/slack)
-	p.slackSteps, p.dualSteps, p.residuals, p.forces = append(p.slackSteps, 0), append(p.dualSteps, 0), append(p.residuals, 0), append(p.forces, 0)
+	p.others = append(p.others, j)
+	p.slacks = append(p.slacks, slack)
+	p.duals = append(p.duals, mu/slack)
+	p.slackSteps = append(p.slackSteps, 0)
+	p.dualSteps = append(p.dualSteps, 0)
+	p.residuals = append(p.residuals, 0)
+	p.baseDuals = append(p.baseDuals, 0)
 }
 
-func (p *plane) stiffness(c int) float64 { return p.duals[c] / p.slacks[c] }
+// scaling returns a constraint's weight in the Hessian.
+func (p *plane) scaling(c int) float64 { return p.duals[c] / p.slacks[c] }
 
+// resized returns a matrix of that shape, in the storage of m if there is room. Its elements are arbitrary.
+func resized(m dense.Mat, rows, cols int) dense.Mat {
+	return dense.Shape(slices.Grow(m.Data[:0], rows*cols)[:rows*cols], rows, cols)
+}
+
+// factor sets the residuals, the factor and the normals at the present iterate.
 func (p *plane) factor() {
-	own, d, m := p.others[0], len(p.g), len(p.others)
-	p.normals = dense.Shape(slices.Grow(p.normals.Data[:0], m*d)[:m*d], m, d)
-	p.root.Clear()
+	const leastPivot = 1e-14 // of the diagonal: a smaller one is rounding, and the factorisation must not fail
+	own := p.others[0]
+	p.normals = resized(p.normals, len(p.others), len(p.g))
+	p.cholesky.Clear()
 	for a, m := range p.metric {
-		p.root.Set(a, a, ridge+p.duals[0]*m*m)
+		p.cholesky.Set(a, a, ridge+p.duals[0]*m*m)
 	}
 	for c, j := range p.others {
 		normal := floats.SubTo(p.normals.Row(c), p.x.Row(j), p.x.Row(own))
 		value := p.theta[j] - p.theta[own] - floats.Dot(p.g, normal)
 		if c == 0 {
-			floats.Mul(floats.MulTo(normal, p.metric, p.g), p.metric)
+			floats.MulTo(normal, p.metric, p.g)
+			floats.Mul(normal, p.metric)
 			value = (1 - floats.Dot(p.g, normal)) / 2
 		}
 		p.residuals[c] = value - p.slacks[c]
 		for a, v := range normal {
-			floats.AddScaled(p.root.Row(a)[:a+1], p.stiffness(c)*v, normal[:a+1])
+			floats.AddScaled(p.cholesky.Row(a)[:a+1], p.scaling(c)*v, normal[:a+1])
 		}
 	}
-	for a := range d { // Cholesky's method, which here must not fail
-		row := p.root.Row(a)
-		p.forward(row[:a])
-		row[a] = math.Sqrt(max(row[a]-floats.Dot(row[:a], row[:a]), 1e-14*row[a]))
+	for a := range p.g {
+		row := p.cholesky.Row(a)
+		p.forwardSubstitute(row[:a])
+		row[a] = math.Sqrt(max(row[a]-floats.Dot(row[:a], row[:a]), leastPivot*row[a]))
 	}
-	for c := range m {
-		p.forward(p.normals.Row(c))
+	for c := range p.others {
+		p.forwardSubstitute(p.normals.Row(c))
 	}
 }
 
-func (p *plane) forward(v []float64) {
+func (p *plane) forwardSubstitute(v []float64) {
 	for a := range v {
-		v[a] = (v[a] - floats.Dot(p.root.Row(a)[:a], v[:a])) / p.root.At(a, a)
+		v[a] = (v[a] - floats.Dot(p.cholesky.Row(a)[:a], v[:a])) / p.cholesky.At(a, a)
 	}
 }
 
-// reduce sets the block to the plane's curvature in the values of its points, once its slopes have adjusted.
-func (p *plane) reduce(block *dense.Mat) {
-	m, k := len(p.others), simd.For[float64]()
-	*block = dense.Shape(slices.Grow(block.Data[:0], m*m)[:m*m], m, m)
+func (p *plane) backSubstitute(v []float64) {
+	for a := len(v) - 1; a >= 0; a-- {
+		v[a] /= p.cholesky.At(a, a)
+		floats.AddScaled(v[:a], -v[a], p.cholesky.Row(a)[:a])
+	}
+}
+
+// schurComplement sets the block to the plane's curvature in the values of its points, once its slopes have adjusted.
+func (p *plane) schurComplement(block *dense.Mat) {
+	k := simd.For[float64]()
+	count := len(p.others)
+	*block = resized(*block, count, count)
 	block.Clear()
-	columns, down := p.normals.Transposed(), make([]float64, len(p.g))
-	for c := range m {
-		for a := range down {
-			columns.Row(a)[c] *= p.stiffness(c)
+	columns := p.normals.Transposed()
+	for c := range count {
+		for a := range p.g {
+			columns.Row(a)[c] *= p.scaling(c)
 		}
 	}
-	for c := 1; c < m; c++ {
+	scaled := make([]float64, len(p.g))
+	for c := 1; c < count; c++ {
 		row := block.Row(c)
-		k.Combine(row, columns.Data, columns.Stride, floats.ScaleTo(down, -p.stiffness(c), p.normals.Row(c)))
-		row[c] += p.stiffness(c)
+		floats.ScaleTo(scaled, -p.scaling(c), p.normals.Row(c))
+		k.Combine(row, columns.Data, columns.Stride, scaled)
+		row[c] += p.scaling(c)
 		row[0] = -floats.Sum(row[1:])
 		block.Data[0] -= row[0]
 	}
 }
 
-func (p *plane) scatter(block dense.Mat) {
+// addToSystem adds the plane's Schur complement to the lower triangle of the system in θ.
+func (p *plane) addToSystem(block dense.Mat) {
 	for c, i := range p.others {
 		for e, v := range block.Row(c)[:c+1] {
 			p.system.Row(max(i, p.others[e]))[min(i, p.others[e])] += v
@@ -120,37 +160,37 @@ func (p *plane) scatter(block dense.Mat) {
 	}
 }
 
-// pull adds the plane's part to the right-hand side in θ.
-func (p *plane) pull(target float64, corrector bool) {
-	p.forward(floats.ScaleTo(p.gradient, -ridge, p.g))
+// addToRightSide adds the plane's part to the right-hand side in θ.
+func (p *plane) addToRightSide(target float64, corrector bool) {
+	floats.ScaleTo(p.gradient, -ridge, p.g)
+	p.forwardSubstitute(p.gradient)
 	for c, slack := range p.slacks {
-		if p.forces[c] = target/slack - p.stiffness(c)*p.residuals[c]; corrector {
-			p.forces[c] -= p.slackSteps[c] * p.dualSteps[c] / slack
+		p.baseDuals[c] = target/slack - p.scaling(c)*p.residuals[c]
+		if corrector {
+			p.baseDuals[c] -= p.slackSteps[c] * p.dualSteps[c] / slack
 		}
-		floats.AddScaled(p.gradient, -p.forces[c], p.normals.Row(c))
+		floats.AddScaled(p.gradient, -p.baseDuals[c], p.normals.Row(c))
 	}
 	for c := 1; c < len(p.others); c++ {
-		force := p.forces[c] + p.stiffness(c)*floats.Dot(p.normals.Row(c), p.gradient)
-		p.step[p.others[c]] += force
-		p.step[p.others[0]] -= force
+		dual := p.baseDuals[c] + p.scaling(c)*floats.Dot(p.normals.Row(c), p.gradient)
+		p.step[p.others[c]] += dual
+		p.step[p.others[0]] -= dual
 	}
 }
 
-// follow completes the step, given that in θ.
-func (p *plane) follow() {
+// completeStep finds the steps in the slopes, slacks and multipliers, given that in θ.
+func (p *plane) completeStep() {
 	own := p.step[p.others[0]]
 	copy(p.gStep, p.gradient)
 	for c, j := range p.others {
-		floats.AddScaled(p.gStep, p.stiffness(c)*(p.step[j]-own), p.normals.Row(c))
+		floats.AddScaled(p.gStep, p.scaling(c)*(p.step[j]-own), p.normals.Row(c))
 	}
 	for c, j := range p.others {
 		rise := p.step[j] - own - floats.Dot(p.normals.Row(c), p.gStep)
-		p.slackSteps[c], p.dualSteps[c] = p.residuals[c]+rise, p.forces[c]-p.duals[c]-p.stiffness(c)*rise
+		p.slackSteps[c] = p.residuals[c] + rise
+		p.dualSteps[c] = p.baseDuals[c] - p.duals[c] - p.scaling(c)*rise
 	}
-	for a := len(p.g) - 1; a >= 0; a-- {
-		p.gStep[a] /= p.root.At(a, a)
-		floats.AddScaled(p.gStep[:a], -p.gStep[a], p.root.Row(a)[:a])
-	}
+	p.backSubstitute(p.gStep)
 }
 
 func (p *plane) move(length float64) {

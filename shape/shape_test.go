@@ -32,13 +32,18 @@ func fitted(t testing.TB, f fitter, x, y, at mat.Matrix) (*shape.Model, *mat.Den
 }
 
 func TestConformance(t *testing.T) {
-	conformance.Run(t, conformance.Learner[*shape.Model]{Load: shape.Load, Fit: func(ctx context.Context, x, y mat.Matrix, budget run.Budget) (*shape.Model, error) {
-		return shape.Lipschitz{L: 1, Budget: budget}.Fit(ctx, x, y)
-	}})
+	conformance.Run(t, conformance.Learner[*shape.Model]{
+		Fit: func(ctx context.Context, x, y mat.Matrix, budget run.Budget) (*shape.Model, error) {
+			return shape.Lipschitz{L: 1, Budget: budget}.Fit(ctx, x, y)
+		},
+		Load: shape.Load,
+	})
 }
 
 func TestThreePoints(t *testing.T) {
-	x, y, at := testkit.Column(0, 1, 2), testkit.Column(0, 3, 0), testkit.Column(-1, 0, 0.5, 1, 2)
+	x := testkit.Column(0, 1, 2)
+	y := testkit.Column(0, 3, 0)
+	at := testkit.Column(-1, 0, 0.5, 1, 2)
 	for f, want := range map[fitter][]float64{
 		&shape.Convex{}:                   {1, 1, 1, 1, 1},
 		&shape.Convex{Concave: true}:      {-3, 0, 1.5, 3, 0},
@@ -58,7 +63,9 @@ type program struct{ convex.Program }
 func newProgram(y, weights []float64, extra int) *program {
 	p := &program{convex.Program{Linear: make([]float64, len(y)+extra)}}
 	for i, w := range weights {
-		p.P, p.Linear[i], p.Constant = append(p.P, convex.Entry{Row: i, Col: i, Value: 2 * w}), -2*w*y[i], p.Constant+w*y[i]*y[i]
+		p.P = append(p.P, convex.Entry{Row: i, Col: i, Value: 2 * w})
+		p.Linear[i] = -2 * w * y[i]
+		p.Constant += w * y[i] * y[i]
 	}
 	return p
 }
@@ -73,38 +80,59 @@ func (p *program) atMost(limit float64, i, j, first int, slopes ...float64) {
 	}
 }
 
+// programs returns each fit to the data, with the same problem as a quadratic program.
+func programs(x *mat.Dense, y, weights []float64, limit float64) map[fitter]*program {
+	n, d := x.Dims()
+	lipschitz := newProgram(y, weights, 0)
+	monotone := newProgram(y, weights, 0)
+	free := newProgram(y, weights, n*d)
+	bounded := newProgram(y, weights, n*d)
+	for i := range n {
+		for j := range n {
+			if i == j {
+				bounded.atMost(limit, i, i, n+i, 1)
+				bounded.atMost(limit, i, i, n+i, -1)
+				continue
+			}
+			offset := floats.SubTo(make([]float64, d), x.RawRowView(j), x.RawRowView(i))
+			lipschitz.atMost(limit*floats.Norm(offset, 2), i, j, 0)
+			free.atMost(0, i, j, n+i*d, offset...)
+			bounded.atMost(0, i, j, n+i*d, offset...)
+			if offset[0] >= 0 {
+				monotone.atMost(0, i, j, 0)
+			}
+		}
+	}
+	cases := map[fitter]*program{
+		&shape.Lipschitz{L: limit, Weights: weights}: lipschitz,
+		&shape.Convex{Weights: weights}:              free,
+	}
+	if d == 1 {
+		cases[&shape.Isotonic{Weights: weights}] = monotone
+		cases[&shape.Convex{L: &limit, Weights: weights}] = bounded
+	}
+	return cases
+}
+
 func TestFitsMatchTheGeneralSolver(t *testing.T) {
 	rng := rand.New(rand.NewPCG(1, 1))
+	columns := []int{1, 1, 2, 1, 1, 3}
 	for trial := range 90 {
-		n, d, limit := 2+rng.IntN(30), 1+trial%3/2*(1+trial%2), math.Exp(2*rng.Float64()-1.5)
-		x, y, weights := mat.NewDense(n, d, nil), make([]float64, n), make([]float64, n)
+		n := 2 + rng.IntN(30)
+		d := columns[trial%len(columns)]
+		limit := math.Exp(2*rng.Float64() - 1.5)
+		curvature := float64(trial%4 - 1)
+		x := mat.NewDense(n, d, nil)
+		y := make([]float64, n)
+		weights := make([]float64, n)
 		for i := range n {
 			for c := range d {
 				x.Set(i, c, math.Round(8*rng.NormFloat64())/8) // with ties
 			}
-			y[i], weights[i] = x.At(i, 0)*x.At(i, 0)*float64(trial%4-1)+rng.NormFloat64()/2, math.Exp(rng.NormFloat64())
+			y[i] = x.At(i, 0)*x.At(i, 0)*curvature + rng.NormFloat64()/2
+			weights[i] = math.Exp(rng.NormFloat64())
 		}
-		lipschitz, monotone, free, bounded := newProgram(y, weights, 0), newProgram(y, weights, 0), newProgram(y, weights, n*d), newProgram(y, weights, n*d)
-		for i := range n {
-			for j := range n {
-				offset := floats.SubTo(make([]float64, d), x.RawRowView(j), x.RawRowView(i))
-				if i == j {
-					bounded.atMost(limit, i, i, n+i, 1)
-					bounded.atMost(limit, i, i, n+i, -1)
-					continue
-				}
-				lipschitz.atMost(limit*floats.Norm(offset, 2), i, j, 0)
-				free.atMost(0, i, j, n+i*d, offset...)
-				if bounded.atMost(0, i, j, n+i*d, offset...); offset[0] >= 0 {
-					monotone.atMost(0, i, j, 0)
-				}
-			}
-		}
-		cases := map[fitter]*program{&shape.Lipschitz{L: limit, Weights: weights}: lipschitz, &shape.Convex{Weights: weights}: free}
-		if d == 1 {
-			cases[&shape.Isotonic{Weights: weights}], cases[&shape.Convex{L: &limit, Weights: weights}] = monotone, bounded
-		}
-		for f, p := range cases {
+		for f, p := range programs(x, y, weights, limit) {
 			want, err := convex.Solver{}.Solve(t.Context(), &p.Program)
 			testkit.Must(t, err)
 			m, got := fitted(t, f, x, testkit.Column(y...), x)
@@ -120,7 +148,9 @@ func TestSeveralColumnsMatchOne(t *testing.T) {
 	x, y := testkit.Regression(1, 300, 1, 1)
 	var plane mat.Dense
 	plane.Mul(x, mat.NewDense(1, 2, []float64{0.6, 0.8}))
-	for _, f := range []fitter{shape.Lipschitz{L: 0.7}, shape.Convex{L: new(0.7)}, shape.Convex{Concave: true, L: new(0.1)}, shape.Convex{}} {
+	for _, f := range []fitter{
+		shape.Lipschitz{L: 0.7}, shape.Convex{L: new(0.7)}, shape.Convex{Concave: true, L: new(0.1)}, shape.Convex{},
+	} {
 		_, want := fitted(t, f, x, y, x)
 		_, got := fitted(t, f, &plane, y, &plane)
 		testkit.Close(t, fmt.Sprintf("%+v", f), got, want, 1e-3)
@@ -144,7 +174,8 @@ func TestAWideColumnDoesNotHideANarrowOne(t *testing.T) {
 func TestPredictionsKeepTheShape(t *testing.T) {
 	for _, d := range []int{1, 3} {
 		x, y := testkit.Regression(2, 150, d, 1)
-		a, b := testkit.Normal(3, 500, d), testkit.Normal(4, 500, d)
+		a := testkit.Normal(3, 500, d)
+		b := testkit.Normal(4, 500, d)
 		a.Scale(3, a)
 		var middle, ends, all mat.Dense
 		middle.Add(a, b)
@@ -155,8 +186,10 @@ func TestPredictionsKeepTheShape(t *testing.T) {
 			m, p := fitted(t, f, x, y, &all)
 			_, tuned := f.(shape.LipschitzTuner)
 			for i := range 500 {
-				if math.Abs(p.At(i, 0)-p.At(500+i, 0)) > m.L()*floats.Distance(a.RawRowView(i), b.RawRowView(i), 2)+1e-12 ||
-					!tuned && 2*p.At(1000+i, 0) > p.At(i, 0)+p.At(500+i, 0)+1e-9 {
+				distance := floats.Distance(a.RawRowView(i), b.RawRowView(i), 2)
+				steep := math.Abs(p.At(i, 0)-p.At(500+i, 0)) > m.L()*distance+1e-12
+				concave := 2*p.At(1000+i, 0) > p.At(i, 0)+p.At(500+i, 0)+1e-9
+				if steep || concave && !tuned {
 					t.Fatalf("%T in %d dimensions loses its shape at pair %d", f, d, i)
 				}
 			}
@@ -165,7 +198,8 @@ func TestPredictionsKeepTheShape(t *testing.T) {
 }
 
 func noisy(n, d int, noise float64) (x, y *mat.Dense) {
-	x, y = testkit.Normal(1, n, d), testkit.Normal(2, n, 1)
+	x = testkit.Normal(1, n, d)
+	y = testkit.Normal(2, n, 1)
 	y.Apply(func(i, _ int, v float64) float64 { return math.Hypot(1, floats.Norm(x.RawRowView(i), 2)) + noise*v }, y)
 	return x, y
 }
@@ -174,8 +208,22 @@ func TestTunersFindTheSlope(t *testing.T) {
 	x, y := noisy(2000, 1, 0.3)
 	for _, f := range []fitter{shape.LipschitzTuner{}, shape.ConvexTuner{}} {
 		m, _ := fitted(t, f, x, y, x)
-		if best := slices.IndexFunc(m.Trials(), func(trial run.Trial) bool { return trial.Settings["lipschitz"] == m.L() }); best < 1 || m.L() < 0.7 || m.L() > 4 {
+		best := slices.IndexFunc(m.Trials(), func(trial run.Trial) bool { return trial.Settings["lipschitz"] == m.L() })
+		if best < 1 || m.L() < 0.7 || m.L() > 4 {
 			t.Errorf("%T chose %g, of %v", f, m.L(), m.Trials())
+		}
+	}
+}
+
+func TestAFitBeyondTheBudgetIsRefused(t *testing.T) {
+	budget := run.Budget{Memory: 4 << 20}
+	for _, size := range [][2]int{{110_000, 1}, {1000, 2}} {
+		x, y := noisy(size[0], size[1], 0.1)
+		for _, f := range []fitter{
+			shape.LipschitzTuner{Lipschitz: shape.Lipschitz{Budget: budget}}, shape.Convex{Budget: budget},
+		} {
+			_, err := f.Fit(t.Context(), x, y)
+			testkit.Fails[*run.MemoryError](t, err, "a shape fit")
 		}
 	}
 }
@@ -184,7 +232,14 @@ func BenchmarkFit(b *testing.B) {
 	for _, size := range [][2]int{{1e5, 1}, {1e6, 1}, {500, 3}, {2000, 2}, {2000, 5}} {
 		for _, noise := range []float64{1e-4, 0.3} {
 			x, y := noisy(size[0], size[1], noise)
-			for i, f := range []fitter{shape.Lipschitz{L: 1}, shape.Lipschitz{L: 0.05}, shape.LipschitzTuner{}, shape.Convex{}, shape.Convex{L: new(0.7)}, shape.Isotonic{}}[:6-min(size[1]-1, 1)] {
+			fitters := []fitter{
+				shape.Lipschitz{L: 1}, shape.Lipschitz{L: 0.05}, shape.LipschitzTuner{},
+				shape.Convex{}, shape.Convex{L: new(0.7)},
+			}
+			if size[1] == 1 {
+				fitters = append(fitters, shape.Isotonic{})
+			}
+			for i, f := range fitters {
 				b.Run(fmt.Sprintf("%v/noise=%g/%T%d", size, noise, f, i), func(b *testing.B) {
 					for b.Loop() {
 						m, err := f.Fit(b.Context(), x, y)
@@ -198,7 +253,8 @@ func BenchmarkFit(b *testing.B) {
 }
 
 func ExampleConvex() {
-	x, y := mat.NewDense(4, 1, []float64{0, 1, 2, 3}), mat.NewDense(4, 1, []float64{3, 0, 1, 4})
+	x := mat.NewDense(4, 1, []float64{0, 1, 2, 3})
+	y := mat.NewDense(4, 1, []float64{3, 0, 1, 4})
 	m, err := shape.Convex{}.Fit(context.Background(), x, y)
 	if err != nil {
 		panic(err)

@@ -11,8 +11,8 @@ import (
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat"
 
-	"github.com/mercer-go/mercer/internal/compute/dense"
 	"github.com/mercer-go/mercer/internal/compute/parallel"
+	"github.com/mercer-go/mercer/internal/solver/tune"
 	"github.com/mercer-go/mercer/run"
 )
 
@@ -27,7 +27,12 @@ type LipschitzTuner struct {
 
 // Fit tunes on the rows of x and y, and fits them all.
 func (t LipschitzTuner) Fit(ctx context.Context, x, y mat.Matrix) (*Model, error) {
-	return fit(parallel.New(ctx, t.Lipschitz.Budget), x, y, t.Lipschitz.Weights, nil, func(p points) (*Model, error) { return p.tuned(t.Seed, 1000, points.lipschitz) })
+	const sampleSize = 1000 // a fit to several columns takes time as the square of its points, or more
+	p, err := newPoints(parallel.New(ctx, t.Lipschitz.Budget), x, y, t.Lipschitz.Weights)
+	if err != nil {
+		return nil, err
+	}
+	return p.tuned(t.Lipschitz, sampleSize, t.Seed)
 }
 
 // ConvexTuner does the same for [Convex].
@@ -38,73 +43,128 @@ type ConvexTuner struct {
 
 // Fit tunes on the rows of x and y, and fits them all.
 func (t ConvexTuner) Fit(ctx context.Context, x, y mat.Matrix) (*Model, error) {
-	return fit(parallel.New(ctx, t.Convex.Budget), x, y, t.Convex.Weights, nil, func(p points) (*Model, error) {
-		return p.tuned(t.Seed, 300, func(p points, limit float64) (*Model, error) { return p.convex(limit, t.Convex.Concave) })
-	})
-}
-
-// tuned walks the grid downhill from the slope that spans y across x, in ever shorter strides. It uses up to most
-// points of several columns.
-func (p points) tuned(seed uint64, most int, solve func(points, float64) (*Model, error)) (*Model, error) {
-	if p.x.Cols == 1 {
-		most = 25000
-	}
-	folds := make([][2][]int, min(5, len(p.y))) // the points to fit and to score
-	ranks := rand.New(rand.NewPCG(seed, 0)).Perm(len(p.y))
-	for i, rank := range ranks {
-		for f := 0; f < len(folds) && rank < most; f++ {
-			held := 1 - min(1, (rank+f)%len(folds))
-			folds[f][held] = append(folds[f][held], i)
-		}
-	}
-	limitAt := func(k int) float64 { return math.Exp2(float64(k-GridSize/2) / 2) }
-	losses, trials, failure := map[int]float64{}, []run.Trial(nil), error(nil)
-	loss := func(k int) float64 {
-		if _, known := losses[k]; !known && failure == nil {
-			losses[k], failure = p.crossValidate(folds, func(p points) (*Model, error) { return solve(p, limitAt(k)) })
-			trials = append(trials, run.Trial{Settings: map[string]float64{"lipschitz": limitAt(k)}, Error: losses[k]})
-		}
-		return losses[k]
-	}
-	variance, columns := 0.0, p.x.Transposed()
-	for j := range columns.Rows {
-		variance += stat.PopVariance(columns.Row(j), nil)
-	}
-	best := GridSize/2 + int(min(max(math.Log2(cmp.Or(stat.PopVariance(p.y, nil), 1)/cmp.Or(variance, 1)), -GridSize/2), GridSize/2-1))
-	for stride := 4; stride > 0 && len(folds) > 1; stride /= 2 {
-		for _, step := range []int{stride, -stride} {
-			for best+step >= 0 && best+step < GridSize && loss(best+step) < loss(best)*(1-1e-6) {
-				best += step
-			}
-		}
-	}
-	m, err := solve(p, limitAt(best))
-	if err := cmp.Or(failure, err); err != nil {
+	const sampleSize = 300 // a fit to several columns takes time as the cube of its points
+	p, err := newPoints(parallel.New(ctx, t.Convex.Budget), x, y, t.Convex.Weights)
+	if err != nil {
 		return nil, err
 	}
-	slices.SortFunc(trials, func(a, b run.Trial) int { return cmp.Compare(a.Settings["lipschitz"], b.Settings["lipschitz"]) })
+	return p.tuned(t.Convex, sampleSize, t.Seed)
+}
+
+// limitAt returns the bound at a place on the grid.
+func limitAt(place int) float64 { return math.Exp2(float64(place-GridSize/2) / 2) }
+
+// tuned fits at the best bound. With several columns it chooses that on a sample of the given size.
+func (p points) tuned(f family, sampleSize int, seed uint64) (*Model, error) {
+	const lineSampleSize = 25_000 // one column takes near-linear time
+	if p.x.Cols == 1 {
+		sampleSize = lineSampleSize
+	}
+	if len(p.y) == 1 { // which leaves none to hold out
+		return p.fit(f, limitAt(p.start()))
+	}
+	if err := p.reserve(f.bytes(p.x.Rows, p.x.Cols)); err != nil { // now, and not after the search
+		return nil, err
+	}
+	best, trials, err := p.validation(f, sampleSize, seed).search(p.start())
+	if err != nil {
+		return nil, err
+	}
+	m, err := p.fit(f, limitAt(best))
+	if err != nil {
+		return nil, err
+	}
 	m.saved.Trials = trials
 	return m, nil
 }
 
-func (p points) crossValidate(folds [][2][]int, solve func(points) (*Model, error)) (float64, error) {
-	sums, failures := dense.New[float64](2, len(folds)), make([]error, len(folds))
-	p.team.For(len(folds), func(_, f int) {
-		train := points{team: p.team.Alone(), x: p.x.Gather(folds[f][0]), unit: 1}
-		train.team.Progress = nil
-		for _, i := range folds[f][0] {
-			train.y, train.weights = append(train.y, p.y[i]), append(train.weights, p.weights[i])
+// start returns the place on the grid of the slope that spans y across x.
+func (p points) start() int {
+	columns := p.x.Transposed()
+	variance := 0.0
+	for j := range columns.Rows {
+		variance += stat.PopVariance(columns.Row(j), nil)
+	}
+	squaredSlope := cmp.Or(stat.PopVariance(p.y, nil), 1) / cmp.Or(variance, 1)
+	return GridSize/2 + int(min(max(math.Log2(squaredSlope), -GridSize/2), GridSize/2-1))
+}
+
+// A validation cross-validates bounds on a sample of the points.
+type validation struct {
+	family family
+	team   parallel.Team
+	sample points
+	folds  tune.Folds
+	count  int // of the folds
+}
+
+func (p points) validation(f family, sampleSize int, seed uint64) validation {
+	rows := tune.Sample(sampleSize, len(p.y), rand.New(rand.NewPCG(seed, 1))) // a stream apart from the deal's
+	slices.Sort(rows)
+	v := validation{family: f, team: p.team, sample: p.subset(rows), count: min(tune.UsualFolds, len(rows))}
+	v.folds = tune.Deal{Rows: len(rows), Folds: v.count, Seed: seed}.Deal()
+	// As many folds run at once as the budget holds.
+	spare := float64(p.team.Bytes()) - p.bytes() - v.sample.bytes()
+	each := v.sample.bytes() + f.bytes(len(rows), p.x.Cols)
+	v.team.Threads = int(max(1, min(float64(p.team.Threads), spare/each)))
+	return v
+}
+
+// search walks the grid downhill from a place, in ever shorter strides. It returns the best place, and its trials
+// in rising order.
+func (v validation) search(start int) (best int, trials []run.Trial, err error) {
+	const (
+		firstStride = 4    // a factor of four in the bound
+		leastGain   = 1e-6 // of the error; less is the solvers' noise, where the bound no longer binds
+	)
+	least := math.Inf(1)
+	search := tune.NewSearch(func(step int) (float64, error) {
+		place := start + step
+		if place < 0 || place >= GridSize {
+			return math.Inf(1), nil
 		}
-		var m *Model
-		var prediction [1]float64
-		m, failures[f] = solve(train)
-		for _, i := range folds[f][1] {
-			if failures[f] == nil {
-				failures[f] = m.PredictRow(prediction[:], p.x.Row(i))
-			}
-			sums.Row(0)[f] += p.weights[i] * (prediction[0] - p.y[i]) * (prediction[0] - p.y[i])
-			sums.Row(1)[f] += p.weights[i]
+		loss, err := v.meanSquare(limitAt(place))
+		trials = append(trials, run.Trial{Settings: map[string]float64{"lipschitz": limitAt(place)}, Error: loss})
+		if loss < least*(1-leastGain) { // any other counts as a tie, which the earlier step wins
+			least = loss
 		}
+		return least, err
 	})
-	return floats.Sum(sums.Row(0)) / floats.Sum(sums.Row(1)), cmp.Or(p.team.Err(), cmp.Or(failures...))
+	for stride := firstStride; stride > 0; stride /= 2 {
+		search.Descend(tune.Walk{Stride: stride, Moves: GridSize})
+	}
+	slices.SortFunc(trials, func(a, b run.Trial) int {
+		return cmp.Compare(a.Settings["lipschitz"], b.Settings["lipschitz"])
+	})
+	step, err := search.Best()
+	return start + step, trials, err
+}
+
+// meanSquare returns the weighted mean squared error of held-out points at a bound.
+func (v validation) meanSquare(limit float64) (float64, error) {
+	sums := make([]float64, v.count)
+	failures := make([]error, v.count)
+	v.team.For(v.count, func(_, fold int) {
+		sums[fold], failures[fold] = v.holdOut(fold, limit)
+	})
+	return floats.Sum(sums) / floats.Sum(v.sample.weights), cmp.Or(v.team.Err(), cmp.Or(failures...))
+}
+
+// holdOut returns the weighted sum of squared errors on one fold.
+func (v validation) holdOut(fold int, limit float64) (sum float64, err error) {
+	p := v.sample
+	train, held := v.folds.Split(fold)
+	m, err := v.family.solve(p.subset(train), limit)
+	if err != nil {
+		return 0, err
+	}
+	var prediction [1]float64
+	for _, i := range held {
+		if err := m.PredictRow(prediction[:], p.x.Row(i)); err != nil {
+			return 0, err
+		}
+		residual := prediction[0] - p.y[i]
+		sum += p.weights[i] * residual * residual
+	}
+	return sum, nil
 }
