@@ -5,6 +5,8 @@ import (
 	"math"
 	"slices"
 	"strings"
+
+	"github.com/mercer-go/mercer/internal/compute/dense"
 )
 
 // The frame of a plot, inside a picture of 480 by 320.
@@ -12,6 +14,9 @@ const (
 	left, right = 62.0, 466.0
 	top, bottom = 10.0, 276.0
 )
+
+// colours is how many the page's style sheet defines.
+const colours = 7
 
 type series struct {
 	Name   string
@@ -48,35 +53,50 @@ func (a *axis) scaled(v float64) float64 {
 	return v
 }
 
+// place returns the position in the picture, to one decimal.
 func (a *axis) place(scaled float64) float64 {
 	return math.Round(10*(a.from+(a.to-a.from)*(scaled-a.low)/(a.high-a.low))) / 10
 }
 
-// fit covers one coordinate of every point, with ticks at round numbers.
-func (a *axis) fit(all []series, coordinate int) {
+// cover sets the axis to cover one coordinate of every point.
+func (a *axis) cover(all []series, coordinate int) {
+	const (
+		marginParts = 25   // the range over the margin that keeps dots off the frame
+		leastMargin = 1e-9 // of the values' size, so that equal values still get distinct ends
+	)
 	a.low, a.high = math.Inf(1), math.Inf(-1)
 	for _, s := range all {
 		for _, p := range s.points {
-			a.low, a.high = min(a.low, a.scaled(p[coordinate])), max(a.high, a.scaled(p[coordinate]))
+			v := a.scaled(p[coordinate])
+			a.low, a.high = min(a.low, v), max(a.high, v)
 		}
 	}
 	if a.low > a.high {
 		a.low, a.high = 0, 1
 	}
-	margin := max((a.high-a.low)/25, 1e-9*math.Abs(a.high), 1e-300)
+	margin := max((a.high-a.low)/marginParts, leastMargin*math.Abs(a.high), dense.Tiny)
 	a.low, a.high = a.low-margin, a.high+margin
-	step := math.Pow(10, math.Floor(math.Log10((a.high-a.low)/3)))
+	a.addTicks()
+}
+
+// addTicks marks the multiples of 1, 2 or 5 times a power of ten.
+func (a *axis) addTicks() {
+	const (
+		fewestSteps, mostSteps = 3, 6 // enough to read the scale by, without crowding the labels
+		mostTicks              = 10   // ends the loop where rounding keeps it from advancing
+	)
+	step := math.Pow(10, math.Floor(math.Log10((a.high-a.low)/fewestSteps)))
 	for _, multiple := range []float64{2, 2.5, 2} {
-		if (a.high-a.low)/step > 6 {
+		if (a.high-a.low)/step > mostSteps {
 			step *= multiple
 		}
 	}
-	for i := math.Ceil(a.low / step); i*step <= a.high && len(a.Ticks) < 10; i++ {
-		text := fmt.Sprintf("%.6g", i*step+0)
+	for i := math.Ceil(a.low / step); i*step <= a.high && len(a.Ticks) < mostTicks; i++ {
+		text := fmt.Sprintf("%.6g", i*step+0) // adding 0 turns −0 into 0
 		if a.log {
 			text = fmt.Sprintf("%.2g", math.Pow(10, i*step))
 		}
-		a.Ticks = append(a.Ticks, tick{a.place(i * step), text})
+		a.Ticks = append(a.Ticks, tick{At: a.place(i * step), Text: text})
 	}
 }
 
@@ -85,17 +105,20 @@ func newPlot(xName, yName string, logX bool, all ...series) *plot {
 }
 
 func plotOn(x, y axis, all ...series) *plot {
-	x.from, x.to, y.from, y.to = left, right, bottom, top
+	x.from, x.to = left, right
+	y.from, y.to = bottom, top
 	all = slices.DeleteFunc(all, func(s series) bool { return len(s.points) == 0 })
 	p := &plot{X: x, Y: y, Series: all}
-	p.X.fit(all, 0)
-	p.Y.fit(all, 1)
+	p.X.cover(all, 0)
+	p.Y.cover(all, 1)
 	for i := range all {
 		var places []string
 		for _, point := range all[i].points {
 			places = append(places, fmt.Sprint(p.X.place(p.X.scaled(point[0])), " ", p.Y.place(p.Y.scaled(point[1]))))
 		}
-		if all[i].Colour, all[i].Dots = i%7, "M"+strings.Join(places, "h0M")+"h0"; all[i].joined {
+		all[i].Colour = i % colours
+		all[i].Dots = "M" + strings.Join(places, "h0M") + "h0" // a line of no length, with round caps
+		if all[i].joined {
 			all[i].Line = "M" + strings.Join(places, "L")
 		}
 	}
