@@ -10,7 +10,8 @@ func Least(low, high float64, holds func(float64) bool) float64 {
 		return math.Inf(1)
 	}
 	// Such numbers are in the order of their bits, so this ends at the last digit, whatever their size.
-	from, to := math.Float64bits(low), math.Float64bits(high)
+	from := math.Float64bits(low)
+	to := math.Float64bits(high)
 	for from < to {
 		if middle := from + (to-from)/2; holds(math.Float64frombits(middle)) {
 			to = middle

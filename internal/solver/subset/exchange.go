@@ -3,7 +3,6 @@ package subset
 import (
 	"math"
 	"slices"
-	"time"
 
 	"github.com/mercer-go/mercer/internal/compute/dense"
 	"github.com/mercer-go/mercer/internal/compute/simd"
@@ -34,8 +33,10 @@ func (s *Searcher) add(f *fit, column int) {
 	if f.left[column] <= dependent {
 		return
 	}
-	count, root := len(f.columns), math.Sqrt(f.left[column])
-	row, weights := f.factor.Row(count), make([]float64, count)
+	count := len(f.columns)
+	root := math.Sqrt(f.left[column])
+	row := f.factor.Row(count)
+	weights := make([]float64, count)
 	for i := range weights {
 		weights[i] = -f.factor.At(i, column)
 	}
@@ -47,7 +48,21 @@ func (s *Searcher) add(f *fit, column int) {
 	for j, v := range row {
 		f.left[j] -= v * v
 	}
-	f.columns, f.along, f.rss, f.left[column] = append(f.columns, column), append(f.along, along), f.rss-along*along, 0
+	f.left[column] = 0
+	f.columns = append(f.columns, column)
+	f.along = append(f.along, along)
+	f.rss -= along * along
+}
+
+// bestAddition returns the column that gains most, or −1 if the chosen ones determine all.
+func (f *fit) bestAddition() int {
+	best, most := -1, -1.0
+	for j, left := range f.left {
+		if gain := f.c[j] * f.c[j] / left; left > dependent && gain > most {
+			best, most = j, gain
+		}
+	}
+	return best
 }
 
 // exchange adds the best column until there are size, then makes the best swap until none helps.
@@ -56,18 +71,13 @@ func (s *Searcher) exchange(size int, start []int) (columns []int, rss float64) 
 	// A forced column that the others determine takes up a place and does nothing.
 	idle := slices.DeleteFunc(slices.Clone(s.Forced), func(column int) bool { return slices.Contains(f.columns, column) })
 	for len(f.columns)+len(idle) < size && s.team.Err() == nil {
-		best, most := -1, -1.0
-		for j, left := range f.left {
-			if left > dependent && f.c[j]*f.c[j]/left > most {
-				best, most = j, f.c[j]*f.c[j]/left
-			}
-		}
+		best := f.bestAddition()
 		if best < 0 {
 			break
 		}
 		s.add(f, best)
 	}
-	for s.team.Err() == nil && (s.Deadline.IsZero() || time.Now().Before(s.Deadline)) {
+	for s.team.Err() == nil && !s.expired() {
 		swapped := s.bestSwap(f)
 		if swapped == nil {
 			break
@@ -90,17 +100,21 @@ func (s *Searcher) bestSwap(f *fit) (swapped []int) {
 	for i := range count {
 		dense.Scale(directions.Row(i), 1/dense.Norm(directions.Row(i)))
 	}
-	freed, most := dense.New[float64](count, factor.Cols), 10*tie
+	freed := dense.New[float64](count, factor.Cols)
 	dense.Mul(s.team, simd.Set, freed, directions, factor, dense.Plain)
+	const leastGain = 10 * tie // an estimate, which must clear the rounding of the refit that confirms it
+	most := leastGain
 	for i, column := range f.columns {
 		if slices.Contains(s.Forced, column) {
 			continue
 		}
 		target := dense.Dot(directions.Row(i), f.along)
 		for j, v := range freed.Row(i) {
-			left, c := f.left[j]+v*v, f.c[j]+v*target
+			left := f.left[j] + v*v
+			c := f.c[j] + v*target
 			if gain := c*c/left - target*target; left > dependent && j != column && gain > most {
-				swapped, most = slices.Clone(f.columns), gain
+				most = gain
+				swapped = slices.Clone(f.columns)
 				swapped[i] = j
 			}
 		}

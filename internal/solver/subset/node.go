@@ -31,22 +31,37 @@ type node struct {
 func newNode(capacity int) *node {
 	width := dense.PackedSize[float64](capacity, 1)
 	vector := func() []float64 { return make([]float64, width) }
+	// The last tile of an update may reach past the last row.
+	matrix := func() dense.Mat { return dense.NewAligned[float64](width+simd.Block/2, width) }
 	return &node{
-		ids: make([]int, capacity), g: dense.NewAligned[float64](width+simd.Block/2, width), v: dense.NewAligned[float64](width+simd.Block/2, width),
-		c: vector(), beta: vector(), spare: [2][]float64{vector(), vector()}, suspect: -1,
+		ids:     make([]int, capacity),
+		g:       matrix(),
+		c:       vector(),
+		v:       matrix(),
+		beta:    vector(),
+		suspect: -1,
+		spare:   [2][]float64{vector(), vector()},
 	}
 }
 
 func (n *node) copyFrom(other *node) {
 	size := other.size
 	n.chosen = append(n.chosen[:0], other.chosen...)
-	n.size, n.taken, n.inverted, n.all, n.suspect, n.bound = size, other.taken, other.inverted, other.all, other.suspect, other.bound
+	n.size = size
+	n.taken = other.taken
+	n.inverted = other.inverted
+	n.all = other.all
+	n.suspect = other.suspect
+	n.bound = other.bound
 	copy(n.ids, other.ids[:size])
 	copy(n.c, other.c[:size])
 	copy(n.beta, other.beta[:size])
-	k, zeros := simd.For[float64](), n.spare[0][:dense.PackedSize[float64](size, 1)]
+	// A shift by zero copies a whole matrix in one call.
+	k := simd.For[float64]()
+	zeros := n.spare[0][:dense.PackedSize[float64](size, 1)]
 	clear(zeros)
-	if k.Shift(n.g.Data, n.g.Stride, other.g.Data, other.g.Stride, size, zeros); n.inverted {
+	k.Shift(n.g.Data, n.g.Stride, other.g.Data, other.g.Stride, size, zeros)
+	if n.inverted {
 		k.Shift(n.v.Data, n.v.Stride, other.v.Data, other.v.Stride, size, zeros)
 	}
 }
@@ -64,7 +79,8 @@ func remove(m dense.Mat, vector []float64, j, last int) {
 // eliminate is remove, with the rank-one update that sweeps column j out first. It returns vector[j]²/m[j][j].
 func (n *node) eliminate(m dense.Mat, vector []float64, j, last int) float64 {
 	k := simd.For[float64]()
-	pivot, own := m.At(j, j), vector[j]
+	pivot := m.At(j, j)
+	own := vector[j]
 	row, scaled := n.spare[0], n.spare[1]
 	copy(row, m.Data[j*m.Stride:][:last+1])
 	row[j] = row[last]
@@ -73,8 +89,8 @@ func (n *node) eliminate(m dense.Mat, vector []float64, j, last int) float64 {
 		return own * own / pivot
 	}
 	// Whole tiles are quicker than ragged ones, and the zeros keep their margins as they are.
-	rows, panels := parallel.Pieces(last, k.Rows)*k.Rows, parallel.Pieces(last, k.Cols)
-	rows = min(rows, len(row))
+	rows := min(parallel.Pieces(last, k.Rows)*k.Rows, len(row))
+	panels := parallel.Pieces(last, k.Cols)
 	clear(row[last:max(rows, panels*k.Cols)])
 	copy(scaled, row[:rows])
 	k.Scale(scaled[:last], 1/pivot)
@@ -102,7 +118,8 @@ func (n *node) take(j int) {
 func (n *node) leave(j int) {
 	n.size--
 	n.ids[j] = n.ids[n.size]
-	if remove(n.g, n.c, j, n.size); n.inverted {
+	remove(n.g, n.c, j, n.size)
+	if n.inverted {
 		n.all += n.eliminate(n.v, n.beta, j, n.size)
 		n.bound = max(n.bound, n.all)
 	}
@@ -117,44 +134,60 @@ func (n *node) dropDependent() {
 	}
 }
 
-// invert computes V if G allows it, and otherwise names a suspect. Updates to a V of larger entries than
-// these would lose the digits that pruning needs.
-func (n *node) invert(team parallel.Team, rank int) {
-	const inflationLimit = 1e6
-	size := n.size
-	if n.suspect = -1; size == 0 || size+len(n.chosen) > 2*rank {
-		return
-	}
-	l := dense.NewAligned[float64](size, size)
-	dense.Copy(l, n.g.Slice(0, size, 0, size))
-	l.AddDiagonal(1e-14)
-	if !dense.Cholesky(team, l) {
-		dense.Copy(l, n.g.Slice(0, size, 0, size))
-		if l.AddDiagonal(dependent); !dense.Cholesky(team, l) {
-			return
+// cholesky factors G, with a ridge that is as small as will do.
+func (n *node) cholesky(team parallel.Team) (l dense.Mat, ok bool) {
+	const rounding = 1e-14 // of entries near 1
+	l = dense.NewAligned[float64](n.size, n.size)
+	for _, ridge := range [...]float64{rounding, dependent} {
+		dense.Copy(l, n.g.Slice(0, n.size, 0, n.size))
+		l.AddDiagonal(ridge)
+		if dense.Cholesky(team, l) {
+			return l, true
 		}
 	}
-	root, worst := dense.InverseT(team, l), inflationLimit
+	return l, false
+}
+
+// invert computes V if G allows it, and otherwise names a suspect.
+func (n *node) invert(team parallel.Team, rank int) {
+	const (
+		mostInflation = 1e6  // updates to a V of larger entries would lose the digits that pruning needs
+		ridgeSafety   = 100  // the β at hand is the ridge's, which may be much shorter than the true one
+		roundingShare = 1e-3 // of the length of a dependent column, which allows for the factor's rounding
+	)
+	size := n.size
+	n.suspect = -1
+	if size == 0 || size+len(n.chosen) > 2*rank {
+		return
+	}
+	l, ok := n.cholesky(team)
+	if !ok {
+		return
+	}
+	root := dense.InverseT(team, l)
+	worst := mostInflation
 	for j := range size {
 		if inflation := dense.Dot(root.Row(j), root.Row(j)); !(inflation <= worst) {
 			n.suspect, worst = n.ids[j], inflation
 		}
 	}
-	along := dense.Shape(append(n.spare[0][:0], n.c[:size]...), 1, size)
-	dense.Forward(team, l, along)
-	n.all = n.taken - dense.Dot(along.Data, along.Data)
+	beta := dense.Shape(n.spare[0], 1, size)
+	copy(beta.Data, n.c[:size])
+	dense.Forward(team, l, beta)
+	n.all = n.taken - dense.Dot(beta.Row(0), beta.Row(0))
+	dense.Backward(team, l, beta)
 	if n.suspect >= 0 {
-		// The added diagonal is a penalty, which overstates the RSS by at most itself times ‖β‖².
-		dense.Backward(team, l, along)
 		if size+len(n.chosen) <= rank {
-			n.bound = max(n.bound, n.all-100*dependent*dense.Dot(along.Data, along.Data)-math.Sqrt(dependent)*1e-3)
+			// The ridge is a penalty, which overstates the RSS by at most itself times ‖β‖².
+			overstated := ridgeSafety * dependent * dense.Dot(beta.Row(0), beta.Row(0))
+			n.bound = max(n.bound, n.all-overstated-math.Sqrt(dependent)*roundingShare)
 		}
 		return
 	}
 	v := n.v.Slice(0, size, 0, size)
 	dense.Mul(team, simd.Set, v, root, root, dense.TransB|dense.Lower)
 	v.Mirror()
-	dense.Backward(team, l, along)
-	copy(n.beta, along.Data)
-	n.inverted, n.bound = true, max(n.bound, n.all)
+	copy(n.beta, beta.Row(0))
+	n.inverted = true
+	n.bound = max(n.bound, n.all)
 }

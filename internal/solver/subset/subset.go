@@ -29,6 +29,9 @@ type Limits struct {
 	Effort   float64   // matrix entries to update
 }
 
+// expired reports whether the deadline has passed.
+func (l Limits) expired() bool { return !l.Deadline.IsZero() && time.Now().After(l.Deadline) }
+
 // Result is the best subset found.
 type Result struct {
 	Columns []int // sorted, with the forced ones
@@ -59,7 +62,8 @@ func New(team parallel.Team, problem Problem, limits Limits) *Searcher {
 	s := &Searcher{Problem: problem, Limits: limits, team: team, allowed: limits.Effort, root: newNode(problem.Gram.Rows)}
 	root := s.root
 	dense.Copy(root.g, problem.Gram)
-	root.size, root.taken = problem.Gram.Rows, 1
+	root.size = problem.Gram.Rows
+	root.taken = 1
 	copy(root.c, problem.Target)
 	for j := range root.ids {
 		root.ids[j] = j
@@ -74,7 +78,14 @@ func New(team parallel.Team, problem Problem, limits Limits) *Searcher {
 
 // Memory returns about how many bytes a search of that size needs.
 func Memory(columns, size, threads int) float64 {
-	return 16 * math.Pow(float64(columns+48), 2) * float64(3+(size+2)*threads)
+	const (
+		padding     = 48 // rounds a node's matrices up to whole tiles
+		sharedNodes = 3  // the root, its copy, and the work of inverting it
+		spareNodes  = 2  // beside a worker's stack: its task, and the work of inverting
+	)
+	side := float64(columns + padding)
+	nodeBytes := 2 * 8 * side * side
+	return nodeBytes * float64(sharedNodes+(size+spareNodes)*threads)
 }
 
 // Floor returns a bound on the RSS of every subset.
@@ -92,7 +103,8 @@ func (s *Searcher) Prove(size int, guess Result, cutoff float64) Result {
 	t := newTree(s, guess, min(cutoff, guess.RSS))
 	t.run(size - len(s.Forced))
 	result := t.result
-	result.Nodes, result.Proven = t.nodes.Load(), math.IsInf(t.open, 1)
+	result.Nodes = t.nodes.Load()
+	result.Proven = math.IsInf(t.open, 1)
 	result.Bound = max(0, min(t.open, t.ceiling()))
 	return result
 }

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
-	"time"
 )
 
 // A tree is the search at one size, shared by its workers.
@@ -13,7 +12,7 @@ type tree struct {
 	*Searcher
 	best    atomic.Uint64 // the bits of the RSS to beat
 	nodes   atomic.Int64
-	hungry  atomic.Int32 // workers waiting for a task that is not there yet
+	waiting atomic.Int32 // workers that want a task which is not there yet
 	stopped atomic.Bool
 
 	mutex  sync.Mutex
@@ -56,7 +55,7 @@ func (t *tree) offer(rss float64, n *node, more ...int) {
 func (t *tree) run(picks int) {
 	first := newNode(t.root.size)
 	first.copyFrom(t.root)
-	t.tasks = []task{{first, picks}}
+	t.tasks = []task{{node: first, picks: picks}}
 	t.team.For(t.team.Threads, func(_, _ int) {
 		w := worker{tree: t, costs: make([]float64, t.root.size)}
 		for next, ok := t.next(false); ok; next, ok = t.next(true) {
@@ -73,7 +72,7 @@ func (t *tree) next(finished bool) (next task, ok bool) {
 	if finished {
 		t.busy--
 	}
-	t.hungry.Add(1)
+	t.waiting.Add(1)
 	for len(t.tasks) == 0 && t.busy > 0 {
 		t.wake.Wait()
 	}
@@ -81,7 +80,8 @@ func (t *tree) next(finished bool) (next task, ok bool) {
 		t.wake.Broadcast()
 		return next, false
 	}
-	next, t.tasks, t.busy = t.tasks[0], t.tasks[1:], t.busy+1
+	next, t.tasks = t.tasks[0], t.tasks[1:]
+	t.busy++
 	return next, true
 }
 
@@ -101,30 +101,57 @@ func (w *worker) account() {
 	defer w.mutex.Unlock()
 	w.Effort -= w.effort
 	w.visited, w.effort = 0, 0
-	if w.Effort <= 0 || w.team.Err() != nil || !w.Deadline.IsZero() && time.Now().After(w.Deadline) {
+	if w.Effort <= 0 || w.team.Err() != nil || w.expired() {
 		w.stopped.Store(true)
 	}
 	w.team.Advance("searching", 1-w.Effort/w.allowed)
+}
+
+const (
+	// nodeEffort is the cost of visiting a node, beside its updates, in matrix entries.
+	nodeEffort = 500
+	// accountEffort is the work between two looks at the limits, which take a lock.
+	accountEffort = 2e6
+	// directPicks is how many columns finish chooses outright.
+	directPicks = 2
+	// sharedPicks is the fewest picks that make a subtree worth copying for another worker.
+	sharedPicks = 5
+)
+
+// reinvert tries again for V, once the column that prevented it has gone.
+func (w *worker) reinvert(n *node) {
+	size := float64(n.size)
+	n.dropDependent()
+	if n.size+len(n.chosen) <= w.Rank && !slices.Contains(n.ids[:n.size], n.suspect) {
+		n.invert(w.team.Alone(), w.Rank)
+		w.effort += size * size * size / 4
+	}
+}
+
+// abandon records the bound of a node that a limit leaves unexplored.
+func (w *worker) abandon(n *node) {
+	w.mutex.Lock()
+	defer w.mutex.Unlock()
+	w.open = min(w.open, n.bound)
 }
 
 // search finds the best way to choose picks more columns from n, and spoils n.
 func (w *worker) search(n *node, picks, depth int) {
 	for {
 		size := float64(n.size)
-		if w.visited, w.effort = w.visited+1, w.effort+size*size+500; w.effort > 2e6 {
+		w.visited++
+		w.effort += size*size + nodeEffort
+		if w.effort > accountEffort {
 			w.account()
 		}
-		if !n.inverted && picks > 2 {
-			if n.dropDependent(); n.size+len(n.chosen) <= w.Rank && !slices.Contains(n.ids[:n.size], n.suspect) {
-				n.invert(w.team.Alone(), w.Rank)
-				w.effort += size * size * size / 4
-			}
+		if !n.inverted && picks > directPicks {
+			w.reinvert(n)
 		}
 		j, needed := w.examine(n, picks)
 		switch {
 		case !w.beats(n.bound):
 			return
-		case picks <= 2:
+		case picks <= directPicks:
 			w.finish(n, picks)
 			return
 		case n.size <= picks:
@@ -134,9 +161,7 @@ func (w *worker) search(n *node, picks, depth int) {
 			w.offer(n.taken, n)
 			return
 		case w.stopped.Load():
-			w.mutex.Lock()
-			w.open = min(w.open, n.bound)
-			w.mutex.Unlock()
+			w.abandon(n)
 			return
 		case needed:
 			n.take(j)
@@ -150,7 +175,7 @@ func (w *worker) search(n *node, picks, depth int) {
 		child.copyFrom(n)
 		child.take(j)
 		n.leave(j)
-		if picks > 4 && w.hungry.Load() > 0 && w.share(n, picks) {
+		if picks >= sharedPicks && w.waiting.Load() > 0 && w.share(n, picks) {
 			n.copyFrom(child)
 			picks--
 			continue
@@ -163,13 +188,13 @@ func (w *worker) search(n *node, picks, depth int) {
 func (w *worker) share(n *node, picks int) bool {
 	w.mutex.Lock()
 	defer w.mutex.Unlock()
-	if w.hungry.Load() <= 0 {
+	if w.waiting.Load() <= 0 {
 		return false
 	}
-	w.hungry.Add(-1)
+	w.waiting.Add(-1)
 	shared := newNode(n.size)
 	shared.copyFrom(n)
-	w.tasks = append(w.tasks, task{shared, picks})
+	w.tasks = append(w.tasks, task{node: shared, picks: picks})
 	w.wake.Signal()
 	return true
 }
@@ -189,10 +214,14 @@ func (w *worker) examine(n *node, picks int) (branch int, needed bool) {
 		return branch, false
 	}
 	// Leaving column j out costs β²/V at least. All but picks of them must go, so one of the dearest picks+1 does.
-	costs, most, dear, slack := w.costs[:n.size], -1.0, 0, w.ceiling()-tie-n.all
+	costs := w.costs[:n.size]
+	slack := w.ceiling() - tie - n.all
+	most := -1.0
+	dear := 0 // columns that alone cost all the slack
 	for j, beta := range n.beta[:n.size] {
 		cost := beta * beta / n.v.Data[j*(n.v.Stride+1)]
-		if costs[j] = cost; cost > most {
+		costs[j] = cost
+		if cost > most {
 			branch, most = j, cost
 		}
 		if cost >= slack {
@@ -225,7 +254,8 @@ func (w *worker) finish(n *node, picks int) {
 		if pivot <= dependent {
 			continue
 		}
-		ratio, inverse := c[i]/pivot, 1/pivot
+		ratio := c[i] / pivot
+		inverse := 1 / pivot
 		gain := c[i] * ratio
 		if gain > wanted {
 			w.offer(n.taken-gain, n, n.ids[i])
@@ -234,7 +264,8 @@ func (w *worker) finish(n *node, picks int) {
 			continue
 		}
 		for j, g := range n.g.Data[i*n.g.Stride:][:i] {
-			left, along := diagonal[j]-g*g*inverse, c[j]-g*ratio
+			left := diagonal[j] - g*g*inverse
+			along := c[j] - g*ratio
 			if along*along > (wanted-gain)*left && left > dependent {
 				w.offer(n.taken-gain-along*along/left, n, n.ids[i], n.ids[j])
 				wanted = n.taken - (w.ceiling() - tie)
