@@ -11,16 +11,10 @@ import (
 	"context"
 	"fmt"
 	"math"
-	"math/rand/v2"
-	"slices"
-
-	"gonum.org/v1/gonum/floats"
-	"gonum.org/v1/gonum/stat"
 
 	"github.com/mercer-go/mercer/internal/compute/check"
 	"github.com/mercer-go/mercer/internal/compute/dense"
 	"github.com/mercer-go/mercer/internal/compute/parallel"
-	"github.com/mercer-go/mercer/internal/solver/root"
 	"github.com/mercer-go/mercer/run"
 )
 
@@ -34,7 +28,8 @@ type Settings struct {
 	Budget  run.Budget
 }
 
-// A Certificate bounds the error. Each bound holds with probability Confidence, over the noise and the draws made for it.
+// A Certificate bounds the error. Each bound holds with probability Confidence, over the noise and the draws made
+// for it.
 type Certificate struct {
 	CriticalRadius run.Number `json:"critical_radius"` // NaN where the theorem does not apply, as is its bound
 	TheoremBound   run.Number `json:"theorem_bound"`   // 16·max(δ², 2σ²·log(1/α)/n)
@@ -60,114 +55,99 @@ type geometry struct {
 	width float64
 	exact func(sigma, alpha float64) float64
 
-	// Any other D has excess, which returns a function, for one goroutine, that bounds ‖v‖² − dist²(v, D) from above.
-	excess    func() func(v []float64) float64
-	cost      float64 // of a call, in floating-point operations
-	notConvex bool    // of the class
-	// bias is set for an estimator outside the theorem. The error's length is at most it plus the root of the excess.
-	bias *float64
+	// Any other D has newExcess, which returns an excess for one goroutine.
+	newExcess func() excessFunc
+	cost      float64   // of a call, in floating-point operations
+	scratch   float64   // bytes that each goroutine's excess takes
+	shared    dense.Mat // what all of them read, which is dead once the certificate is made
+	notConvex bool      // of the class
+
+	// An estimator outside the theorem is biased. The error's length is at most the bias plus the root of the excess.
+	biased bool
+	bias   float64
+}
+
+// An excessFunc bounds ‖v‖² − dist²(v, D) from above. It may spoil v.
+type excessFunc func(v []float64) float64
+
+// stateless is the newExcess of an excess that every goroutine can share.
+func stateless(excess excessFunc) func() excessFunc { return func() excessFunc { return excess } }
+
+// A localization is n·σ·G as a function of a vector's length r, and the r at which that meets r².
+type localization struct {
+	complexity func(r float64) float64
+	radius     float64
 }
 
 // Certify returns the certificate of a least-squares fit over the class.
 func (s Settings) Certify(ctx context.Context, class Class) (*Certificate, error) {
-	s.Confidence = cmp.Or(s.Confidence, 0.95)
-	if err := cmp.Or(check.Fraction("confidence", s.Confidence), check.NonNegative("choices", s.Choices), s.Noise.validate()); err != nil {
+	if err := s.validate(); err != nil {
 		return nil, err
 	}
+	s.Confidence = cmp.Or(s.Confidence, check.DefaultConfidence)
 	team := parallel.New(ctx, s.Budget)
 	g, err := class.geometry(team)
-	if err := cmp.Or(err, check.Positive("rows", float64(g.rows))); err != nil {
+	if err != nil {
 		return nil, err
 	}
-	whole, n := 1-s.Confidence, float64(g.rows)
-	sigma, alpha, noise := s.Noise.bound(whole)
-	alpha /= max(s.Choices, 1)
-	c := &Certificate{Confidence: s.Confidence, Sigma: sigma, Assumptions: []string{g.assumes, noise, "the error is the mean squared distance from the true function on the training rows only"}}
-	if s.Choices > 1 {
-		c.Assumptions = append(c.Assumptions, fmt.Sprintf("the class was tuned, so the risk of failure is split over the %g settings it could have had", s.Choices))
+	defer dense.Discard(s.Budget, g.shared)
+	if err := check.Positive("rows", float64(g.rows)); err != nil {
+		return nil, err
 	}
-	complexity, radius := func(r float64) float64 { return sigma * g.width * r }, sigma*g.width // both in lengths of vectors
+	n, choices := float64(g.rows), max(s.Choices, 1)
+	sigma, alpha, ofNoise := s.Noise.bound(1 - s.Confidence)
+	alpha /= choices
+	c := &Certificate{Confidence: s.Confidence, Sigma: sigma, Assumptions: s.assumptions(g.assumes, ofNoise)}
+	local := localization{complexity: func(r float64) float64 { return sigma * g.width * r }, radius: sigma * g.width}
 	switch {
-	case sigma == 0 && g.bias == nil && g.exact == nil:
 	case g.exact != nil:
 		c.Bound = g.exact(sigma, alpha) / n
-	default:
-		c.Bound = s.sharp(team, g, sigma, alpha) / n
-		complexity, radius = s.localize(team, g, sigma, alpha/10)
-		alpha *= 0.9
+	case sigma > 0 || g.biased:
+		draws, err := newSampler(team, g, s.Seed)
+		if err != nil {
+			return nil, err
+		}
+		const parts = 10 // of the theorem's chance of failure, one of which goes to the draws for its radius
+		c.Bound = draws.sharp(sigma, alpha) / n
+		local = draws.localize(sigma, alpha/parts)
+		alpha *= (parts - 1.0) / parts
 	}
 	if subspace, ok := class.(Subspace); ok && s.Noise.Freedom == g.rows-subspace.Rank && s.Noise.Freedom > 0 {
-		c.Bound = subspace.studentized(s.Noise, whole/max(s.Choices, 1)) / n
+		c.Bound = subspace.studentized(s.Noise, (1-s.Confidence)/choices) / n
 	}
-	c.CriticalRadius, c.TheoremBound = run.Number(radius/math.Sqrt(n)), run.Number(max(16*max(radius*radius, -2*sigma*sigma*math.Log(alpha))/n, c.Bound))
-	for step := 1.0; step <= 16 && radius > 0; step++ {
-		r := radius * step / 8
-		c.Curve = append(c.Curve, [2]float64{r / math.Sqrt(n), complexity(r) / n})
-	}
+	c.CriticalRadius = run.Number(local.radius / math.Sqrt(n))
+	theorem := 16 * max(local.radius*local.radius, -2*sigma*sigma*math.Log(alpha)) / n
+	c.TheoremBound = run.Number(max(theorem, c.Bound))
+	c.Curve = local.curve(n)
 	if err := team.Err(); err != nil {
 		return nil, err
 	}
 	return c, nil
 }
 
-// affordable is the floating-point work of each of the two sets of draws.
-const affordable = 1e11
-
-// draw returns the excess of count noise vectors at each scale, a row for each scale.
-func (s Settings) draw(team parallel.Team, g geometry, stream uint64, count int, scales ...float64) dense.Mat {
-	team = team.Worth(g.cost * float64(count*len(scales)))
-	excesses, functions := dense.New[float64](len(scales), count), make([]func([]float64) float64, team.Threads)
-	vectors := dense.New[float64](2*team.Threads, g.rows)
-	team.For(count, func(worker, b int) {
-		if functions[worker] == nil {
-			functions[worker] = g.excess()
-		}
-		w, v, rng := vectors.Row(2*worker), vectors.Row(2*worker+1), rand.New(rand.NewPCG(s.Seed, stream<<32|uint64(b)))
-		for i := range w {
-			w[i] = rng.NormFloat64()
-		}
-		for i, scale := range scales {
-			excesses.Set(i, b, max(functions[worker](floats.ScaleTo(v, scale, w)), 0))
-		}
-	})
-	return excesses
+func (s Settings) validate() error {
+	if err := cmp.Or(check.Confidence(s.Confidence), check.NonNegative("choices", s.Choices)); err != nil {
+		return err
+	}
+	return s.Noise.validate()
 }
 
-// sharp bounds the squared length of the error, which is at most the excess of κσw.
-func (s Settings) sharp(team parallel.Team, g geometry, sigma, alpha float64) float64 {
-	if g.notConvex {
-		sigma *= 2
+func (s Settings) assumptions(ofClass, ofNoise string) []string {
+	const ofError = "the error is the mean squared distance from the true function on the training rows only"
+	all := []string{ofClass, ofNoise, ofError}
+	if s.Choices > 1 {
+		const tuned = "the class was tuned, so the risk of failure is split over the %g settings it could have had"
+		all = append(all, fmt.Sprintf(tuned, s.Choices))
 	}
-	count := int(max(min(affordable/g.cost, 999), 4))
-	excesses, length := s.draw(team, g, 1, count, sigma).Data, 0.0
-	if float64(count+1)*alpha >= 2 { // the true noise is one more draw
-		slices.Sort(excesses)
-		length = math.Sqrt(excesses[int(math.Ceil(float64(count+1)*(1-alpha)-1e-9))-1])
-	} else { // the root of the excess is a Lipschitz function of the noise, so it has normal tails about its mean
-		for _, excess := range excesses {
-			length += math.Sqrt(excess) / float64(count)
-		}
-		length += sigma * math.Sqrt(-2*math.Log(alpha)*(1+1/float64(count)))
-	}
-	return math.Pow(length+*cmp.Or(g.bias, new(0.0)), 2)
+	return all
 }
 
-// localize bounds n·σ·G as a function of a vector's length r, and finds where that meets r², except with probability beta.
-// Every v in D has 2t·⟨w, v⟩ ≤ excess(t·w) + ‖v‖², for any t.
-func (s Settings) localize(team parallel.Team, g geometry, sigma, beta float64) (complexity func(r float64) float64, radius float64) {
-	if g.bias != nil {
-		return nil, math.NaN()
+// curve returns σ·G(δ) at radii δ up to twice the critical one, for n rows.
+func (l localization) curve(n float64) (points [][2]float64) {
+	const steps = 8 // up to the critical radius: enough for a plot of so smooth a curve
+	for step := 1.0; step <= 2*steps && l.radius > 0; step++ {
+		r := l.radius * step / steps
+		points = append(points, [2]float64{r / math.Sqrt(n), l.complexity(r) / n})
 	}
-	multiples := []float64{0.25, 0.5, 1, 1.5, 3}
-	count := int(max(min(affordable/g.cost, 999)/float64(len(multiples)), 2))
-	excesses := s.draw(team, g, 2, count, floats.ScaleTo(make([]float64, len(multiples)), sigma, multiples)...)
-	slack := sigma * math.Sqrt(-2*math.Log(beta)/float64(count))
-	complexity = func(r float64) float64 {
-		least := math.Inf(1)
-		for i, t := range multiples {
-			least = min(least, (stat.Mean(excesses.Row(i), nil)+r*r)/(2*t))
-		}
-		return least + slack*r
-	}
-	return complexity, root.Least(0, 1e150, func(r float64) bool { return complexity(r) <= r*r })
+	return points
 }

@@ -28,12 +28,19 @@ type Spectrum struct {
 func (s Spectrum) Of(ctx context.Context, x, y mat.Matrix) (eigenvalues []float64, noise Noise, err error) {
 	team := parallel.New(ctx, s.Budget)
 	inputs, err := check.View("x", x)
-	n := inputs.Rows
-	var targets dense.Mat
-	if err == nil && y != nil {
-		_, targets, err = check.Training(team, x, y, nil)
+	if err != nil {
+		return nil, noise, err
 	}
-	if err := cmp.Or(err, s.Budget.Reserve(40*float64(n)*float64(n), "the kernel's eigenvalues", "use fewer rows")); err != nil {
+	var targets dense.Mat
+	if y != nil {
+		_, targets, err = check.Training(team, x, y, nil)
+		if err != nil {
+			return nil, noise, err
+		}
+	}
+	const squares = 5 // the kernel matrix, the rotations that diagonalise it, and half its eigenvectors
+	n := inputs.Rows
+	if err := team.Reserve(8*squares*float64(n)*float64(n), "the kernel's eigenvalues", "use fewer rows"); err != nil {
 		return nil, noise, err
 	}
 	gram, err := kernel.Gram(ctx, s.Kernel, x, x, s.Budget)
@@ -41,6 +48,7 @@ func (s Spectrum) Of(ctx context.Context, x, y mat.Matrix) (eigenvalues []float6
 		return nil, noise, err
 	}
 	k := dense.From(gram)
+	defer dense.Discard(s.Budget, k)
 	if !s.NoIntercept {
 		centre(k)
 	}
@@ -52,7 +60,8 @@ func (s Spectrum) Of(ctx context.Context, x, y mat.Matrix) (eigenvalues []float6
 		eigenvalues[0] = math.Inf(1)
 	}
 	if y != nil && team.Err() == nil {
-		rest, upper := targets.Transposed().Row(0), spectrum.Vectors(team, (n+1)/2)
+		rest := targets.Transposed().Row(0)
+		upper := spectrum.Vectors(team, (n+1)/2)
 		for i := range upper.Rows {
 			dense.Axpy(rest, -dense.Dot(rest, upper.Row(i)), upper.Row(i))
 		}
@@ -63,9 +72,12 @@ func (s Spectrum) Of(ctx context.Context, x, y mat.Matrix) (eigenvalues []float6
 
 // centre centres the rows and the columns, and then gives the constants the largest eigenvalue.
 func centre(k dense.Mat) {
-	n, means, trace := float64(k.Rows), make([]float64, k.Rows), 0.0
+	n := float64(k.Rows)
+	means := make([]float64, k.Rows)
+	trace := 0.0
 	for i := range means {
-		means[i], trace = floats.Sum(k.Row(i))/n, trace+k.At(i, i)
+		means[i] = floats.Sum(k.Row(i)) / n
+		trace += k.At(i, i)
 	}
 	grand := floats.Sum(means) / n
 	for i, mean := range means {
@@ -89,44 +101,60 @@ type Ball struct {
 }
 
 func (b Ball) geometry(parallel.Team) (geometry, error) {
-	// In the eigenbasis, every ν ≥ 0 bounds the excess of the ball of twice the radius by Σ v²·μ/(μ + ν) + 4R²ν.
-	excess := func(v []float64) float64 {
-		price, least := 4*b.Radius*b.Radius, dense.Dot(v, v)
-		low, high := 1e-16*least/price, least/price
-		for range 14 {
-			nu := math.Sqrt(low) * math.Sqrt(high)
-			value, fall := price*nu, 0.0
-			for j, mu := range b.Eigenvalues {
-				kept := shrink(mu, nu)
-				value, fall = value+v[j]*v[j]*kept, fall+v[j]*v[j]*kept*(1-kept)
-			}
-			if least = min(least, value); fall > price*nu {
-				low = nu
-			} else {
-				high = nu
-			}
-		}
-		return least
-	}
+	const rowCost = 3000 // two divisions at each bisection, and a random number
 	return geometry{
-		rows: len(b.Eigenvalues), cost: 3000 * float64(len(b.Eigenvalues)), excess: func() func([]float64) float64 { return excess },
-		assumes: fmt.Sprintf("the true function has norm at most %g in the kernel's space%s", b.Radius, orNearest),
+		rows:      len(b.Eigenvalues),
+		assumes:   fmt.Sprintf("the true function has norm at most %g in the kernel's space%s", b.Radius, orNearest),
+		newExcess: stateless(b.excess),
+		cost:      rowCost * float64(len(b.Eigenvalues)),
 	}, check.Positive("radius", b.Radius)
+}
+
+// excess works in the eigenbasis, where every ν ≥ 0 bounds the excess of the ball of twice the radius by
+// Σ v²·μ/(μ + ν) + 4R²ν. It bisects the logarithm of ν on the sign of the slope.
+func (b Ball) excess(v []float64) float64 {
+	const (
+		span       = 1e-16 // the least ν over the largest that could help: below it, 4R²ν is rounding
+		bisections = 14    // find ν to a quarter of a percent, where the bound is flat
+	)
+	squaredDiameter := 4 * b.Radius * b.Radius
+	least := dense.Dot(v, v)
+	low, high := span*least/squaredDiameter, least/squaredDiameter
+	for range bisections {
+		nu := math.Sqrt(low) * math.Sqrt(high)
+		value := squaredDiameter * nu
+		fall := 0.0 // of the sum, with the logarithm of ν
+		for j, mu := range b.Eigenvalues {
+			kept := shrink(mu, nu)
+			term := v[j] * v[j] * kept
+			value += term
+			fall += term * (1 - kept)
+		}
+		least = min(least, value)
+		if fall > squaredDiameter*nu {
+			low = nu
+		} else {
+			high = nu
+		}
+	}
+	return least
 }
 
 const orNearest = "; if not, the error is measured from the nearest function that does"
 
-// Penalized is kernel ridge regression at Lambda, for a true function of norm at most Radius. The theorem does not cover
-// it, and the norm of the fit is not a valid Radius.
+// Penalized is kernel ridge regression at Lambda, for a true function of norm at most Radius. The theorem does not
+// cover it, and the norm of the fit is not a valid Radius.
 type Penalized struct {
 	Eigenvalues    []float64 // from [Spectrum]
 	Lambda, Radius float64
 }
 
 func (p Penalized) geometry(parallel.Team) (geometry, error) {
-	bias, kept := 0.0, make([]float64, len(p.Eigenvalues))
+	bias := 0.0
+	kept := make([]float64, len(p.Eigenvalues))
 	for j, mu := range p.Eigenvalues {
-		if kept[j] = shrink(mu, p.Lambda); kept[j] < 1 {
+		kept[j] = shrink(mu, p.Lambda)
+		if kept[j] < 1 {
 			bias = max(bias, p.Radius*math.Sqrt(mu)*(1-kept[j]))
 		}
 	}
@@ -134,8 +162,13 @@ func (p Penalized) geometry(parallel.Team) (geometry, error) {
 		dense.Multiply(v, kept)
 		return dense.Dot(v, v)
 	}
+	const rowCost = 500 // mostly a random number
 	return geometry{
-		rows: len(kept), cost: 500 * float64(len(kept)), bias: &bias, excess: func() func([]float64) float64 { return variance },
-		assumes: fmt.Sprintf("the true function has norm at most %g in the kernel's space", p.Radius),
+		rows:      len(kept),
+		assumes:   fmt.Sprintf("the true function has norm at most %g in the kernel's space", p.Radius),
+		newExcess: stateless(variance),
+		cost:      rowCost * float64(len(kept)),
+		biased:    true,
+		bias:      bias,
 	}, cmp.Or(check.NonNegative("lambda", p.Lambda), check.Positive("radius", p.Radius))
 }

@@ -38,8 +38,9 @@ func (n Noise) bound(alpha float64) (sigma, rest float64, assumes string) {
 	if n.Freedom <= 0 {
 		return n.Sigma, alpha, fmt.Sprintf("%s of at most %.4g", noise, n.Sigma)
 	}
-	sigma = math.Sqrt(n.Squares / distuv.ChiSquared{K: float64(n.Freedom)}.Quantile(alpha/4))
-	return sigma, 0.75 * alpha, fmt.Sprintf("%s, which the data bound by %.4g", noise, sigma)
+	const share = 0.25 // of the chance of failure; the rest matters more to the bound
+	sigma = math.Sqrt(n.Squares / distuv.ChiSquared{K: float64(n.Freedom)}.Quantile(share*alpha))
+	return sigma, (1 - share) * alpha, fmt.Sprintf("%s, which the data bound by %.4g", noise, sigma)
 }
 
 // NeighborNoise bounds σ by the differences in y between disjoint pairs of nearby rows. It suits any smooth function.
@@ -49,23 +50,36 @@ func NeighborNoise(ctx context.Context, x, y mat.Matrix, budget run.Budget) (Noi
 	if err != nil {
 		return Noise{}, err
 	}
-	order := dense.Indexes(inputs.Rows)
-	if inputs.Cols == 1 {
-		slices.SortFunc(order, func(i, j int) int { return cmp.Or(cmp.Compare(inputs.At(i, 0), inputs.At(j, 0)), i-j) })
-	} else {
-		distances, err := lipschitz.Distances(team, inputs)
-		if err != nil {
-			return Noise{}, err
-		}
-		for at := 0; at+1 < len(order); at += 2 {
-			row, rest := distances.Row(order[at]), order[at+1:]
-			nearest := slices.Index(rest, slices.MinFunc(rest, func(i, j int) int { return cmp.Compare(row[i], row[j]) }))
-			rest[0], rest[nearest] = rest[nearest], rest[0]
-		}
+	order, err := pairNeighbors(team, inputs)
+	if err != nil {
+		return Noise{}, err
 	}
 	noise := Noise{Freedom: len(order) / 2}
 	for pair := range noise.Freedom {
-		noise.Squares += math.Pow(targets.At(order[2*pair], 0)-targets.At(order[2*pair+1], 0), 2) / 2
+		difference := targets.At(order[2*pair], 0) - targets.At(order[2*pair+1], 0)
+		noise.Squares += difference * difference / 2
 	}
 	return noise, nil
+}
+
+// pairNeighbors orders the rows so that each even one is followed by the nearest of those left.
+func pairNeighbors(team parallel.Team, x dense.Mat) ([]int, error) {
+	order := dense.Indexes(x.Rows)
+	if x.Cols == 1 {
+		slices.SortFunc(order, func(i, j int) int { return cmp.Or(cmp.Compare(x.At(i, 0), x.At(j, 0)), i-j) })
+		return order, nil
+	}
+	distances, err := lipschitz.Distances(team, x)
+	if err != nil {
+		return nil, err
+	}
+	defer dense.Discard(team.Budget, distances)
+	for at := 0; at+1 < len(order); at += 2 {
+		row := distances.Row(order[at])
+		rest := order[at+1:]
+		nearest := slices.MinFunc(rest, func(i, j int) int { return cmp.Compare(row[i], row[j]) })
+		place := slices.Index(rest, nearest)
+		rest[0], rest[place] = rest[place], rest[0]
+	}
+	return order, nil
 }
