@@ -88,6 +88,9 @@ func (a analysis) bySingle() (*Model, *mat.Dense) {
 	if err != nil {
 		return nil, nil
 	}
+	if !a.team.Fits(m.memory(a.rows)) {
+		return nil, nil
+	}
 	scores, err := m.Predict(a.team.Context(), dense.Gonum(a.held.X))
 	if err != nil {
 		return nil, nil
@@ -103,10 +106,12 @@ func (a analysis) bySingle() (*Model, *mat.Dense) {
 		}
 	}
 	if !(residual <= tolerance) || a.team.Err() != nil {
+		dense.Discard(a.team.Budget, dense.From(scores))
 		return nil, nil
 	}
 	m.facts.Solver.Residual = residual
 	if a.Whiten {
+		dense.Discard(a.team.Budget, dense.From(scores))
 		m.facts.Whiten = true
 		return m.prepare(), nil
 	}
@@ -114,6 +119,7 @@ func (a analysis) bySingle() (*Model, *mat.Dense) {
 }
 
 // decompose returns the eigenvectors that are wanted of a scatter matrix, and a model that lacks only its arrays.
+// It spoils the matrix.
 func (a analysis) decompose(scatter dense.Mat, solver string) (*Model, dense.Mat, error) {
 	total := 0.0
 	for j := range scatter.Rows {
@@ -128,6 +134,7 @@ func (a analysis) decompose(scatter dense.Mat, solver string) (*Model, dense.Mat
 	spectrum := dense.Eigen(a.team, scatter)
 	count := a.wanted(spectrum.Values, total)
 	vectors := spectrum.Vectors(a.team, count)
+	dense.Discard(a.team.Budget, scatter)
 	return a.newModel(spectrum.Values[:count], total, solver), vectors, a.team.Err()
 }
 

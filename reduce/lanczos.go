@@ -44,12 +44,33 @@ func (a analysis) planLanczos() (width, rounds int) {
 	if rounds < worthwhileRounds {
 		return 0, 0
 	}
-	roundBytes := 3 * 8 * a.cols * width // the basis, its images, and as much again for the projected problem
-	rounds = min(rounds, int(a.team.Bytes()/int64(roundBytes)))
+	_, scratch := a.productTeam(width)
+	for rounds >= fewestRounds && !a.team.Fits(scratch+a.krylovMemory(width, rounds)) {
+		rounds--
+	}
 	if rounds < fewestRounds {
 		return 0, 0
 	}
 	return width, rounds
+}
+
+// krylovMemory returns the bytes of a Krylov space of that many blocks, with its Ritz pairs.
+func (a analysis) krylovMemory(width, rounds int) float64 {
+	const (
+		spareBlocks = 5 // the next block, a transposed one, the Ritz vectors, their residuals, and those packed
+		squares     = 5 // the projected matrix, a copy, and the rotations that diagonalise it
+	)
+	size := float64(width * rounds)
+	return 8 * (float64(a.cols)*(2*size+float64(spareBlocks*width)) + squares*size*size)
+}
+
+// productRows is how many rows stay in the cache from the first product of scatterTimes to the second.
+const productRows = 2 * simd.Block
+
+// productTeam returns the threads that have room to run scatterTimes, and the bytes set aside for them.
+func (a analysis) productTeam(width int) (parallel.Team, float64) {
+	part := 8 * float64(productRows+width) * float64(a.cols+width)
+	return a.team.Sharing(2 * part) // a fold keeps two parts for a thread
 }
 
 // A krylov is a block Krylov space of GᵀG, one vector a row.
@@ -119,7 +140,9 @@ func checksAt(round int) bool {
 func (k krylov) ritz(team parallel.Team, size, count int) (values []float64, vectors dense.Mat, residual float64) {
 	// A value under this share of the largest is judged against that, whose rounding is in its residual.
 	const weak = 1e-6
-	spectrum := dense.Eigen(team, k.projected.Slice(0, size, 0, size).Clone())
+	projected := k.projected.Slice(0, size, 0, size).Clone()
+	defer dense.Discard(team.Budget, projected)
+	spectrum := dense.Eigen(team, projected)
 	values = spectrum.Values[:count]
 	coordinates := spectrum.Vectors(team, count)
 	vectors = dense.New[float64](count, k.basis.Cols)
@@ -135,29 +158,26 @@ func (k krylov) ritz(team parallel.Team, size, count int) (values []float64, vec
 
 // scatterTimes sets each row of out to GᵀG times that row of v, in one pass, and returns the trace of GᵀG.
 func (a analysis) scatterTimes(out, v dense.Mat, mean []float64) (trace float64) {
-	const (
-		height = 2 * simd.Block // rows that stay in the cache from the first product to the second
-		chunks = 16             // keep the threads evenly busy, and leave few sums to merge
-	)
+	const chunks = 16 // keep the threads evenly busy, and leave few sums to merge
 	type part struct {
 		g, scores, sum dense.Mat
 		trace          float64
 	}
 	alone := a.team.Alone()
 	turned := v.Transposed()
-	chunk := height * parallel.Pieces(a.rows, chunks*height)
+	chunk := productRows * parallel.Pieces(a.rows, chunks*productRows)
 	create := func() *part {
 		return &part{
-			g:      dense.NewAligned[float64](height, v.Cols),
-			scores: dense.New[float64](height, v.Rows),
+			g:      dense.NewAligned[float64](productRows, v.Cols),
+			scores: dense.New[float64](productRows, v.Rows),
 			sum:    dense.New[float64](v.Rows, v.Cols),
 		}
 	}
 	compute := func(_, i int, p *part) {
 		p.sum.Clear()
 		p.trace = 0
-		for first := i * chunk; first < min(a.rows, (i+1)*chunk) && a.team.Err() == nil; first += height {
-			g := p.g.RowRange(0, min(height, a.rows-first))
+		for first := i * chunk; first < min(a.rows, (i+1)*chunk) && a.team.Err() == nil; first += productRows {
+			g := p.g.RowRange(0, min(productRows, a.rows-first))
 			a.held.Centred(g, a.held.X, first, mean)
 			for row := range g.Rows {
 				p.trace += dense.Dot(g.Row(row), g.Row(row))
@@ -167,7 +187,8 @@ func (a analysis) scatterTimes(out, v dense.Mat, mean []float64) (trace float64)
 		}
 	}
 	out.Clear()
-	parallel.Fold(a.team, parallel.Pieces(a.rows, chunk), create, compute, func(_ int, p *part) {
+	team, _ := a.productTeam(v.Rows)
+	parallel.Fold(team, parallel.Pieces(a.rows, chunk), create, compute, func(_ int, p *part) {
 		dense.Accumulate(out, p.sum)
 		trace += p.trace
 	})

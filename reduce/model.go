@@ -57,6 +57,15 @@ func (m *Model) prepare() *Model {
 	return m
 }
 
+// memory returns the bytes that the model takes, with that many reduced rows.
+func (m *Model) memory(rows int) float64 {
+	copies := 2 // of the components: as they are, and packed for products
+	if m.facts.Whiten {
+		copies++
+	}
+	return 8 * float64(m.components.Rows) * float64(copies*m.components.Cols+rows)
+}
+
 // Dims returns the number of columns that the model takes, and the number that it gives.
 func (m *Model) Dims() (features, outputs int) { return m.components.Cols, m.components.Rows }
 

@@ -54,16 +54,22 @@ func (p PCA) FitFrom(ctx context.Context, source batch.Source) (*Model, error) {
 	return m, err
 }
 
-// FitPredict is Fit and then Predict on the same rows, and can save a pass over them.
+// FitPredict is Fit and then Predict on the same rows, and can save a pass over them. The budget counts the
+// reduced rows too.
 func (p PCA) FitPredict(ctx context.Context, x mat.Matrix) (*Model, *mat.Dense, error) {
 	source, err := sourceOf(x)
 	if err != nil {
 		return nil, nil, err
 	}
 	m, scores, err := p.fit(ctx, source)
-	if err == nil && scores == nil {
-		scores, err = m.Predict(ctx, x)
+	if err != nil || scores != nil {
+		return m, scores, err
 	}
+	rows, _, _ := source.Dims()
+	if err := p.Budget.Reserve(m.memory(rows), "holding the reduced rows", "ask for fewer components"); err != nil {
+		return nil, nil, err
+	}
+	scores, err = m.Predict(ctx, x)
 	return m, scores, err
 }
 
@@ -104,11 +110,21 @@ func (a analysis) validate() error {
 	return nil
 }
 
-// streams reports whether the covariance matrix can stand in for the rows.
-func (a analysis) streams() bool {
-	_, summing := moments.Sharing(a.team, a.cols)
-	return a.cols <= a.rows && a.team.Fits(max(summing, spectral.Memory(a.rows, a.cols)))
+// directMemory returns the bytes that a whole decomposition takes.
+func (a analysis) directMemory() float64 {
+	need := spectral.Memory(a.rows, a.cols)
+	if a.cols <= a.rows {
+		_, summing := moments.Sharing(a.team, a.cols)
+		return max(need, summing)
+	}
+	if a.Whiten { // the model keeps one more copy of its components
+		need += 8 * float64(cmp.Or(a.Components, a.rows)) * float64(a.cols)
+	}
+	return need
 }
+
+// streams reports whether the covariance matrix can stand in for the rows.
+func (a analysis) streams() bool { return a.cols <= a.rows && a.team.Fits(a.directMemory()) }
 
 func (a analysis) fitStreamed(source batch.Source) (*Model, error) {
 	summary, err := moments.Over(a.team, source)
@@ -127,7 +143,7 @@ func (a analysis) fitHeld() (*Model, *mat.Dense, error) {
 	// Lanczos takes no more vectors than half the smaller dimension, and is tried only with room for its rounds.
 	iterable := max(2, min(a.rows, a.cols)/(2*worthwhileRounds))
 	remedy := fmt.Sprint("ask for fewer than ", iterable)
-	if err := a.team.Reserve(spectral.Memory(a.rows, a.cols), pcaJob, remedy); err != nil {
+	if err := a.team.Reserve(a.directMemory(), pcaJob, remedy); err != nil {
 		return nil, nil, err
 	}
 	if a.cols > a.rows {
