@@ -17,11 +17,12 @@ import (
 func bestPredictor(l *lab) {
 	l.Columns = []string{"multiple of E[y|x]", "squared error", "theory"}
 	for _, c := range []float64{0, 0.5, 0.75, 1, 1.25, 1.5, 2} {
-		losses := l.trials(20*l.Trials, func(rng *rand.Rand) []float64 {
+		losses := l.sample(cheapTrials*l.Trials, func(rng *rand.Rand) float64 {
 			expected := math.Sin(2 * math.Pi * rng.Float64())
-			return []float64{math.Pow(expected+(rng.ExpFloat64()-1)/2-c*expected, 2)}
-		})[0]
-		want := 0.25 + (c-1)*(c-1)/2
+			y := expected + (rng.ExpFloat64()-1)/2
+			return square(y - c*expected)
+		})
+		want := 0.25 + (c-1)*(c-1)/2 // the noise's variance, and the mean square of a sine
 		l.row(c, l.mean(losses, want), want)
 	}
 }
@@ -35,10 +36,15 @@ func bayesRisk(l *lab) {
 	l.Columns = []string{"threshold", "error rate", "theory", "Bayes risk"}
 	for _, offset := range []float64{-1.5, -1, -0.5, 0, 0.5, 1, 1.5} {
 		t := best + offset
-		wrong := l.trials(20*l.Trials, func(rng *rand.Rand) []float64 {
+		wrong := l.sample(cheapTrials*l.Trials, func(rng *rand.Rand) float64 {
 			positive := rng.Float64() < prior
-			return []float64{event(2*event(positive)-1+rng.NormFloat64() > t != positive)}
-		})[0]
+			centre := -1.0
+			if positive {
+				centre = 1
+			}
+			predicted := centre+rng.NormFloat64() > t
+			return event(predicted != positive)
+		})
 		l.expect(risk(t) >= risk(best))
 		l.row(t, l.mean(wrong, risk(t)), risk(t), risk(best))
 	}
@@ -54,68 +60,87 @@ func olsRisk(l *lab) {
 	for _, p := range []int{1, 5, 10, 20, 40} {
 		x := random(n, p, l.rng.NormFloat64)
 		truth := linearTruth(x, slices.Repeat([]float64{1}, p))
-		out := l.trials(l.Trials, func(rng *rand.Rand) []float64 {
+		risks, misses := l.samplePairs(l.Trials, func(rng *rand.Rand) (float64, float64) {
 			m := must(linear.OLS{Budget: alone}.Fit(l.ctx, x, noisy(truth, 1, rng)))
-			return []float64{meanSquare(must(m.Predict(l.ctx, x)), truth), m.Coefficients().At(0, 0) - 1}
+			return meanSquare(must(m.Predict(l.ctx, x)), truth), m.Coefficients().At(0, 0) - 1
 		})
-		l.row(float64(p), l.mean(out[0], float64(p+1)/n), float64(p+1)/n, l.mean(out[1], 0))
+		want := float64(p+1) / n
+		l.row(float64(p), l.mean(risks, want), want, l.mean(misses, 0))
 	}
 }
 
 func ridgeRisk(l *lab) {
-	x, beta := random(40, 20, l.rng.NormFloat64), slices.Repeat([]float64{0.2}, 20)
-	truth, risk := linearTruth(x, beta), must(linear.Truth{Beta: beta, Sigma: 1}.On(l.ctx, x))
-	l.Columns, l.LogX = []string{"λ", "excess risk", "theory", "squared bias", "variance"}, true
+	const n, p = 40, 20
+	x := random(n, p, l.rng.NormFloat64)
+	beta := slices.Repeat([]float64{0.2}, p)
+	truth := linearTruth(x, beta)
+	theory := must(linear.Truth{Beta: beta, Sigma: 1}.On(l.ctx, x))
+	l.Columns = []string{"λ", "excess risk", "theory", "squared bias", "variance"}
+	l.LogX = true
 	for _, lambda := range []float64{0.1, 1, 5, 25, 100, 1000} {
-		out := l.trials(l.Trials, func(rng *rand.Rand) []float64 {
+		risks, misses := l.samplePairs(l.Trials, func(rng *rand.Rand) (float64, float64) {
 			m := must(linear.Ridge{Lambda: lambda, Budget: alone}.Fit(l.ctx, x, noisy(truth, 1, rng)))
-			miss := m.Coefficients().At(0, 0) - beta[0]
-			return []float64{meanSquare(must(m.Predict(l.ctx, x)), truth), miss, math.Pow(miss-risk.Bias(lambda)[0], 2)}
+			return meanSquare(must(m.Predict(l.ctx, x)), truth), m.Coefficients().At(0, 0) - beta[0]
 		})
-		l.mean(out[1], risk.Bias(lambda)[0])
-		l.mean(out[2], risk.Covariance(lambda).At(0, 0))
-		bias, variance := risk.Excess(lambda)
-		l.row(lambda, l.mean(out[0], bias+variance), bias+variance, bias, variance)
+		meanMiss := theory.Bias(lambda)[0]
+		l.mean(misses, meanMiss)
+		spreads := apply(misses, func(miss float64) float64 { return square(miss - meanMiss) })
+		l.mean(spreads, theory.Covariance(lambda).At(0, 0))
+		bias, variance := theory.Excess(lambda)
+		l.row(lambda, l.mean(risks, bias+variance), bias+variance, bias, variance)
 	}
 }
 
 // gaussMarkov weights the rows by powers of x, which keeps the estimate linear and unbiased.
 func gaussMarkov(l *lab) {
+	const slope = 2
 	x := random(30, 1, func() float64 { return 0.2 + l.rng.Float64() })
-	least := must(linear.Truth{Beta: []float64{2}, Sigma: 1}.On(l.ctx, x)).Covariance(0).At(0, 0)
+	least := must(linear.Truth{Beta: []float64{slope}, Sigma: 1}.On(l.ctx, x)).Covariance(0).At(0, 0)
 	l.Columns = []string{"power of the weights", "variance of the slope", "theory for least squares"}
 	for _, power := range []float64{-6, -3, 0, 3, 6} {
 		weights := valuesOf(x, func(row []float64) float64 { return math.Pow(row[0], power) }).RawMatrix().Data
-		out := l.trials(2*l.Trials, func(rng *rand.Rand) []float64 {
-			y := valuesOf(x, func(row []float64) float64 { return 2*row[0] + rng.ExpFloat64() })
-			miss := must(linear.OLS{Weights: weights, Budget: alone}.Fit(l.ctx, x, y)).Coefficients().At(0, 0) - 2
-			return []float64{miss, miss * miss}
+		misses := l.sample(2*l.Trials, func(rng *rand.Rand) float64 {
+			y := valuesOf(x, func(row []float64) float64 { return slope*row[0] + rng.ExpFloat64() })
+			m := must(linear.OLS{Weights: weights, Budget: alone}.Fit(l.ctx, x, y))
+			return m.Coefficients().At(0, 0) - slope
 		})
-		if l.mean(out[0], 0); power == 0 {
-			l.mean(out[1], least)
+		l.mean(misses, 0)
+		squares := apply(misses, square)
+		variance := stat.Mean(squares, nil)
+		if power == 0 {
+			l.mean(squares, least)
 		} else {
-			l.expect(stat.Mean(out[1], nil) > least)
+			l.expect(variance > least)
 		}
-		l.row(power, stat.Mean(out[1], nil), least)
+		l.row(power, variance, least)
 	}
 }
 
 func projection(l *lab) {
-	const n = 30
-	x := random(n, 600, l.rng.NormFloat64)
+	const n, d = 30, 600
+	x := random(n, d, l.rng.NormFloat64)
 	l.Columns = []string{"components", "95th percentile of the worst distortion", "ε"}
+	trials := max(l.Trials/5, 50) // each draws a large matrix
 	for _, epsilon := range []float64{0.8, 0.6, 0.4, 0.3} {
-		out := l.trials(max(l.Trials/5, 50), func(rng *rand.Rand) []float64 {
-			m := must(reduce.Projection{Epsilon: epsilon, Seed: rng.Uint64(), Budget: alone}.Fit(l.ctx, x))
-			z, worst := must(m.Predict(l.ctx, x)), 0.0
-			for i := range n {
-				for j := range i {
-					worst = max(worst, math.Abs(math.Pow(floats.Distance(z.RawRowView(i), z.RawRowView(j), 2)/floats.Distance(x.RawRowView(i), x.RawRowView(j), 2), 2)-1))
-				}
-			}
-			return []float64{worst, event(worst > epsilon)}
+		worst := l.sample(trials, func(rng *rand.Rand) float64 {
+			settings := reduce.Projection{Epsilon: epsilon, Confidence: confidence, Seed: rng.Uint64(), Budget: alone}
+			m := must(settings.Fit(l.ctx, x))
+			return worstDistortion(x, must(m.Predict(l.ctx, x)))
 		})
-		l.rate(out[1], 0.05)
-		l.row(float64(must(reduce.Gaussian.Dimension(n, epsilon, 0.95))), quantile(out[0], 0.95), epsilon)
+		l.rateOf(worst, func(distortion float64) bool { return distortion > epsilon }, alpha)
+		components := must(reduce.Gaussian.Dimension(n, epsilon, confidence))
+		l.row(float64(components), quantile(worst, confidence), epsilon)
 	}
+}
+
+// worstDistortion returns the largest relative change in the squared distance of two rows.
+func worstDistortion(before, after *mat.Dense) (worst float64) {
+	distance := func(x *mat.Dense, i, j int) float64 { return floats.Distance(x.RawRowView(i), x.RawRowView(j), 2) }
+	for i := range before.RawMatrix().Rows {
+		for j := range i {
+			ratio := distance(after, i, j) / distance(before, i, j)
+			worst = max(worst, math.Abs(square(ratio)-1))
+		}
+	}
+	return worst
 }

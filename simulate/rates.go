@@ -18,72 +18,100 @@ import (
 	"github.com/mercer-go/mercer/shape"
 )
 
-const sigma = 0.3
+const (
+	// sigma is the standard deviation of the noise.
+	sigma = 0.3
+	// powerSlack is how far an observed power may be from theory's, whose rate holds only in the limit.
+	powerSlack = 0.1
+)
+
+// A fitter is a learner's Fit.
+type fitter[M run.Predictor] func(ctx context.Context, x, y mat.Matrix) (M, error)
 
 // errorsOf returns the error on the training rows of fits to the truth plus noise.
-func errorsOf[M run.Predictor](l *lab, count int, x, truth *mat.Dense, fit func(context.Context, mat.Matrix, mat.Matrix) (M, error)) []float64 {
-	return l.trials(count, func(rng *rand.Rand) []float64 {
-		return []float64{meanSquare(must(must(fit(l.ctx, x, noisy(truth, sigma, rng))).Predict(l.ctx, x)), truth)}
-	})[0]
+func errorsOf[M run.Predictor](l *lab, count int, x, truth *mat.Dense, fit fitter[M]) []float64 {
+	return l.sample(count, func(rng *rand.Rand) float64 {
+		m := must(fit(l.ctx, x, noisy(truth, sigma, rng)))
+		return meanSquare(must(m.Predict(l.ctx, x)), truth)
+	})
 }
+
+// costlyTrials returns how many trials to run, and at least fewest, when each is a slow fit.
+func (l *lab) costlyTrials(fewest int) int { return max(l.Trials/10, fewest) }
 
 // slope returns the power of the first column that another follows.
 func (l *lab) slope(column int) float64 {
 	var x, y []float64
 	for _, row := range l.Rows {
-		x, y = append(x, math.Log(float64(row[0]))), append(y, math.Log(float64(row[column])))
+		x = append(x, math.Log(float64(row[0])))
+		y = append(y, math.Log(float64(row[column])))
 	}
 	_, slope := stat.LinearRegression(x, y, nil, false)
 	return slope
 }
 
+// bowl is convex, and its slope stays under 1 from 0 to 1.
 func bowl(row []float64) float64 { return 3 + 0.9*(row[0]-0.5)*(row[0]-0.5) }
 
-func (l *lab) shapeRate(power float64, fit func(context.Context, mat.Matrix, mat.Matrix) (*shape.Model, error)) {
-	l.Columns, l.LogX, l.LogY = []string{"rows", "error", "theory's slope"}, true, true
+func (l *lab) shapeRate(power float64, fit fitter[*shape.Model]) {
+	l.Columns = []string{"rows", "error", "theory's slope"}
+	l.LogX, l.LogY = true, true
 	var first float64
-	for _, n := range []float64{500, 2000, 8000, 32000} {
+	sizes := []float64{500, 2000, 8000, 32000}
+	for _, n := range sizes {
 		x := random(int(n), 1, l.rng.Float64)
-		mean := stat.Mean(errorsOf(l, max(l.Trials/10, 30), x, valuesOf(x, bowl), fit), nil)
+		mean := stat.Mean(errorsOf(l, l.costlyTrials(30), x, valuesOf(x, bowl), fit), nil)
 		first = cmp.Or(first, mean)
-		l.row(n, mean, first*math.Pow(n/500, power))
+		l.row(n, mean, first*math.Pow(n/sizes[0], power))
 	}
 	l.Note = fmt.Sprintf("The observed power is %.2f, against %.2f.", l.slope(1), power)
-	l.expect(math.Abs(l.slope(1)-power) < 0.1)
+	l.expect(math.Abs(l.slope(1)-power) < powerSlack)
 }
 
 func lipschitzRate(l *lab) { l.shapeRate(-2./3, shape.Lipschitz{L: 1, Budget: alone}.Fit) }
 func convexRate(l *lab)    { l.shapeRate(-4./5, shape.Convex{L: new(1.0), Budget: alone}.Fit) }
 
 func sparseRate(l *lab) {
-	l.Columns, l.LogX, l.LogY = []string{"σ²·s·log(ed/s)/n", "error", "twice the rate"}, true, true
-	for _, c := range [][3]int{{1600, 40, 2}, {800, 20, 3}, {400, 40, 3}, {100, 10, 2}, {100, 40, 4}} {
-		n, d, s := float64(c[0]), float64(c[1]), float64(c[2])
-		x, beta := random(c[0], c[1], l.rng.NormFloat64), make([]float64, c[1])
-		for j := range c[2] {
+	l.Columns = []string{"σ²·s·log(ed/s)/n", "error", "twice the rate"}
+	l.LogX, l.LogY = true, true
+	const mostMultiple = 3 // of the rate, whose constant the theory leaves open
+	for _, c := range []struct{ n, d, s int }{{1600, 40, 2}, {800, 20, 3}, {400, 40, 3}, {100, 10, 2}, {100, 40, 4}} {
+		n, d, s := float64(c.n), float64(c.d), float64(c.s)
+		x := random(c.n, c.d, l.rng.NormFloat64)
+		beta := make([]float64, c.d)
+		for j := range c.s {
 			beta[j] = sigma * math.Sqrt(2*math.Log(d/s)/n)
 		}
-		mean := stat.Mean(errorsOf(l, max(l.Trials/10, 30), x, linearTruth(x, beta), linear.Subset{Size: c[2], Budget: alone}.Fit), nil)
+		subset := linear.Subset{Size: c.s, Budget: alone}
+		mean := stat.Mean(errorsOf(l, l.costlyTrials(30), x, linearTruth(x, beta), subset.Fit), nil)
 		rate := sigma * sigma * s * math.Log(math.E*d/s) / n
-		l.expect(mean > rate && mean < 3*rate)
+		l.expect(mean > rate && mean < mostMultiple*rate)
 		l.row(rate, mean, 2*rate)
 	}
 }
 
 func globalComplexity(l *lab) {
-	l.Columns, l.LogX, l.LogY = []string{"rows", "Gaussian", "Rademacher", "squared critical radius"}, true, true
+	l.Columns = []string{"rows", "Gaussian", "Rademacher", "squared critical radius"}
+	l.LogX, l.LogY = true, true
+	draws := 4 * l.Trials
+	l.reserve(draws)
 	k := kernel.Gaussian{Gamma: 2}
 	for _, n := range []int{25, 100, 400} {
 		x := random(n, 1, l.rng.Float64)
 		gram := must(kernel.Gram(l.ctx, k, x, x, alone))
-		global := complexity.Global{Rows: n, Draws: 4 * l.Trials, Seed: l.rng.Uint64(), Support: func(w []float64) float64 {
-			return math.Sqrt(max(mat.Inner(mat.NewVecDense(n, w), gram, mat.NewVecDense(n, w)), 0))
-		}}
+		support := func(w []float64) float64 {
+			v := mat.NewVecDense(n, w)
+			return math.Sqrt(max(mat.Inner(v, gram, v), 0))
+		}
+		global := complexity.Global{Rows: n, Support: support, Draws: draws, Seed: l.rng.Uint64()}
 		radius := float64(l.certify(complexity.Ball{Eigenvalues: l.eigenvalues(k, x), Radius: 1}).CriticalRadius)
 		l.row(float64(n), must(global.Gaussian(l.ctx)).Value, must(global.Rademacher(l.ctx)).Value, radius*radius)
 	}
 	l.Note = fmt.Sprintf("The observed powers are %.2f, %.2f and %.2f.", l.slope(1), l.slope(2), l.slope(3))
-	l.expect(math.Abs(l.slope(1)+0.5) < 0.1 && math.Abs(l.slope(2)+0.5) < 0.1 && l.slope(3) < -0.75)
+	const faster = -0.75 // midway between the global power and the parametric one
+	l.expect(math.Abs(l.slope(1)+0.5) < powerSlack)
+	l.expect(math.Abs(l.slope(2)+0.5) < powerSlack)
+	l.expect(l.slope(3) < faster)
 }
 
 func (l *lab) eigenvalues(k kernel.Kernel, x *mat.Dense) []float64 {
@@ -92,34 +120,62 @@ func (l *lab) eigenvalues(k kernel.Kernel, x *mat.Dense) []float64 {
 }
 
 func (l *lab) certify(class complexity.Class) *complexity.Certificate {
-	return must(complexity.Settings{Noise: complexity.Noise{Sigma: sigma}, Seed: l.rng.Uint64(), Budget: l.Budget}.Certify(l.ctx, class))
+	settings := complexity.Settings{
+		Noise:      complexity.Noise{Sigma: sigma},
+		Confidence: confidence,
+		Seed:       l.rng.Uint64(),
+		Budget:     l.Budget,
+	}
+	return must(settings.Certify(l.ctx, class))
+}
+
+// coverage adds the row that sets a class's certificate beside the errors of its fits.
+func (l *lab) coverage(label string, class complexity.Class, errors []float64) {
+	c := l.certify(class)
+	missed := l.rateOf(errors, func(e float64) bool { return e > c.Bound }, alpha)
+	percentile := quantile(errors, confidence)
+	l.Labels = append(l.Labels, label)
+	l.row(missed, percentile, c.Bound, float64(c.TheoremBound), c.Bound/percentile)
 }
 
 func certificates(l *lab) {
-	const n = 200
+	const n, d = 200, 20
 	l.Columns = []string{"missed", "95th percentile of the error", "bound", "theorem's bound", "bound over percentile"}
-	try := func(label string, class complexity.Class, errors []float64) {
-		c, missed := l.certify(class), make([]float64, len(errors))
-		for i, e := range errors {
-			missed[i] = event(e > c.Bound)
-		}
-		l.Labels = append(l.Labels, label)
-		l.row(l.rate(missed, 0.05), quantile(errors, 0.95), c.Bound, float64(c.TheoremBound), c.Bound/quantile(errors, 0.95))
-	}
-	wide, line, plane := random(n, 20, l.rng.NormFloat64), random(n, 1, l.rng.Float64), random(n, 2, l.rng.Float64)
-	sparse := linearTruth(wide, append([]float64{0.05, 0.05, 0.05}, make([]float64, 17)...))
-	try("linear", complexity.Subspace{Rows: n, Rank: 21}, errorsOf(l, l.Trials, wide, sparse, linear.OLS{Budget: alone}.Fit))
-	try("sparse", complexity.Sparse{Rows: n, Features: 20, Size: 3}, errorsOf(l, l.Trials, wide, sparse, linear.Subset{Size: 3, Budget: alone}.Fit))
+	wide := random(n, d, l.rng.NormFloat64)
+	line := random(n, 1, l.rng.Float64)
+	plane := random(n, 2, l.rng.Float64)
+	l.linearCoverage(wide)
+	l.kernelCoverage(line)
+	l.shapeCoverage("", line, l.Trials)
+	l.shapeCoverage(", 2 columns", plane, l.costlyTrials(20))
+}
 
+func (l *lab) linearCoverage(x *mat.Dense) {
+	n, d := x.Dims()
+	beta := make([]float64, d)
+	size := copy(beta, []float64{0.05, 0.05, 0.05})
+	truth := linearTruth(x, beta)
+	errors := errorsOf(l, l.Trials, x, truth, linear.OLS{Budget: alone}.Fit)
+	l.coverage("linear", complexity.Subspace{Rows: n, Rank: d + 1}, errors)
+	errors = errorsOf(l, l.Trials, x, truth, linear.Subset{Size: size, Budget: alone}.Fit)
+	l.coverage("sparse", complexity.Sparse{Rows: n, Features: d, Size: size}, errors)
+}
+
+func (l *lab) kernelCoverage(x *mat.Dense) {
 	k := kernel.Gaussian{Gamma: 10}
-	bump := valuesOf(line, func(row []float64) float64 { return 3 + k.Eval(row, []float64{0.3}) }) // of norm 1
-	eigenvalues := l.eigenvalues(k, line)
-	try("kernel ball", complexity.Ball{Eigenvalues: eigenvalues, Radius: 1}, errorsOf(l, l.Trials, line, bump, krr.Ridge{Kernel: k, Radius: new(1.0), Budget: alone}.Fit))
-	try("kernel ridge", complexity.Penalized{Eigenvalues: eigenvalues, Lambda: 1, Radius: 1}, errorsOf(l, l.Trials, line, bump, krr.Ridge{Kernel: k, Lambda: 1, Budget: alone}.Fit))
+	bump := valuesOf(x, func(row []float64) float64 { return 3 + k.Eval(row, []float64{0.3}) }) // of norm 1
+	eigenvalues := l.eigenvalues(k, x)
+	errors := errorsOf(l, l.Trials, x, bump, krr.Ridge{Kernel: k, Radius: new(1.0), Budget: alone}.Fit)
+	l.coverage("kernel ball", complexity.Ball{Eigenvalues: eigenvalues, Radius: 1}, errors)
+	errors = errorsOf(l, l.Trials, x, bump, krr.Ridge{Kernel: k, Lambda: 1, Budget: alone}.Fit)
+	l.coverage("kernel ridge", complexity.Penalized{Eigenvalues: eigenvalues, Lambda: 1, Radius: 1}, errors)
+}
 
-	lipschitz, convex := shape.Lipschitz{L: 1, Budget: alone}, shape.Convex{L: new(1.0), Budget: alone}
-	try("Lipschitz", complexity.Lipschitz{X: line, L: 1}, errorsOf(l, l.Trials, line, valuesOf(line, bowl), lipschitz.Fit))
-	try("convex", complexity.Lipschitz{X: line, L: 1, Convex: true}, errorsOf(l, l.Trials, line, valuesOf(line, bowl), convex.Fit))
-	try("Lipschitz, 2 columns", complexity.Lipschitz{X: plane, L: 1}, errorsOf(l, l.Trials, plane, valuesOf(plane, bowl), lipschitz.Fit))
-	try("convex, 2 columns", complexity.Lipschitz{X: plane, L: 1, Convex: true}, errorsOf(l, max(l.Trials/10, 20), plane, valuesOf(plane, bowl), convex.Fit))
+// shapeCoverage takes the number of convex fits apart, because they are slow in more than one column.
+func (l *lab) shapeCoverage(suffix string, x *mat.Dense, convexTrials int) {
+	truth := valuesOf(x, bowl)
+	errors := errorsOf(l, l.Trials, x, truth, shape.Lipschitz{L: 1, Budget: alone}.Fit)
+	l.coverage("Lipschitz"+suffix, complexity.Lipschitz{X: x, L: 1}, errors)
+	errors = errorsOf(l, convexTrials, x, truth, shape.Convex{L: new(1.0), Budget: alone}.Fit)
+	l.coverage("convex"+suffix, complexity.Lipschitz{X: x, L: 1, Convex: true}, errors)
 }

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/mercer-go/mercer/internal/dev/testkit"
+	"github.com/mercer-go/mercer/run"
 	"github.com/mercer-go/mercer/simulate"
 )
 
@@ -18,7 +19,8 @@ func TestEveryClaimHolds(t *testing.T) {
 	for _, e := range simulate.Experiments() {
 		t.Run(e.Name, func(t *testing.T) {
 			r, err := simulate.Settings{Trials: 200}.Run(t.Context(), e.Name)
-			if testkit.Must(t, err); !r.Holds || len(r.Rows) < 3 || len(r.Rows[0]) != len(r.Columns) {
+			testkit.Must(t, err)
+			if !r.Holds || len(r.Rows) < 3 || len(r.Rows[0]) != len(r.Columns) {
 				t.Errorf("%+v", r)
 			}
 			if at := slices.Index(r.Labels, "Lipschitz"); at >= 0 && r.Rows[at][4] > 4 {
@@ -36,6 +38,11 @@ func TestCancelled(t *testing.T) {
 			t.Errorf("%s: %v", e.Name, err)
 		}
 	}
+}
+
+func TestTooManyTrialsAreRefused(t *testing.T) {
+	_, err := simulate.Settings{Trials: 1e6, Budget: run.Budget{Memory: 1e8}}.Run(t.Context(), "tails")
+	testkit.Fails[*run.MemoryError](t, err, "fewer trials")
 }
 
 func ExampleSettings_Run() {
