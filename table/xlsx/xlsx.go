@@ -12,36 +12,51 @@ import (
 	"github.com/xuri/excelize/v2"
 
 	"github.com/mercer-go/mercer/internal/compute/check"
+	"github.com/mercer-go/mercer/internal/file/stream"
 	"github.com/mercer-go/mercer/table"
 )
 
+// maxUnzipped is the most bytes that a workbook may unpack to, which stops a zip bomb and no real sheet.
+const maxUnzipped = 4 << 30
+
 // Format reads the named sheet, or if the name is empty the first that has any cells.
 func Format(sheet string) table.Format {
-	return table.Format{Magic: "PK\x03\x04", Read: func(ctx context.Context, r table.Reader, content []byte, name string) (*table.Table, error) {
-		book, err := excelize.OpenReader(bytes.NewReader(content), excelize.Options{UnzipSizeLimit: 4 << 30})
+	read := func(ctx context.Context, r table.Reader, content []byte, name string) (*table.Table, error) {
+		rows, err := readSheet(content, sheet)
 		if err != nil {
-			return nil, check.Data("this is not an xlsx workbook: %v", err)
+			return nil, err
 		}
-		defer func() { _ = book.Close() }() // it was only read
-		sheets := book.GetSheetList()
-		if sheet != "" {
-			sheets = []string{sheet}
-		}
-		for _, sheet := range sheets {
-			rows, err := cells(book, sheet)
-			if err != nil {
-				return nil, check.Data("%v; the sheets are %q", err, book.GetSheetList())
+		return r.FromRecords(ctx, name, func(yield func([]string, error) bool) {
+			for _, row := range rows {
+				if !yield(row, nil) {
+					return
+				}
 			}
-			if len(rows) > 0 {
-				return r.FromRecords(ctx, name, func(yield func([]string, error) bool) {
-					for i := 0; i < len(rows) && yield(rows[i], nil); i++ {
-						continue
-					}
-				})
-			}
+		})
+	}
+	return table.Format{Magic: stream.ZipMagic, Read: read}
+}
+
+func readSheet(content []byte, sheet string) ([][]string, error) {
+	book, err := excelize.OpenReader(bytes.NewReader(content), excelize.Options{UnzipSizeLimit: maxUnzipped})
+	if err != nil {
+		return nil, check.Data("this is not an xlsx workbook: %v", err)
+	}
+	defer func() { _ = book.Close() }() // it was only read
+	candidates := book.GetSheetList()
+	if sheet != "" {
+		candidates = []string{sheet}
+	}
+	for _, candidate := range candidates {
+		rows, err := cells(book, candidate)
+		if err != nil {
+			return nil, check.Data("%v; the sheets are %q", err, book.GetSheetList())
 		}
-		return nil, check.Data("the workbook is empty")
-	}}
+		if len(rows) > 0 {
+			return rows, nil
+		}
+	}
+	return nil, check.Data("the workbook is empty")
 }
 
 // cells returns numbers with all their digits, whatever their format shows, and dates in ISO form.
@@ -55,23 +70,36 @@ func cells(book *excelize.File, sheet string) ([][]string, error) {
 		return nil, err
 	}
 	properties, err := book.GetWorkbookProps()
-	for i, row := range rows[:min(len(rows), len(shown))] {
-		for j, look := range shown[i][:min(len(row), len(shown[i]))] {
-			serial, notNumber := strconv.ParseFloat(row[j], 64)
+	if err != nil {
+		return nil, err
+	}
+	from1904 := properties.Date1904 != nil && *properties.Date1904
+	for i := range min(len(rows), len(shown)) {
+		for j := range min(len(rows[i]), len(shown[i])) {
+			raw, look := rows[i][j], shown[i][j]
+			serial, err := strconv.ParseFloat(raw, 64)
 			switch {
-			case notNumber != nil || look == row[j]:
+			case err != nil || look == raw: // text, or a number without a format
 			case look == "TRUE" || look == "FALSE":
-				row[j] = look
+				rows[i][j] = look
 			case isDate(book, sheet, i, j):
-				if t, err := excelize.ExcelDateToTime(serial, properties.Date1904 != nil && *properties.Date1904); err == nil {
-					row[j] = t.Format(time.DateTime)
+				if t, err := excelize.ExcelDateToTime(serial, from1904); err == nil {
+					rows[i][j] = t.Format(time.DateTime)
 				}
 			}
 		}
 	}
-	return rows, err
+	return rows, nil
 }
 
+// The built-in number formats that show a date.
+const (
+	firstDateFormat   = 14
+	lastDateFormat    = 17
+	dateAndTimeFormat = 22
+)
+
+// literals matches the parts of a number format that are not codes: quoted text, brackets and escapes.
 var literals = regexp.MustCompile(`"[^"]*"|\[[^\]]*\]|\\.`)
 
 // isDate reports whether a cell's number format is one of the built-in dates, or spells a day or a year.
@@ -85,5 +113,5 @@ func isDate(book *excelize.File, sheet string, row, col int) bool {
 	if style.CustomNumFmt != nil {
 		return strings.ContainsAny(literals.ReplaceAllString(*style.CustomNumFmt, ""), "dyDY")
 	}
-	return style.NumFmt >= 14 && style.NumFmt <= 17 || style.NumFmt == 22
+	return style.NumFmt >= firstDateFormat && style.NumFmt <= lastDateFormat || style.NumFmt == dateAndTimeFormat
 }

@@ -15,6 +15,7 @@ import (
 
 	"github.com/mercer-go/mercer"
 	"github.com/mercer-go/mercer/internal/file/archive"
+	"github.com/mercer-go/mercer/internal/file/stream"
 	"github.com/mercer-go/mercer/run"
 	"github.com/mercer-go/mercer/table"
 )
@@ -27,22 +28,31 @@ type sheet struct {
 	warnings run.Warnings
 }
 
+// A rowFiller appends the cells of a row to dst.
+type rowFiller = func(dst []any, row int) []any
+
 // newSheet makes a row from each of the tables' rows. Compute returns the function that appends a row's cells.
-func (a *app) newSheet(names []string, tables iter.Seq2[*table.Table, error], compute func(*table.Table) (func(dst []any, row int) []any, run.Warnings, error)) *sheet {
+func (a *app) newSheet(names []string, tables iter.Seq2[*table.Table, error],
+	compute func(*table.Table) (rowFiller, run.Warnings, error),
+) *sheet {
 	s := &sheet{names: names}
 	s.rows = func(yield func([]any) bool) {
-		cells, resume := make([]any, 0, len(names)), discount(&a.clock.write)
+		cells := make([]any, 0, len(names))
+		resume := discount(&a.clock.write) // to read and compute is not to write
 		for t, err := range tables {
-			if s.err = err; err != nil {
+			if err != nil {
+				s.err = err
 				return
 			}
 			fill, warnings, err := compute(t)
-			if resume(); err != nil {
+			resume()
+			if err != nil {
 				s.err = err
 				return
 			}
 			s.warnings = s.warnings.With(warnings...)
-			for row := range t.Values().RawMatrix().Rows {
+			rows, _ := t.Dims()
+			for row := range rows {
 				if !yield(fill(cells, row)) {
 					return
 				}
@@ -56,15 +66,16 @@ func (a *app) newSheet(names []string, tables iter.Seq2[*table.Table, error], co
 
 // writeSheet writes JSON, or the format that the file's extension names, which is CSV by default.
 func (a *app) writeSheet(s *sheet, path string, asJSON bool) error {
-	write := map[string]func(io.Writer) error{
-		".npy": s.writeNumPy, ".xlsx": s.writeWorkbook, ".tsv": func(w io.Writer) error { return s.writeDelimited(w, '\t') },
-	}[strings.ToLower(filepath.Ext(path))]
 	return a.write(path, func(w io.Writer) (err error) {
-		switch {
+		switch extension := strings.ToLower(filepath.Ext(path)); {
 		case asJSON:
 			err = writeJSON(w, s.byColumn())
-		case write != nil:
-			err = write(w)
+		case extension == ".npy":
+			err = s.writeNumPy(w)
+		case extension == ".xlsx":
+			err = s.writeWorkbook(w)
+		case extension == ".tsv":
+			err = s.writeDelimited(w, '\t')
 		default:
 			err = s.writeDelimited(w, ',')
 		}
@@ -80,18 +91,21 @@ func (s *sheet) writeWorkbook(w io.Writer) error {
 	if err != nil {
 		return err
 	}
-	header, row := make([]any, len(s.names)), 1
+	header := make([]any, len(s.names))
 	for j, name := range s.names {
 		header[j] = name
 	}
-	err = out.SetRow("A1", header)
-	for cells := range s.rows {
-		if row++; err != nil {
-			break
-		}
-		err = out.SetRow(fmt.Sprint("A", row), cells)
+	if err := out.SetRow("A1", header); err != nil {
+		return err
 	}
-	if err := cmp.Or(err, out.Flush()); err != nil {
+	row := 1
+	for cells := range s.rows {
+		row++
+		if err := out.SetRow(fmt.Sprint("A", row), cells); err != nil {
+			return err
+		}
+	}
+	if err := out.Flush(); err != nil {
 		return err
 	}
 	return book.Write(w)
@@ -100,35 +114,62 @@ func (s *sheet) writeWorkbook(w io.Writer) error {
 // writeNumPy writes format 1.0 itself, because the header needs the number of rows and the library all their values.
 func (s *sheet) writeNumPy(w io.Writer) error {
 	rows := 0
-	return archive.Spool(func(w io.Writer) error {
+	writeValues := func(spool io.Writer) (err error) {
 		var raw []byte
 		for cells := range s.rows {
-			raw, rows = raw[:0], rows+1
-			for _, cell := range cells {
-				v, ok := cell.(float64)
-				if !ok {
-					if v, ok = table.ParseNumber(cell.(string), '.'); !ok {
-						return fmt.Errorf("an npy file holds only numbers, and %q is not one: write CSV", cell)
-					}
-				}
-				raw = binary.LittleEndian.AppendUint64(raw, math.Float64bits(v))
-			}
-			if _, err := w.Write(raw); err != nil {
+			if raw, err = appendDoubles(raw[:0], cells); err != nil {
 				return err
 			}
+			if _, err := spool.Write(raw); err != nil {
+				return err
+			}
+			rows++
 		}
 		return nil
-	}, func(values io.Reader) error {
-		header := fmt.Sprintf("{'descr': '<f8', 'fortran_order': False, 'shape': (%d, %d), }", rows, len(s.names))
-		_, err := io.Copy(w, io.MultiReader(strings.NewReader(fmt.Sprintf("\x93NUMPY\x01\x00\x76\x00%-117s\n", header)), values))
+	}
+	return archive.Spool(writeValues, func(values io.Reader) error {
+		if _, err := w.Write(numPyHeader(rows, len(s.names))); err != nil {
+			return err
+		}
+		_, err := io.Copy(w, values)
 		return err
 	})
 }
 
+// appendDoubles appends the cells as little-endian float64s. A label may stand among them if it spells a number.
+func appendDoubles(raw []byte, cells []any) ([]byte, error) {
+	for _, cell := range cells {
+		v, ok := cell.(float64)
+		if !ok {
+			v, ok = table.ParseNumber(cell.(string), '.')
+		}
+		if !ok {
+			return nil, fmt.Errorf("an npy file holds only numbers, and %q is not one: write CSV", cell)
+		}
+		raw = binary.LittleEndian.AppendUint64(raw, math.Float64bits(v))
+	}
+	return raw, nil
+}
+
+// numPyHeader returns the start of an npy file of float64s.
+func numPyHeader(rows, cols int) []byte {
+	const (
+		start      = stream.NumPyMagic + "\x01\x00" // with the version
+		headerSize = 128                            // the values must start at a multiple of 64
+		textSize   = headerSize - len(start) - 2    // which the two bytes after the version state
+	)
+	text := fmt.Sprintf("{'descr': '<f8', 'fortran_order': False, 'shape': (%d, %d), }", rows, cols)
+	header := binary.LittleEndian.AppendUint16([]byte(start), uint16(textSize))
+	return fmt.Appendf(header, "%-*s\n", textSize-1, text)
+}
+
 func (s *sheet) writeDelimited(w io.Writer, separator rune) error {
-	out, texts := csv.NewWriter(w), make([]string, len(s.names))
+	out := csv.NewWriter(w)
 	out.Comma = separator
-	err := out.Write(s.names)
+	if err := out.Write(s.names); err != nil {
+		return err
+	}
+	texts := make([]string, len(s.names))
 	for cells := range s.rows {
 		for j, cell := range cells {
 			if v, ok := cell.(float64); ok {
@@ -137,12 +178,12 @@ func (s *sheet) writeDelimited(w io.Writer, separator rune) error {
 				texts[j] = cell.(string)
 			}
 		}
-		if err = cmp.Or(err, out.Write(texts)); err != nil {
-			break
+		if err := out.Write(texts); err != nil {
+			return err
 		}
 	}
 	out.Flush()
-	return cmp.Or(err, out.Error())
+	return out.Error()
 }
 
 // byColumn returns the sheet as JSON wants it: a list for each column.

@@ -25,7 +25,8 @@ func (p *page) row(cells ...string) {
 func (p *page) field(name, format string, args ...any) { p.row(name, fmt.Sprintf(format, args...)) }
 
 func (p *page) writeTo(w io.Writer) error {
-	aligned := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
+	const gap = 2 // spaces between columns
+	aligned := tabwriter.NewWriter(w, 0, 0, gap, ' ', 0)
 	for _, cells := range p.rows {
 		if _, err := fmt.Fprintln(aligned, strings.Join(cells, "\t")); err != nil {
 			return err
@@ -40,11 +41,12 @@ func tablesOf(describe func(*page)) [][][]string {
 	describe(&p)
 	tables := [][][]string{nil}
 	for _, cells := range p.rows {
-		if last := len(tables) - 1; len(cells) > 0 {
-			tables[last] = append(tables[last], cells)
-		} else {
+		if len(cells) == 0 {
 			tables = append(tables, nil)
+			continue
 		}
+		last := len(tables) - 1
+		tables[last] = append(tables[last], cells)
 	}
 	return tables
 }
@@ -64,13 +66,18 @@ func printable(text string) string {
 
 // short writes a number to about four digits.
 func short[F ~float64](value F) string {
+	const (
+		digits = 4
+		// Between these sizes a whole number has at least as many digits, and is easier to read than an exponent.
+		leastWhole, mostWhole = 1e3, 1e9
+	)
 	switch v := float64(value); {
 	case math.IsNaN(v):
 		return "-"
-	case math.Abs(v) >= 1e3 && math.Abs(v) < 1e9:
+	case math.Abs(v) >= leastWhole && math.Abs(v) < mostWhole:
 		return strconv.FormatFloat(v, 'f', 0, 64)
 	default:
-		return strconv.FormatFloat(v, 'g', 4, 64)
+		return strconv.FormatFloat(v, 'g', digits, 64)
 	}
 }
 
@@ -80,11 +87,16 @@ func whole[N int | int64 | float64](n N) string { return humanize.Comma(int64(n)
 
 // some lists the first few names.
 func some(names []string) string {
-	const most = 12
+	const most = 12 // which fit a line or two
 	if len(names) > most {
 		return fmt.Sprintf("%s and %s more", strings.Join(names[:most], ", "), whole(len(names)-most))
 	}
 	return strings.Join(names, ", ")
 }
 
-func yesOrNo(yes bool) string { return map[bool]string{true: "yes", false: "no"}[yes] }
+func yesOrNo(yes bool) string {
+	if yes {
+		return "yes"
+	}
+	return "no"
+}

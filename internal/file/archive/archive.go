@@ -19,10 +19,13 @@ import (
 const (
 	magic   = "MERCER"
 	version = 1
+
+	valueBytes = 8 // of a float64
 )
 
 var castagnoli = crc32.MakeTable(crc32.Castagnoli)
 
+// A prefix starts a record. The header follows as JSON, then the arrays, and then a checksum of all three.
 type prefix struct {
 	Magic          [len(magic)]byte
 	Version        uint16
@@ -37,42 +40,52 @@ type header struct {
 
 // Write writes one record: fields as JSON, and the arrays bit for bit.
 func Write(w io.Writer, kind string, fields any, arrays ...dense.Mat) error {
-	h, size := header{Kind: kind}, 0
-	for _, a := range arrays {
-		h.Shapes = append(h.Shapes, [2]int{a.Rows, a.Cols})
-		size += 8 * a.Rows * a.Cols
-	}
-	var err error
-	if h.Fields, err = json.Marshal(fields); err != nil {
-		return err
-	}
-	text, err := json.Marshal(h)
+	const writeBytes = 1 << 16 // enough to be worth a call
+	buffer, err := appendStart(make([]byte, 0, writeBytes), kind, fields, arrays)
 	if err != nil {
 		return err
 	}
-	const chunk = 1 << 16
-	buffer, err := binary.Append(make([]byte, 0, chunk), binary.LittleEndian,
-		prefix{[len(magic)]byte([]byte(magic)), version, uint64(len(text)), uint64(size)})
-	if err != nil {
-		return err
-	}
-	buffer = append(buffer, text...)
-	sum := uint32(0)
+	var sum uint32
 	for _, a := range arrays {
 		for i := range a.Rows {
 			for _, v := range a.Row(i) {
 				buffer = binary.LittleEndian.AppendUint64(buffer, math.Float64bits(v))
 			}
-			if len(buffer) >= chunk {
+			if len(buffer) >= writeBytes {
 				if _, err := w.Write(buffer); err != nil {
 					return err
 				}
-				sum, buffer = crc32.Update(sum, castagnoli, buffer), buffer[:0]
+				sum = crc32.Update(sum, castagnoli, buffer)
+				buffer = buffer[:0]
 			}
 		}
 	}
-	_, err = w.Write(binary.LittleEndian.AppendUint32(buffer, crc32.Update(sum, castagnoli, buffer)))
+	sum = crc32.Update(sum, castagnoli, buffer)
+	_, err = w.Write(binary.LittleEndian.AppendUint32(buffer, sum))
 	return err
+}
+
+// appendStart appends the prefix and the header of a record.
+func appendStart(dst []byte, kind string, fields any, arrays []dense.Mat) (_ []byte, err error) {
+	p := prefix{Version: version}
+	copy(p.Magic[:], magic)
+	h := header{Kind: kind}
+	for _, a := range arrays {
+		h.Shapes = append(h.Shapes, [2]int{a.Rows, a.Cols})
+		p.Arrays += uint64(valueBytes * a.Rows * a.Cols)
+	}
+	if h.Fields, err = json.Marshal(fields); err != nil {
+		return nil, err
+	}
+	text, err := json.Marshal(h)
+	if err != nil {
+		return nil, err
+	}
+	p.Header = uint64(len(text))
+	if dst, err = binary.Append(dst, binary.LittleEndian, p); err != nil {
+		return nil, err
+	}
+	return append(dst, text...), nil
 }
 
 // Damaged returns the error for a record whose content does not hold together.
@@ -107,64 +120,98 @@ func Read(r io.Reader, kind string, fields any, arrays ...*dense.Mat) error {
 	if len(h.Shapes) != len(arrays) {
 		return Damaged("it has %d arrays, not %d", len(h.Shapes), len(arrays))
 	}
-	size, at := 0, 0
-	for _, bytes := range data {
-		size += len(bytes)
+	return decodeArrays(data, h.Shapes, arrays)
+}
+
+// decodeArrays fills arrays of those shapes from the pieces of a record.
+func decodeArrays(pieces [][]byte, shapes [][2]int, arrays []*dense.Mat) error {
+	size := 0
+	for _, piece := range pieces {
+		size += len(piece)
 	}
-	for i, shape := range h.Shapes {
+	at := 0
+	for i, shape := range shapes {
 		rows, cols := shape[0], shape[1]
-		if min(rows, cols) < 0 || max(rows, cols) > math.MaxInt32 || 8*float64(rows)*float64(cols) > float64(size-at) {
+		isShape := min(rows, cols) >= 0 && max(rows, cols) <= math.MaxInt32
+		if !isShape || valueBytes*float64(rows)*float64(cols) > float64(size-at) {
 			return Damaged("an array is larger than the file")
 		}
 		a := dense.New[float64](rows, cols)
 		for j := range a.Data {
-			a.Data[j] = math.Float64frombits(binary.LittleEndian.Uint64(data[at/piece][at%piece:]))
-			at += 8
+			a.Data[j] = math.Float64frombits(binary.LittleEndian.Uint64(pieces[at/pieceBytes][at%pieceBytes:]))
+			at += valueBytes
 		}
 		*arrays[i] = a
 	}
 	return nil
 }
 
-// readChecked returns the two parts of a record once its checksum agrees.
+// readChecked returns the header of a record and the pieces of its arrays, once its checksum agrees.
 func readChecked(r io.Reader) (text []byte, data [][]byte, err error) {
-	var p prefix
+	sum := crc32.New(castagnoli)
+	summed := io.TeeReader(r, sum)
+	p, err := readPrefix(summed)
+	if err != nil {
+		return nil, nil, err
+	}
+	textPieces, err := readPieces(summed, p.Header)
+	if err != nil {
+		return nil, nil, err
+	}
+	if data, err = readPieces(summed, p.Arrays); err != nil {
+		return nil, nil, err
+	}
+	var stated uint32
+	if err := binary.Read(r, binary.LittleEndian, &stated); err != nil {
+		return nil, nil, orTruncated(err)
+	}
+	if sum.Sum32() != stated || p.Arrays%valueBytes != 0 {
+		return nil, nil, Damaged("its checksum does not match, so it changed after it was saved")
+	}
+	return bytes.Join(textPieces, nil), data, nil
+}
+
+func readPrefix(r io.Reader) (p prefix, err error) {
 	start := make([]byte, binary.Size(p))
 	n, err := io.ReadFull(r, start)
 	if !bytes.HasPrefix([]byte(magic), start[:min(n, len(magic))]) {
-		return nil, nil, &run.FormatError{Problem: "this is not a file that Mercer saved"}
+		return p, &run.FormatError{Problem: "this is not a file that Mercer saved"}
 	}
-	if err == nil {
-		_, err = binary.Decode(start, binary.LittleEndian, &p)
+	if err != nil {
+		return p, orTruncated(err)
 	}
-	if err == nil && p.Version != version {
-		return nil, nil, &run.FormatError{Problem: fmt.Sprintf("the file has format version %d and this Mercer reads version %d: upgrade Mercer", p.Version, version)}
+	if _, err := binary.Decode(start, binary.LittleEndian, &p); err != nil {
+		return p, err
 	}
-	sum := crc32.Checksum(start, castagnoli)
-	// Memory is taken a piece at a time as bytes arrive, so a false length costs nothing.
-	read := func(size uint64) (pieces [][]byte) {
-		for ; size > 0 && err == nil; size -= min(size, piece) {
-			next := make([]byte, min(size, piece))
-			_, err = io.ReadFull(r, next)
-			pieces, sum = append(pieces, next), crc32.Update(sum, castagnoli, next)
-		}
-		return pieces
+	if p.Version != version {
+		const problem = "the file has format version %d and this Mercer reads version %d: upgrade Mercer"
+		return p, &run.FormatError{Problem: fmt.Sprintf(problem, p.Version, version)}
 	}
-	text, data = bytes.Join(read(p.Header), nil), read(p.Arrays)
-	var stated uint32
-	if err == nil {
-		err = binary.Read(r, binary.LittleEndian, &stated)
-	}
-	switch {
-	case errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF):
-		err = Damaged("it is truncated")
-	case err == nil && (sum != stated || p.Arrays%8 != 0):
-		err = Damaged("its checksum does not match, so it changed after it was saved")
-	}
-	return text, data, err
+	return p, nil
 }
 
-const piece = 1 << 20
+// pieceBytes is how much memory is taken at a time as bytes arrive, so that a false length costs little.
+const pieceBytes = 1 << 20
+
+func readPieces(r io.Reader, size uint64) (pieces [][]byte, err error) {
+	for size > 0 {
+		piece := make([]byte, min(size, pieceBytes))
+		if _, err := io.ReadFull(r, piece); err != nil {
+			return nil, orTruncated(err)
+		}
+		pieces = append(pieces, piece)
+		size -= uint64(len(piece))
+	}
+	return pieces, nil
+}
+
+// orTruncated names an early end of the file, and leaves any other failure as it is.
+func orTruncated(err error) error {
+	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
+		return Damaged("it is truncated")
+	}
+	return err
+}
 
 // Vector views values as an array of one row.
 func Vector(values []float64) dense.Mat { return dense.Shape(values, 1, len(values)) }

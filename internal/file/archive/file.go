@@ -22,9 +22,10 @@ func WriteFile(path string, write func(io.Writer) error) error {
 	if err != nil {
 		target = path
 	}
-	var own error // of write, and not of the file
+	const bufferBytes = 1 << 16 // enough to be worth a system call
+	var own error               // of write, and not of the file
 	err = replace(target, func(w io.Writer) error {
-		buffered := bufio.NewWriterSize(w, 1<<16)
+		buffered := bufio.NewWriterSize(w, bufferBytes)
 		own = write(buffered)
 		if err := buffered.Flush(); err != nil {
 			own = nil
@@ -45,18 +46,28 @@ func overwrite(path string, write func(io.Writer) error) error {
 			return err
 		}
 		_, err = io.Copy(file, content)
-		return cmp.Or(err, file.Close())
+		errClose := file.Close()
+		return cmp.Or(err, errClose)
 	})
+}
+
+// Scratch returns an empty temporary file, and the function that closes and removes it.
+func Scratch() (file *os.File, remove func(), err error) {
+	if file, err = os.CreateTemp("", "mercer-"); err != nil {
+		return nil, nil, err
+	}
+	_ = os.Remove(file.Name()) // where an open file can go, it then cannot outlive a kill
+	remove = func() {
+		_ = file.Close() // nothing in it is wanted
+		_ = os.Remove(file.Name())
+	}
+	return file, remove, nil
 }
 
 // Spool passes use all that write produced, unless that failed. More than a few megabytes wait in a temporary file.
 func Spool(write func(io.Writer) error, use func(content io.Reader) error) error {
 	s := &spool{}
-	defer func() {
-		if s.file != nil {
-			_, _ = s.file.Close(), os.Remove(s.file.Name()) // it is scratch
-		}
-	}()
+	defer s.close()
 	if err := write(s); err != nil {
 		return err
 	}
@@ -66,22 +77,37 @@ func Spool(write func(io.Writer) error, use func(content io.Reader) error) error
 	return use(io.MultiReader(io.NewSectionReader(s.file, 0, math.MaxInt64), &s.held))
 }
 
+// spoolBytes is what a spool holds in memory: enough for most output, and little of any budget.
+const spoolBytes = 4 << 20
+
+// A spool holds its last bytes in memory, and any before them in a file.
 type spool struct {
-	held bytes.Buffer
-	file *os.File
+	held   bytes.Buffer
+	file   *os.File
+	remove func()
 }
 
-func (s *spool) Write(next []byte) (n int, err error) {
-	if s.held.Len() > 4<<20 && s.file == nil {
-		if s.file, err = os.CreateTemp("", "mercer-"); err == nil {
-			_ = os.Remove(s.file.Name()) // where an open file can go, it then cannot outlive a kill
+func (s *spool) Write(next []byte) (int, error) {
+	if s.held.Len() > spoolBytes {
+		if err := s.spill(); err != nil {
+			return 0, err
 		}
 	}
-	if s.held.Len() > 4<<20 && err == nil {
-		_, err = s.held.WriteTo(s.file)
-	}
-	if err != nil {
-		return 0, err
-	}
 	return s.held.Write(next)
+}
+
+func (s *spool) spill() (err error) {
+	if s.file == nil {
+		if s.file, s.remove, err = Scratch(); err != nil {
+			return err
+		}
+	}
+	_, err = s.held.WriteTo(s.file)
+	return err
+}
+
+func (s *spool) close() {
+	if s.file != nil {
+		s.remove()
+	}
 }

@@ -10,7 +10,11 @@ import (
 )
 
 func replace(path string, write func(io.Writer) error) error {
-	file, err := renameio.NewPendingFile(path, renameio.WithTempDir(filepath.Dir(path)), renameio.WithPermissions(0o666), renameio.WithExistingPermissions())
+	file, err := renameio.NewPendingFile(path,
+		renameio.WithTempDir(filepath.Dir(path)), // a rename cannot cross file systems
+		renameio.WithPermissions(0o666),          // as os.Create has, less the umask
+		renameio.WithExistingPermissions(),
+	)
 	if err != nil {
 		return err
 	}
