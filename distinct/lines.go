@@ -131,7 +131,8 @@ func (c *chunker) next(dst *chunk) (err error) {
 	dst.after = c.turn
 	dst.hashes = dst.hashes[:0]
 
-	text := append(dst.text[:0], c.rest...)
+	text := dst.text[:0]
+	text = append(text, c.rest...)
 	end := 0 // of the whole lines
 	for !c.ended && (end == 0 || len(text) < chunkBytes/2) {
 		searched := len(text)

@@ -5,18 +5,21 @@ import (
 	"errors"
 	"io"
 	"iter"
+
+	"github.com/mercer-go/mercer/internal/file/footprint"
 )
 
-// batchCells is about how many cells make a batch.
+// batchCells is about how many cells make a batch: enough for every thread, in 4 MB.
 const batchCells = 1 << 19
 
 var errStopped = errors.New("the caller wants no more")
 
 // Batches reads a table of any length as consecutive tables of a few megabytes. A column keeps the kind that it had
-// in the first to hold any of its cells. An xlsx, svmlight or column-major npy file is one batch.
+// in the first to hold any of its cells. An xlsx or svmlight file is one batch, and so is a Parquet or column-major
+// npy file that is compressed as a whole or is not an [os.File] on disk.
 func (r Reader) Batches(ctx context.Context, in io.Reader, name string) iter.Seq2[*Table, error] {
+	r.Limit = 0
 	return func(yield func(*Table, error) bool) {
-		r.Limit = 0
 		s := r.source(ctx, in, name)
 		s.emit = func(t *Table) error { return s.proceed(yield(t, nil)) }
 		if err := s.stream(); err != nil {
@@ -25,40 +28,10 @@ func (r Reader) Batches(ctx context.Context, in io.Reader, name string) iter.Seq
 	}
 }
 
-// Cells reads one column of a table of any length, as runs of consecutive cells that last until the next run.
-// A cell is its text in the file, without quotes or the space around it.
-func (r Reader) Cells(ctx context.Context, in io.Reader, name, column string) iter.Seq2[[][]byte, error] {
-	r.Categories, r.Verbatim, r.Decimal = []string{column}, true, '.' // no number is read
-	return func(yield func([][]byte, error) bool) {
-		r.Limit = 0
-		s := r.source(ctx, in, name)
-		s.column, s.emitCells = column, func(cells [][]byte) error { return s.proceed(yield(cells, nil)) }
-		var absent error // a field of JSON can first appear in any batch
-		found := false
-		s.emit = func(t *Table) error {
-			col, err := t.Find(column)
-			if absent, found = err, found || err == nil; err != nil {
-				return s.emitCells(make([][]byte, t.values.Rows))
-			}
-			if fault := t.columns[col].Fault; fault != nil {
-				return fault
-			}
-			cells := make([][]byte, t.values.Rows)
-			for i := range cells {
-				cells[i] = []byte(t.Text(i, col))
-			}
-			return s.emitCells(cells)
-		}
-		if err := s.stream(); err != nil {
-			yield(nil, err)
-		} else if !found && absent != nil && !s.stopped {
-			yield(nil, absent)
-		}
-	}
-}
-
+// proceed turns what a yield returned into the error that ends reading.
 func (s *source) proceed(more bool) error {
-	if s.stopped = !more; more {
+	s.stopped = !more
+	if more {
 		return nil
 	}
 	return errStopped
@@ -76,9 +49,15 @@ func (s *source) stream() error {
 	return err
 }
 
-// full reports whether that many cells are to be handed on as a batch.
-func (s *source) full(cells int) bool {
-	return s.emit != nil && (cells >= batchCells || s.Live && cells > 0)
+// isBatch reports whether rows with that many cells, and that many bytes of words, are to be handed on as a batch.
+func (s *source) isBatch(rows, cells, wordBytes int) bool {
+	switch {
+	case s.emit == nil:
+		return false
+	case s.Live:
+		return cells > 0
+	}
+	return cells >= batchCells || wordBytes >= footprint.BatchLevels && rows >= footprint.LeastBatchRows
 }
 
 // handOn emits a batch that is not the last, and holds later ones to what it settled.
@@ -90,12 +69,14 @@ func (s *source) handOn(t *Table) error {
 
 // Pieces cuts the table so that rows of that width, made from each piece, take a few megabytes.
 func (t *Table) Pieces(width int) iter.Seq[*Table] {
+	const leastRows = 48 // so that a very wide piece still fills the tiles of a matrix product
 	return func(yield func(*Table) bool) {
 		if t.values.Rows*width <= 2*batchCells {
 			yield(t)
 			return
 		}
-		for from, height := 0, max(batchCells/width, 48); from < t.values.Rows; from += height {
+		height := max(batchCells/width, leastRows)
+		for from := 0; from < t.values.Rows; from += height {
 			rows := make([]int, min(height, t.values.Rows-from))
 			for i := range rows {
 				rows[i] = from + i

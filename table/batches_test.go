@@ -34,7 +34,8 @@ func TestBatchesMakeUpTheTable(t *testing.T) {
 		}
 		joined, err := table.Concat(batches[0], batches[1:]...)
 		testkit.Must(t, err)
-		if len(batches) < 2 || !mat.Equal(joined.Values(), whole.Values()) || !slices.Equal(joined.Warnings(), whole.Warnings()) {
+		same := mat.Equal(joined.Values(), whole.Values()) && slices.Equal(joined.Warnings(), whole.Warnings())
+		if len(batches) < 2 || !same {
 			t.Errorf("%d batches differ from the table", len(batches))
 		}
 		testkit.Fails[*run.DataError](t, joined.Fault(rows-1, 0, "x"), whole.Fault(rows-1, 0, "x").Error())
@@ -49,7 +50,8 @@ func TestLiveRowsArriveBeforeTheStreamEnds(t *testing.T) {
 		for batch, err := range (table.Reader{Live: true}).Batches(t.Context(), in, "pipe") {
 			testkit.Must(t, err)
 			count, _ := batch.Dims()
-			if rows += count; rows == 120 {
+			rows += count
+			if rows == 120 {
 				go func() { _, _ = io.WriteString(out, line) }()
 			} else if rows == 121 {
 				break
@@ -88,7 +90,8 @@ func FuzzBatches(f *testing.F) {
 				rows += batch.Values().RawMatrix().Rows
 			}
 		}
-		if whole, err := (table.Reader{}).Read(t.Context(), strings.NewReader(text), "f"); err == nil && whole.Values().RawMatrix().Rows != rows {
+		whole, err := table.Reader{}.Read(t.Context(), strings.NewReader(text), "f")
+		if err == nil && whole.Values().RawMatrix().Rows != rows {
 			t.Errorf("the batches have %d rows", rows)
 		}
 		for _, err := range (table.Reader{}).Cells(t.Context(), strings.NewReader(text), "f", "a") {
@@ -114,7 +117,8 @@ func TestLimits(t *testing.T) {
 }
 
 func ExampleReader_Read() {
-	t, err := table.Reader{}.Read(context.Background(), strings.NewReader("Sales, 2026\n\nshop;total\nnorth;1.204,50\nsouth;980,00\n"), "sales.csv")
+	file := strings.NewReader("Sales, 2026\n\nshop;total\nnorth;1.204,50\nsouth;980,00\n")
+	t, err := table.Reader{}.Read(context.Background(), file, "sales.csv")
 	if err != nil {
 		panic(err)
 	}
@@ -124,11 +128,21 @@ func ExampleReader_Read() {
 
 func TestARowOfTotalsIsSkipped(t *testing.T) {
 	rows := "day;job;cost\n" + strings.Repeat("2026-01-05;a;2,5\n2026-01-06;b;4\n", 6)
-	for last, want := range map[string]int{"Total;;39": 12, ";TOTAL:;39,00": 12, ";;39": 12, "2026-01-07;Total;7": 13, "2026-01-07;;39": 13} {
+	for last, want := range map[string]int{
+		"Total;;39":          12,
+		";TOTAL:;39,00":      12,
+		";;39":               12,
+		"2026-01-07;Total;7": 13,
+		"2026-01-07;;39":     13,
+	} {
 		got, err := table.Reader{}.Read(t.Context(), strings.NewReader(rows+last), "f")
 		testkit.Must(t, err)
-		if n, _ := got.Dims(); n != want || len(got.Warnings()) != 13-want || want == 12 && (got.Column(0).Fault != nil || len(got.Column(1).Levels)+got.Column(1).Missing != 2) {
-			t.Errorf("after %q there are %d rows, with %v", last, n, got.Column(1))
+		n, _ := got.Dims()
+		day := got.Column(0)
+		job := got.Column(1)
+		leftNoTrace := day.Fault == nil && len(job.Levels)+job.Missing == 2
+		if n != want || len(got.Warnings()) != 13-want || want == 12 && !leftNoTrace {
+			t.Errorf("after %q there are %d rows, with %v", last, n, job)
 		}
 	}
 }

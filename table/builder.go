@@ -8,6 +8,7 @@ import (
 
 	"github.com/mercer-go/mercer/internal/compute/check"
 	"github.com/mercer-go/mercer/internal/compute/dense"
+	"github.com/mercer-go/mercer/internal/file/footprint"
 	"github.com/mercer-go/mercer/run"
 )
 
@@ -15,10 +16,11 @@ import (
 type builder struct {
 	*source
 	layout
-	values  []float64
-	origins []origin
-	tallies []tally
-	solid   int // as for a part
+	values    []float64
+	origins   origins
+	tallies   []tally
+	filled    int // as for a part
+	wordBytes int // what the words of the tallies take
 }
 
 func newBuilder(s *source, l layout) *builder {
@@ -26,61 +28,83 @@ func newBuilder(s *source, l layout) *builder {
 	return &builder{source: s, layout: l, tallies: make([]tally, l.width)}
 }
 
+func (b *builder) rows() int { return len(b.values) / b.width }
+
+// add appends the rows of a part.
 func (b *builder) add(p *part) {
-	first := len(b.values) / b.width
-	for _, run := range p.runs {
-		b.origins = append(b.origins, origin{first + run.row, b.name, run.line, b.rowsBefore + first + run.row})
+	for _, o := range p.origins {
+		o.row += b.rows()
+		o.file = b.name
+		o.from = b.rowsBefore + o.row
+		b.origins = append(b.origins, o)
 	}
 	for j := range p.tallies {
-		own, all := &p.tallies[j], &b.tallies[j]
-		all.missing += own.missing
-		if len(own.words) == 0 {
-			continue
-		}
-		boxes := make([]float64, len(own.words))
-		for i, word := range own.words {
-			boxes[i] = all.box(word, own.lines[i])
-		}
-		for at := j; at < len(p.values); at += b.width {
-			if index, ok := unboxed(p.values[at]); ok {
-				p.values[at] = boxes[index]
-			}
+		b.tallies[j].missing += p.tallies[j].missing
+		if len(p.tallies[j].words) > 0 {
+			b.addWords(p, j)
 		}
 	}
-	if p.solid > 0 {
-		b.solid = len(b.values) + p.solid
+	start := len(b.values)
+	if p.filled > 0 {
+		b.filled = start + p.filled
 	}
-	b.values = extend(b.values, len(p.values), 1<<62)
-	copy(b.values[first*b.width:], p.values)
+	b.values = b.extend(b.values, len(p.values), b.mostCells())
+	copy(b.values[start:], p.values)
 }
 
-// expect makes room for the whole file, unless it comes in batches, given the share of it that has been added.
-func (b *builder) expect(share float64) error {
-	if share > 1 { // the size is not known
-		return b.Admit(float64(len(b.values)))
+// addWords takes over the words of a part's column, and makes the part's cells index them here.
+func (b *builder) addWords(p *part, col int) {
+	own, all := &p.tallies[col], &b.tallies[col]
+	boxes := make([]float64, len(own.words))
+	for i, word := range own.words {
+		if index, known := all.indexes[word]; known {
+			boxes[i] = boxed(index)
+			continue
+		}
+		boxes[i] = all.add(word, own.lines[i])
+		b.wordBytes += footprint.Level(len(word))
 	}
-	b.team.Advance("reading", share)
-	total := int(float64(len(b.values)) / share)
-	err := b.Admit(float64(total))
-	if total > cap(b.values) && b.emit == nil && err == nil {
-		b.values = append(dense.Alloc[float64](total + total/8)[:0], b.values...)
+	for at := col; at < len(p.values); at += b.width {
+		if index, ok := unboxed(p.values[at]); ok {
+			p.values[at] = boxes[index]
+		}
+	}
+}
+
+// expect makes room for a table of that many cells in all, or refuses it. Words count only once they have been met,
+// since the start of a file does not show how many more will come.
+func (b *builder) expect(cells int) error {
+	if err := b.admit(cells); err != nil {
+		return err
+	}
+	if cells > cap(b.values) {
+		b.values = b.move(b.values, min(withMargin(cells), b.mostCells()))
+	}
+	return nil
+}
+
+// admit refuses a table of that many cells, if it is past the limit with the words and origins so far.
+func (b *builder) admit(cells int) error {
+	err := b.admitBytes(footprint.Cell*float64(cells) + float64(b.wordBytes+originBytes*len(b.origins)))
+	if err != nil {
+		b.discard(b.values) // the caller may go on to read batches
 	}
 	return err
 }
 
+// withMargin adds enough to an estimate that rows of uneven length seldom pass it.
+func withMargin(cells int) int { return cells + cells/8 }
+
+// finish returns the table, or nil if it is a last batch without rows.
 func (b *builder) finish() (*Table, error) {
-	if empty := (len(b.values) - b.solid) / b.width; !b.exact {
-		b.values = b.values[:b.solid]
-		for j := range b.tallies {
-			b.tallies[j].missing -= empty
-		}
+	if !b.exact {
+		b.dropEmptyTail()
 	}
 	warnings := b.dropTotals()
-	t := &Table{warnings: warnings, columns: b.columns, values: dense.Shape(b.values, len(b.values)/b.width, b.width), origins: b.origins}
-	if t.values.Rows == 0 && b.rowsBefore > 0 {
+	if b.rows() == 0 && b.rowsBefore > 0 {
 		return nil, nil
 	}
-	if t.values.Rows == 0 {
+	if b.rows() == 0 {
 		return nil, check.Data("the file has no rows")
 	}
 	for j, name := range b.names {
@@ -88,35 +112,51 @@ func (b *builder) finish() (*Table, error) {
 			return nil, check.Data("the name of column %d, %q, is not UTF-8: save the file in that encoding", j+1, name)
 		}
 	}
+	t := &Table{
+		columns:  b.columns,
+		values:   dense.Shape(b.values, b.rows(), b.width),
+		origins:  b.origins,
+		warnings: warnings,
+	}
 	for j := range t.columns {
 		b.settle(t, j)
 	}
 	if len(b.titles) > 0 && b.rowsBefore == 0 {
 		title := strings.TrimSpace(strings.Join(b.titles[0].cells, " "))
-		t.warnings = append(t.warnings, run.Warning{Kind: run.SkippedTitle, File: b.name, Count: len(b.titles), Detail: fmt.Sprintf("%.60q", title)})
+		t.warnings = append(t.warnings, run.Warning{
+			Kind:   run.SkippedTitle,
+			File:   b.name,
+			Count:  len(b.titles),
+			Detail: fmt.Sprintf("%.60q", title),
+		})
 	}
 	b.dropUnnamed(t)
 	return t, nil
 }
 
+// dropEmptyTail removes the rows of empty cells that no other row follows.
+func (b *builder) dropEmptyTail() {
+	empty := (len(b.values) - b.filled) / b.width
+	b.values = b.values[:b.filled]
+	for j := range b.tallies {
+		b.tallies[j].missing -= empty
+	}
+}
+
 // settle replaces the words of a column by their levels, or finds it at fault if they stand among numbers.
 func (b *builder) settle(t *Table, col int) {
-	c, tally := &t.columns[col], &b.tallies[col]
-	if c.Missing = tally.missing; len(tally.words) == 0 {
+	c := &t.columns[col]
+	c.Missing = b.tallies[col].missing
+	words := b.tallies[col].words
+	if len(words) == 0 {
 		return
 	}
-	words, first := 0, -1
-	for i := range t.values.Rows {
-		if index, ok := unboxed(t.values.At(i, col)); ok {
-			if words++; first < 0 {
-				first = i
-			}
-			t.values.Set(i, col, float64(index))
-		}
-	}
+	b.tallies[col] = tally{} // its map may be large
+	count, first := t.unbox(col)
 	// A column that was empty throughout the sample can still turn out to be text.
-	if c.Kind == Category || words+c.Missing == t.values.Rows && !listed(b.Numbers, c.Name, t.columns) {
-		c.Kind, c.Levels = Category, tally.words
+	onlyWords := count+c.Missing == t.values.Rows
+	if c.Kind == Category || onlyWords && !listed(b.Numbers, c.Name, t.columns) {
+		c.Kind, c.Levels = Category, words
 		b.settleText(t, col)
 		return
 	}
@@ -124,7 +164,23 @@ func (b *builder) settle(t *Table, col int) {
 	if listed(b.Numbers, c.Name, t.columns) {
 		remedy = "correct it, or leave the cell empty"
 	}
-	c.Fault = t.Fault(first, col, "%.60q is not a number, in a column of numbers: %s", tally.words[0], remedy)
+	c.Fault = t.Fault(first, col, "%.60q is not a number, in a column of numbers: %s", words[0], remedy)
+}
+
+// unbox replaces each word of a column by its index. It returns how many there were, and the row of the first.
+func (t *Table) unbox(col int) (count, first int) {
+	for i := range t.values.Rows {
+		index, ok := unboxed(t.values.At(i, col))
+		if !ok {
+			continue
+		}
+		if count == 0 {
+			first = i
+		}
+		count++
+		t.values.Set(i, col, float64(index))
+	}
+	return count, first
 }
 
 // dropUnnamed removes what spreadsheets and data frames add: empty columns without a name, and a first column
@@ -132,10 +188,10 @@ func (b *builder) settle(t *Table, col int) {
 func (b *builder) dropUnnamed(t *Table) {
 	var keep []int
 	for j, c := range t.columns {
-		unnamed := b.names == nil && j == b.width-1 && j > 0 || b.names != nil && b.names[j] == ""
+		unnamed := b.isUnnamed(j)
 		switch {
 		case unnamed && c.Missing == t.values.Rows:
-		case unnamed && j == 0 && b.width > 1 && b.distinct(0) == len(b.body):
+		case unnamed && j == 0 && b.width > 1 && b.body.allDistinct(0):
 			if b.rowsBefore == 0 {
 				t.warnings = append(t.warnings, run.Warning{Kind: run.SkippedRowNames, File: b.name})
 			}
@@ -143,9 +199,13 @@ func (b *builder) dropUnnamed(t *Table) {
 			keep = append(keep, j)
 		}
 	}
-	if len(keep) == b.width || len(keep) == 0 {
-		return
+	if len(keep) > 0 && len(keep) < b.width {
+		t.keepColumns(keep)
 	}
+}
+
+// keepColumns moves the given columns to the front, in place, and drops the others.
+func (t *Table) keepColumns(keep []int) {
 	for i := range t.values.Rows {
 		row := t.values.Row(i)
 		for to, from := range keep {
@@ -155,5 +215,6 @@ func (b *builder) dropUnnamed(t *Table) {
 	for to, from := range keep {
 		t.columns[to] = t.columns[from]
 	}
-	t.columns, t.values = t.columns[:len(keep)], t.values.ColRange(0, len(keep))
+	t.columns = t.columns[:len(keep)]
+	t.values = t.values.ColRange(0, len(keep))
 }

@@ -2,10 +2,8 @@ package table
 
 import (
 	"cmp"
-	"fmt"
 
 	"github.com/mercer-go/mercer/internal/compute/dense"
-	"github.com/mercer-go/mercer/run"
 )
 
 // Concat returns the rows of first and then of the others, whose columns it matches by name.
@@ -15,7 +13,8 @@ func Concat(first *Table, others ...*Table) (*Table, error) {
 	}
 	for _, t := range others {
 		if len(t.columns) > len(first.columns) {
-			return nil, &run.DataError{File: t.origins[0].file, Problem: fmt.Sprintf("it has %d columns, but %s has %d", len(t.columns), first.origins[0].file, len(first.columns))}
+			const problem = "it has %d columns, but %s has %d"
+			return nil, t.fileFault(problem, len(t.columns), first.origins[0].file, len(first.columns))
 		}
 	}
 	return ConcatColumns(first.Names(), append([]*Table{first}, others...)...)
@@ -23,47 +22,27 @@ func Concat(first *Table, others ...*Table) (*Table, error) {
 
 // ConcatColumns returns the named columns of one table or more, with the rows of each in turn.
 func ConcatColumns(names []string, all ...*Table) (*Table, error) {
+	chosen, err := all[0].findAll(names)
+	if err != nil {
+		return nil, err
+	}
 	rows := 0
 	for _, t := range all {
 		rows += t.values.Rows
 	}
 	out := &Table{values: dense.New[float64](rows, len(names)), sparseBase: all[0].sparseBase}
-	for _, name := range names {
-		j, err := all[0].Find(name)
-		if err != nil {
-			return nil, err
-		}
-		out.columns = append(out.columns, all[0].columns[j])
-	}
-	codes, top := make([]map[string]float64, len(out.columns)), 0
-	for j := range out.columns {
-		out.columns[j].Levels, out.columns[j].Missing, codes[j] = nil, 0, map[string]float64{}
+	stack := stacker{out: out}
+	for _, j := range chosen {
+		c := all[0].columns[j]
+		c.Levels = nil
+		c.Missing = 0
+		out.columns = append(out.columns, c)
+		stack.codes = append(stack.codes, map[string]float64{})
 	}
 	for _, t := range all {
-		sources := make([]int, len(names))
-		for j := range out.columns {
-			var err error
-			if sources[j], err = t.Find(out.columns[j].Name); err != nil {
-				return nil, err
-			}
+		if err := stack.add(t); err != nil {
+			return nil, err
 		}
-		for i := range t.values.Rows {
-			to, from := out.values.Row(top+i), t.values.Row(i)
-			for j, source := range sources {
-				to[j] = from[source]
-			}
-		}
-		for j, source := range sources {
-			out.adopt(t, source, j, top, codes[j])
-		}
-		for _, o := range t.origins {
-			if o.row < t.values.Rows { // or it is that of a row which was skipped
-				o.row += top
-				out.origins = append(out.origins, o)
-			}
-		}
-		top += t.values.Rows
-		out.warnings = append(out.warnings, t.warnings...)
 	}
 	for j, c := range out.columns {
 		if c.Kind == Category {
@@ -73,24 +52,64 @@ func ConcatColumns(names []string, all ...*Table) (*Table, error) {
 	return out, nil
 }
 
-// adopt joins a column of another table to column j, which holds its cells from row top on.
-func (t *Table) adopt(from *Table, source, j, top int, codes map[string]float64) {
-	c := &t.columns[j]
-	own := from.columns[source]
-	if c.Missing == top { // nothing has shown its kind yet
+// A stacker fills a table with the rows of others.
+type stacker struct {
+	out   *Table
+	top   int                  // the first row still to fill
+	codes []map[string]float64 // of each column's levels
+}
+
+func (s *stacker) add(t *Table) error {
+	sources, err := t.findAll(s.out.Names())
+	if err != nil {
+		return err
+	}
+	for i := range t.values.Rows {
+		to := s.out.values.Row(s.top + i)
+		from := t.values.Row(i)
+		for j, source := range sources {
+			to[j] = from[source]
+		}
+	}
+	for j, source := range sources {
+		s.joinColumn(j, t, source)
+	}
+	for _, o := range t.origins {
+		if o.row < t.values.Rows { // or it is that of a row which was skipped
+			o.row += s.top
+			s.out.origins = append(s.out.origins, o)
+		}
+	}
+	s.out.warnings = append(s.out.warnings, t.warnings...)
+	s.top += t.values.Rows
+	return nil
+}
+
+// joinColumn makes column col describe the cells that it has just had from a column of t, and recodes their levels.
+func (s *stacker) joinColumn(col int, t *Table, source int) {
+	c, own := &s.out.columns[col], t.columns[source]
+	if c.Missing == s.top { // nothing has shown its kind yet
 		c.Kind = own.Kind
 	}
-	if own.Kind != c.Kind && own.Missing < from.values.Rows {
-		c.Fault = cmp.Or(c.Fault, from.Fault(0, source, "it holds a %s here, but a %s in an earlier file", own.Kind, c.Kind))
+	if c.Fault == nil && own.Kind != c.Kind && own.Missing < t.values.Rows {
+		c.Fault = t.Fault(0, source, "it holds a %s here, but a %s in an earlier file", own.Kind, c.Kind)
 	}
-	c.Missing, c.Fault = c.Missing+own.Missing, cmp.Or(c.Fault, own.Fault)
-	for i := 0; i < from.values.Rows && c.Kind == Category; i++ {
-		if !IsMissing(from.values.At(i, source)) {
-			level := from.Text(i, source)
-			if _, known := codes[level]; !known {
-				codes[level], c.Levels = float64(len(c.Levels)), append(c.Levels, level)
-			}
-			t.values.Set(top+i, j, codes[level])
+	c.Fault = cmp.Or(c.Fault, own.Fault)
+	c.Missing += own.Missing
+	if c.Kind != Category {
+		return
+	}
+	for i := range t.values.Rows {
+		if IsMissing(t.values.At(i, source)) {
+			continue
 		}
+		level := t.Text(i, source)
+		code, known := s.codes[col][level]
+		if !known {
+			code = float64(len(c.Levels))
+			s.codes[col][level] = code
+			c.Levels = append(c.Levels, level)
+		}
+		s.out.values.Set(s.top+i, col, code)
 	}
 }

@@ -2,23 +2,34 @@ package table
 
 import (
 	"slices"
+	"strings"
 	"time"
 )
 
 const secondsADay = 24 * 60 * 60
 
-// The layouts of a date: those that leave no doubt, and those with the day or the month first.
+// The layouts of a date: those that leave no doubt, and with them those that have the day or the month first.
 var (
 	plainDates = []string{
 		"2006-01-02", "2006/1/2", "2006-1-2", "2.1.2006", "2 Jan 2006", "2-Jan-2006", "2-Jan-06", "2 January 2006",
 		"Jan 2, 2006", "Jan 2 2006", "January 2, 2006", "Mon, 2 Jan 2006",
 	}
-	dayFirst   = []string{"2/1/2006", "2-1-2006", "2/1/06", "2.1.06"}
-	monthFirst = []string{"1/2/2006", "1-2-2006", "1/2/06"}
-	times      = []string{"", " 15:04:05", "T15:04:05Z07:00", "T15:04:05", " 15:04", "T15:04", " 15:04:05Z07:00", " 15:04:05 MST", " 3:04:05 PM", " 3:04 PM"}
+	dayFirstDates   = slices.Concat(plainDates, []string{"2/1/2006", "2-1-2006", "2/1/06", "2.1.06"})
+	monthFirstDates = slices.Concat(plainDates, []string{"1/2/2006", "1-2-2006", "1/2/06"})
 )
 
-var datesByOrder = map[bool][]string{true: slices.Concat(plainDates, dayFirst), false: slices.Concat(plainDates, monthFirst)}
+// times are the layouts that may follow a date.
+var times = []string{
+	"", " 15:04:05", "T15:04:05Z07:00", "T15:04:05", " 15:04", "T15:04", " 15:04:05Z07:00", " 15:04:05 MST",
+	" 3:04:05 PM", " 3:04 PM",
+}
+
+func dateLayouts(dayFirst bool) []string {
+	if dayFirst {
+		return dayFirstDates
+	}
+	return monthFirstDates
+}
 
 // A dateParser remembers the layout that last worked.
 type dateParser struct {
@@ -27,34 +38,49 @@ type dateParser struct {
 }
 
 func (p *dateParser) parse(text string) (days float64, ok bool) {
-	if len(text) < 6 || len(text) > 40 || text[len(text)-1]-'0' > 9 && !slices.Contains([]byte("ZMCT"), text[len(text)-1]) {
+	if !mayBeDate(text) {
 		return 0, false
 	}
 	t, err := time.Parse(p.last, text)
-	for i := 0; err != nil && i < len(p.dates)*len(times); i++ {
-		layout := p.dates[i/len(times)] + times[i%len(times)]
-		if t, err = time.Parse(layout, text); err == nil {
-			p.last = layout
+	if err == nil {
+		return Days(t), true
+	}
+	for _, date := range p.dates {
+		for _, clock := range times {
+			if t, err = time.Parse(date+clock, text); err == nil {
+				p.last = date + clock
+				return Days(t), true
+			}
 		}
 	}
-	return Days(t), err == nil
+	return Days(t), false
+}
+
+// mayBeDate spares most other text the trial of every layout.
+func mayBeDate(text string) bool {
+	const (
+		shortest = len("1/2/06")
+		longest  = 40
+		endings  = "ZMCT" // the last letters of Z, AM and PM, UTC and the other zones
+	)
+	if len(text) < shortest || len(text) > longest {
+		return false
+	}
+	last := text[len(text)-1]
+	return isDigit(last) || strings.IndexByte(endings, last) >= 0
 }
 
 // Days returns a time as a date column holds it: in days since 1970, UTC.
 func Days(t time.Time) float64 {
-	return (float64(t.Unix()) + float64(t.Nanosecond())/1e9) / secondsADay
+	return (float64(t.Unix()) + float64(t.Nanosecond())/float64(time.Second)) / secondsADay
 }
 
 // ParseDate reads a date whose spelling leaves no doubt, such as 2027-01-31, with or without a time.
-func ParseDate(text string) (days float64, ok bool) {
-	return Reader{}.ParseDate(text)
-}
-
-// ParseDate reads a date such as 01/02/2027 too, if DayFirst is set.
+// If DayFirst is set, it reads one such as 01/02/2027 too.
 func (r Reader) ParseDate(text string) (days float64, ok bool) {
 	p := dateParser{dates: plainDates, last: time.DateOnly}
 	if r.DayFirst != nil {
-		p.dates = datesByOrder[*r.DayFirst]
+		p.dates = dateLayouts(*r.DayFirst)
 	}
 	return p.parse(text)
 }
@@ -69,59 +95,114 @@ func formatDate(days float64) string {
 
 // settleText makes a column of text one of dates, if it is that, and otherwise joins its spellings.
 func (r Reader) settleText(t *Table, col int) {
-	if !r.Verbatim && (listed(r.Categories, t.columns[col].Name, t.columns) || !r.readDates(t, col)) {
-		t.joinSpellings(col)
+	if r.Verbatim {
+		return
 	}
+	c := &t.columns[col]
+	if !listed(r.Categories, c.Name, t.columns) {
+		if reading := r.readDates(c.Levels); reading != nil {
+			t.makeDates(col, reading)
+			return
+		}
+	}
+	t.joinSpellings(col)
 }
 
-// readDates converts the column if nearly all its levels are dates, and finds it at fault if any is not, or if
-// nothing says whether the day or the month comes first.
-func (r Reader) readDates(t *Table, col int) bool {
-	c := &t.columns[col]
-	orders := []bool{true, false}
+// A dateReading is the levels of a column, read as dates.
+type dateReading struct {
+	days      []float64 // by level
+	dayFirst  *bool     // nil if no date depends on it
+	strays    int       // how many levels are not dates
+	stray     int       // the first of those, or -1
+	ambiguous int       // a level that the other order reads as another date, or -1
+}
+
+// A column of dates may have a few levels that are not, which are then its fault. With more, it is a category.
+const (
+	mostStrays = 10
+	// Beside a first stray, there may be one in so many levels.
+	levelsPerStray = 20
+	// And however few the levels, no more than one in so many may be a stray.
+	leastLevelsPerStray = 3
+)
+
+// readDates reads the levels in the order of day and month that fits more of them. It returns nil unless nearly all
+// are dates.
+func (r Reader) readDates(levels []string) *dateReading {
+	allowed := min(mostStrays, 1+len(levels)/levelsPerStray, len(levels)/leastLevelsPerStray)
 	if r.DayFirst != nil {
-		orders = []bool{*r.DayFirst}
+		return readDatesAs(levels, *r.DayFirst, allowed)
 	}
-	var best []float64
-	stray, fewest, doubt := -1, 1+len(c.Levels)/20, -1
-	for _, order := range orders {
-		p := dateParser{dates: datesByOrder[order]}
-		days, failures, first := make([]float64, len(c.Levels)), 0, -1
-		for i := 0; i < len(days) && failures <= min(fewest, 10+i/10); i++ {
-			var ok bool
-			if days[i], ok = p.parse(c.Levels[i]); !ok {
-				if failures++; first < 0 {
-					first = i
-				}
-			} else if best != nil && failures == 0 && days[i] != best[i] {
-				doubt = i
-			}
+	dayFirst := readDatesAs(levels, true, allowed)
+	if dayFirst == nil {
+		return readDatesAs(levels, false, allowed)
+	}
+	monthFirst := readDatesAs(levels, false, dayFirst.strays)
+	switch {
+	case monthFirst == nil:
+		return dayFirst
+	case monthFirst.strays < dayFirst.strays:
+		return monthFirst
+	}
+	// The two fit equally well, which matters only if they disagree.
+	for i, days := range monthFirst.days {
+		if i == monthFirst.stray {
+			break
 		}
-		switch {
-		case failures > min(fewest, 10) || 3*failures > len(days):
-			doubt = -1
-		case best == nil || failures < fewest:
-			best, fewest, stray, doubt, c.DayFirst = days, failures, first, -1, new(order)
-		case doubt < 0:
-			c.DayFirst = nil // no date depended on it
+		if days != dayFirst.days[i] {
+			dayFirst.ambiguous = i
 		}
 	}
-	if best == nil {
-		return false
+	if dayFirst.ambiguous < 0 {
+		dayFirst.dayFirst = nil
 	}
+	return dayFirst
+}
+
+// readDatesAs reads the levels in one order. It returns nil if they have more strays than are allowed.
+func readDatesAs(levels []string, dayFirst bool, allowed int) *dateReading {
+	reading := &dateReading{days: make([]float64, len(levels)), dayFirst: &dayFirst, stray: -1, ambiguous: -1}
+	p := dateParser{dates: dateLayouts(dayFirst)}
+	for i, level := range levels {
+		var ok bool
+		if reading.days[i], ok = p.parse(level); ok {
+			continue
+		}
+		if reading.strays == 0 {
+			reading.stray = i
+		}
+		reading.strays++
+		if reading.strays > allowed {
+			return nil
+		}
+	}
+	return reading
+}
+
+// makeDates converts a column, and finds it at fault if a cell is not a date, or if nothing says whether the day or
+// the month comes first.
+func (t *Table) makeDates(col int, reading *dateReading) {
+	const (
+		notDate   = "%.60q is not a date, in a column of dates: correct it, or list the column under categories"
+		ambiguous = "%q could have the day or the month first: set dates to dmy or mdy"
+	)
+	c := &t.columns[col]
 	for i := range t.values.Rows {
 		v := t.values.At(i, col)
 		if IsMissing(v) {
 			continue
 		}
-		switch t.values.Set(i, col, best[int(v)]); {
+		level := int(v)
+		t.values.Set(i, col, reading.days[level])
+		switch {
 		case c.Fault != nil:
-		case int(v) == stray:
-			c.Fault = t.Fault(i, col, "%.60q is not a date, in a column of dates: correct it, or list the column under categories", c.Levels[stray])
-		case int(v) == doubt:
-			c.Fault = t.Fault(i, col, "%q could have the day or the month first: set dates to dmy or mdy", c.Levels[doubt])
+		case level == reading.stray:
+			c.Fault = t.Fault(i, col, notDate, c.Levels[level])
+		case level == reading.ambiguous:
+			c.Fault = t.Fault(i, col, ambiguous, c.Levels[level])
 		}
 	}
-	c.Kind, c.Levels = Date, nil
-	return true
+	c.Kind = Date
+	c.Levels = nil
+	c.DayFirst = reading.dayFirst
 }

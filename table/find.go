@@ -2,11 +2,11 @@ package table
 
 import (
 	"fmt"
+	"math"
+	"slices"
 	"strings"
 
 	"github.com/agnivade/levenshtein"
-
-	"github.com/mercer-go/mercer/run"
 )
 
 // Find returns the index of the named column. A name that differs only in letter case or in its spaces, dashes,
@@ -21,26 +21,53 @@ func (t *Table) Find(name string) (int, error) {
 	if j, ok := t.places[name]; ok {
 		return j, nil
 	}
-	wanted, nearest, least, ties := looseName(name), 0, 1<<30, 0
+	nearest, distance, ties := t.nearest(name)
+	if distance == 0 && ties == 1 {
+		return nearest, nil
+	}
+	// A slip of the keys changes a letter or two, and leaves most of the name.
+	const mostEdits = 2
+	isSlip := ties == 1 && distance <= min(mostEdits, len(looseName(name))/2)
+	if distance == 0 || isSlip {
+		return 0, t.fileFault("there is no column %q; did you mean %q?", name, t.columns[nearest].Name)
+	}
+	return 0, t.fileFault("there is no column %q; the columns are %s", name, t.someNames())
+}
+
+// nearest returns the first column at the least edit distance from name, that distance, and how many are at it.
+func (t *Table) nearest(name string) (col, distance, ties int) {
+	wanted := looseName(name)
+	distance = math.MaxInt
 	for j, c := range t.columns {
 		switch d := levenshtein.ComputeDistance(wanted, looseName(c.Name)); {
-		case d < least:
-			nearest, least, ties = j, d, 1
-		case d == least:
+		case d < distance:
+			col, distance, ties = j, d, 1
+		case d == distance:
 			ties++
 		}
 	}
-	if least == 0 && ties == 1 {
-		return nearest, nil
+	return col, distance, ties
+}
+
+// someNames lists the first names.
+func (t *Table) someNames() string {
+	const most = 12 // which fit a line or two
+	names := t.Names()
+	if len(names) > most {
+		return fmt.Sprintf("%q and %d more", names[:most], len(names)-most)
 	}
-	hint := fmt.Sprintf("the columns are %q", t.Names()[:min(len(t.columns), 12)])
-	if len(t.columns) > 12 {
-		hint += fmt.Sprintf(" and %d more", len(t.columns)-12)
+	return fmt.Sprintf("%q", names)
+}
+
+// findAll returns the index of each named column.
+func (t *Table) findAll(names []string) (cols []int, err error) {
+	cols = make([]int, len(names))
+	for i, name := range names {
+		if cols[i], err = t.Find(name); err != nil {
+			return nil, err
+		}
 	}
-	if least <= min(2, len(wanted)/2) && (ties == 1 || least == 0) {
-		hint = fmt.Sprintf("did you mean %q?", t.columns[nearest].Name)
-	}
-	return 0, &run.DataError{File: t.origins[0].file, Problem: fmt.Sprintf("there is no column %q; %s", name, hint)}
+	return cols, nil
 }
 
 var nameSeparators = strings.NewReplacer(" ", "", "\u00a0", "", "\n", "", "_", "", "-", "", ".", "")
@@ -49,35 +76,53 @@ func looseName(name string) string { return nameSeparators.Replace(strings.ToLow
 
 // sameLoosely compares loose names. Most that differ do so in a last digit, which saves building them.
 func sameLoosely(a, b string) bool {
-	if i, j := len(a)-1, len(b)-1; i >= 0 && j >= 0 && a[i] != b[j] && a[i]-'0' <= 9 && b[j]-'0' <= 9 {
-		return false
+	if a != "" && b != "" {
+		x, y := a[len(a)-1], b[len(b)-1]
+		if x != y && isDigit(x) && isDigit(y) {
+			return false
+		}
 	}
 	return looseName(a) == looseName(b)
 }
 
+// listed reports whether names holds name, by the rule of [Table.Find].
+func listed(names []string, name string, columns []Column) bool {
+	if slices.Contains(names, name) {
+		return true
+	}
+	return slices.ContainsFunc(names, func(other string) bool {
+		return sameLoosely(other, name) && !hasColumn(columns, other)
+	})
+}
+
+func hasColumn(columns []Column, name string) bool {
+	return slices.ContainsFunc(columns, func(c Column) bool { return c.Name == name })
+}
+
 // Choose returns the indexes of the columns in keep, or of all if it is empty, without those in drop.
 func (t *Table) Choose(keep, drop []string) ([]int, error) {
+	dropped, err := t.findAll(drop)
+	if err != nil {
+		return nil, err
+	}
+	wanted, err := t.findAll(keep)
+	if err != nil {
+		return nil, err
+	}
+	if len(keep) == 0 {
+		for j := range t.columns {
+			wanted = append(wanted, j)
+		}
+	}
+	skip := make([]bool, len(t.columns))
+	for _, j := range dropped {
+		skip[j] = true
+	}
 	var chosen []int
-	left := make([]bool, len(t.columns))
-	for _, name := range drop {
-		j, err := t.Find(name)
-		if err != nil {
-			return nil, err
-		}
-		left[j] = true
-	}
-	for _, name := range keep {
-		j, err := t.Find(name)
-		if err != nil {
-			return nil, err
-		}
-		if !left[j] {
-			chosen, left[j] = append(chosen, j), true
-		}
-	}
-	for j := range left {
-		if len(keep) == 0 && !left[j] {
+	for _, j := range wanted {
+		if !skip[j] {
 			chosen = append(chosen, j)
+			skip[j] = true // if it is named again
 		}
 	}
 	return chosen, nil

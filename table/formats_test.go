@@ -46,7 +46,8 @@ func describe(t *table.Table) (out string) {
 func TestFormatsReadAlike(t *testing.T) {
 	const (
 		csv  = "x,kind,day,ok\n1.125,=a,2027-01-31,true\n,b,2027-02-01 12:30:00,false\n"
-		want = "x number: 1.125 ; kind category: =a b; day date: 2027-01-31 2027-02-01 12:30:00; ok category: true false; "
+		want = "x number: 1.125 ; kind category: =a b; " +
+			"day date: 2027-01-31 2027-02-01 12:30:00; ok category: true false; "
 	)
 	days := []time.Time{time.Date(2027, 1, 31, 0, 0, 0, 0, time.UTC), time.Date(2027, 2, 1, 12, 30, 0, 0, time.UTC)}
 	var zipped, columnar bytes.Buffer
@@ -64,7 +65,13 @@ func TestFormatsReadAlike(t *testing.T) {
 	testkit.Must(t, parquetgo.Write(&columnar, []row{{new(1.125), "=a", days[0], true}, {nil, "b", days[1], false}}))
 
 	book := excelize.NewFile()
-	for i, cells := range [][]any{{"Sales"}, {}, {"x", "kind", "day", "ok"}, {1.125, "=a", days[0], true}, {nil, "b", days[1], false}} {
+	for i, cells := range [][]any{
+		{"Sales"},
+		{},
+		{"x", "kind", "day", "ok"},
+		{1.125, "=a", days[0], true},
+		{nil, "b", days[1], false},
+	} {
 		testkit.Must(t, book.SetSheetRow("Sheet1", fmt.Sprint("A", i+1), &cells))
 	}
 	rounded, err := book.NewStyle(&excelize.Style{NumFmt: 1})
@@ -75,13 +82,17 @@ func TestFormatsReadAlike(t *testing.T) {
 
 	packer, err := zstd.NewWriter(nil)
 	testkit.Must(t, err)
-	objects := []string{`{"x": 1.125, "kind": "=a", "day": "2027-01-31", "ok": true}`, `{"ok": false, "day": "2027-02-01T13:30:00+01:00", "kind": "b", "x": null}`}
+	objects := []string{
+		`{"x": 1.125, "kind": "=a", "day": "2027-01-31", "ok": true}`,
+		`{"ok": false, "day": "2027-02-01T13:30:00+01:00", "kind": "b", "x": null}`,
+	}
+	american := strings.NewReplacer("2027-01-31", "1/31/2027", "2027-02-01 12:30:00", "2/1/2027 12:30 PM")
 	for name, content := range map[string]string{
 		"CSV": csv, "gzip": zipped.String(), "zstd": string(packer.EncodeAll([]byte(csv), nil)),
 		"Parquet": columnar.String(), "xlsx": workbook.String(),
 		"JSON Lines": "// exported\n" + strings.Join(objects, "\n\n"), "JSON": "[\n" + strings.Join(objects, ",") + "]",
 		"day first":   strings.NewReplacer("2027-01-31", "31/01/2027", "2027-02-01", "01/02/2027").Replace(csv),
-		"month first": strings.NewReplacer("2027-01-31", "1/31/2027", "2027-02-01 12:30:00", "2/1/2027 12:30 PM").Replace(csv),
+		"month first": american.Replace(csv),
 	} {
 		if got := described(t, table.Reader{}, content); got != want {
 			t.Errorf("%s: got %s", name, got)
@@ -108,7 +119,8 @@ func TestDoubtfulDates(t *testing.T) {
 }
 
 func TestSparse(t *testing.T) {
-	if got := described(t, table.Reader{}, "# from 1\n-1\n+1 qid:3 2:0.5 # note\n"); got != "c1 number: -1 +1; c2 number: 0 0; c3 number: 0 0.5; " {
+	got := described(t, table.Reader{}, "# from 1\n-1\n+1 qid:3 2:0.5 # note\n")
+	if got != "c1 number: -1 +1; c2 number: 0 0; c3 number: 0 0.5; " {
 		t.Error(got)
 	}
 	for content, token := range map[string]string{"1 2:?": `"2:?"`, "1 1:2,5": `"1:2,5"`, "1 2:1 2:3": `"2:3" repeats`} {
@@ -131,7 +143,8 @@ func TestConcat(t *testing.T) {
 }
 
 func TestEmptyRowsCanBeKept(t *testing.T) {
-	if got := described(t, table.Reader{KeepEmptyRows: true}, "a,b\n1,\n,\n\n3,\n,\n,\n"); got != "a number: 1  3; b number:   ; " {
+	got := described(t, table.Reader{KeepEmptyRows: true}, "a,b\n1,\n,\n\n3,\n,\n,\n")
+	if got != "a number: 1  3; b number:   ; " {
 		t.Error(got)
 	}
 }

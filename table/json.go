@@ -4,133 +4,214 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
 	"regexp"
 	"strconv"
 	"strings"
 
+	"github.com/mercer-go/mercer/internal/compute/check"
+	"github.com/mercer-go/mercer/internal/file/footprint"
 	"github.com/mercer-go/mercer/run"
 )
 
 // startsJSON matches any comment lines, and then in its group the start of an object or of an array of them.
 var startsJSON = regexp.MustCompile("^(?:(?:#|//|```).*\\s+)*((?:\\[\\s*)?\\{\\s*[\"}])")
 
+// jsonStart returns where the JSON starts in text, or -1 if it is not JSON.
+func jsonStart(text []byte) int {
+	const searched = 4096 // bytes, which is room for any comments
+	trimmed := bytes.TrimSpace(text)
+	match := startsJSON.FindSubmatchIndex(trimmed[:min(len(trimmed), searched)])
+	if match == nil {
+		return -1
+	}
+	return bytes.IndexByte(text, trimmed[0]) + match[2]
+}
+
+const (
+	// textCellWeight is how many cells of a table take the memory of one short cell that is still text.
+	textCellWeight = 5
+	// recordBytes is what a record takes in a list that has room to grow.
+	recordBytes = 64
+	// shortText is the length up to which textCellWeight allows for a cell's text.
+	shortText = 16
+)
+
+// A jsonReader collects objects as records of text.
+type jsonReader struct {
+	*source
+	decoder   *json.Decoder
+	places    map[string]int // of the columns, by name
+	records   []record       // the first is the header
+	textBytes int            // in the records, beyond shortText a cell
+}
+
 // readJSON reads JSON Lines, or one array, of objects. Columns come in the order of their first use, and a nested
 // object's are named "outer.inner".
 func (s *source) readJSON(in io.Reader) (*Table, error) {
-	decoder, places := json.NewDecoder(in), map[string]int{}
-	decoder.UseNumber()
-	records := []record{{}} // the first is the header
-	var object func(cells []string, prefix string, depth int) ([]string, error)
-	object = func(cells []string, prefix string, depth int) ([]string, error) {
-		for decoder.More() {
-			key, errKey := decoder.Token()
-			value, err := decoder.Token()
-			if err := errors.Join(errKey, err); err != nil {
-				return nil, err
-			}
-			name, text := prefix+key.(string), ""
-			switch v := value.(type) {
-			case json.Delim:
-				if v == '[' && s.emitCells != nil && name != s.column {
-					if err := skipList(decoder); err != nil {
-						return nil, err
-					}
-					continue
-				}
-				if v != '{' || depth == 20 {
-					return nil, errors.New(strconv.Quote(name) + " holds a list, or is nested too deeply, to be a cell")
-				}
-				if cells, err = object(cells, name+".", depth+1); err != nil {
-					return nil, err
-				}
-				continue
-			case string:
-				text = strings.TrimSpace(v)
-			case json.Number:
-				text = string(v)
-			case bool:
-				text = strconv.FormatBool(v)
-			}
-			place, known := places[name]
-			if !known {
-				place, places[name], records[0].cells = len(places), len(places), append(records[0].cells, name)
-			}
-			cells = append(cells, make([]string, max(0, place+1-len(cells)))...)
-			cells[place] = text
-		}
-		_, err := decoder.Token()
-		return cells, err
-	}
+	s.Header = new(true)
+	s.Decimal = '.'
+	s.KeepEmptyRows = true
+	s.exact = true
+	r := &jsonReader{source: s, decoder: json.NewDecoder(in), places: map[string]int{}, records: []record{{}}}
+	r.decoder.UseNumber()
 	for s.team.Err() == nil {
-		token, err := decoder.Token()
-		var cells []string
-		switch {
-		case errors.Is(err, io.EOF):
-			return s.fromObjects(records)
-		case token == json.Delim('[') || token == json.Delim(']'):
-			continue
-		case token == json.Delim('{'):
-			cells, err = object(make([]string, 0, len(places)), "", 0)
-		case err == nil:
-			err = errors.New("each row must be an object")
-		}
+		row := s.rowsBefore + len(r.records) // from 1
+		cells, ended, err := r.nextObject()
 		if err != nil {
-			return nil, &run.DataError{Row: s.rowsBefore + len(records), Problem: "the JSON cannot be read: " + err.Error()}
+			return nil, &run.DataError{Row: row, Problem: "the JSON cannot be read: " + err.Error()}
 		}
-		records = append(records, record{s.rowsBefore + len(records) - 1, cells})
-		if err := s.Admit(5 * float64(len(records)*len(places))); err != nil { // the cells are still text
-			return nil, err
+		if ended {
+			return r.take()
 		}
-		// A live batch waits for the lines that decide the layout, and then only for what has arrived.
-		waits := s.Live && (s.rowsBefore+len(records) <= liveLines || len(records) < 1000 && holdsObject(decoder.Buffered()))
-		if waits || !s.full(5*len(records)*len(places)) {
-			continue
-		}
-		t, err := s.fromObjects(records)
-		if err == nil {
-			err = s.handOn(t)
-		}
-		if records = records[:1]; err != nil {
+		if err := r.add(record{line: row - 1, cells: cells}); err != nil {
 			return nil, err
 		}
 	}
 	return nil, s.team.Err()
 }
 
+// add holds a record, and hands on a batch if it completes one.
+func (r *jsonReader) add(next record) error {
+	r.records = append(r.records, next)
+	weight := textCellWeight * len(r.records) * len(r.places)
+	if err := r.admitBytes(float64(footprint.Cell*weight + recordBytes*len(r.records) + r.textBytes)); err != nil {
+		return err
+	}
+	if r.waits() || !r.isBatch(len(r.records), weight, r.textBytes) {
+		return nil
+	}
+	t, err := r.take()
+	if err != nil {
+		return err
+	}
+	return r.handOn(t)
+}
+
+// waits reports whether a live batch should wait: for the lines that decide the layout, and then for what has arrived.
+func (r *jsonReader) waits() bool {
+	const mostRows = 1000 // so that a fast stream still gets prompt answers
+	if !r.Live {
+		return false
+	}
+	return r.rowsBefore+len(r.records) <= liveLines || len(r.records) < mostRows && holdsObject(r.decoder.Buffered())
+}
+
 // holdsObject reports whether the buffered text reaches the end of another line.
 func holdsObject(buffered io.Reader) bool {
 	text, ok := buffered.(*bytes.Reader)
-	for inside := false; ok && text.Len() > 0; {
+	opened := false
+	for ok && text.Len() > 0 {
 		c, _ := text.ReadByte() // there is one
-		if inside = inside || c == '{'; inside && c == '\n' {
+		if c == '{' {
+			opened = true
+		} else if c == '\n' && opened {
 			return true
 		}
 	}
 	return false
 }
 
-func skipList(decoder *json.Decoder) error {
-	for decoder.More() {
-		if err := decoder.Decode(new(json.RawMessage)); err != nil {
+// take makes a table of the records so far, and keeps only the header. It returns nil for a last batch without rows.
+func (r *jsonReader) take() (*Table, error) {
+	// So many cells come only of objects whose keys are data, and so each a new column.
+	const mostCells = 2e9
+	records := r.records
+	width := len(records[0].cells)
+	if len(records) == 1 && r.rowsBefore > 0 {
+		return nil, nil
+	}
+	if width == 0 || float64(width)*float64(len(records)) > mostCells {
+		return nil, check.Data("the objects have no fields, or so many different ones that they are not rows of a table")
+	}
+	for i := range records {
+		records[i].cells = padded(records[i].cells, width)
+	}
+	r.records = records[:1]
+	r.textBytes = 0
+	return r.fromRecords(records)
+}
+
+// nextObject returns the cells of the next row, unless the text has ended.
+func (r *jsonReader) nextObject() (cells []string, ended bool, err error) {
+	for {
+		token, err := r.decoder.Token()
+		switch {
+		case errors.Is(err, io.EOF):
+			return nil, true, nil
+		case err != nil:
+			return nil, false, err
+		case token == json.Delim('{'):
+			cells, err = r.readFields(make([]string, 0, len(r.places)), "", 0)
+			return cells, false, err
+		case token != json.Delim('[') && token != json.Delim(']'):
+			return nil, false, errors.New("each row must be an object")
+		}
+	}
+}
+
+// readFields reads the rest of an object into cells. The prefix names the objects around it, of which there are depth.
+func (r *jsonReader) readFields(cells []string, prefix string, depth int) ([]string, error) {
+	const maxDepth = 20 // far beyond real data, and it bounds the stack
+	for r.decoder.More() {
+		key, errKey := r.decoder.Token()
+		value, err := r.decoder.Token()
+		if err := errors.Join(errKey, err); err != nil {
+			return nil, err
+		}
+		name := prefix + key.(string)
+		switch opening, nested := value.(json.Delim); {
+		case !nested:
+			cells = r.setCell(cells, name, cellText(value))
+		case opening == '{' && depth < maxDepth:
+			cells, err = r.readFields(cells, name+".", depth+1)
+		case opening == '[' && r.emitCells != nil && name != r.column:
+			err = r.skipList()
+		default:
+			err = fmt.Errorf("%q holds a list, or is nested too deeply, to be a cell", name)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	_, err := r.decoder.Token()
+	return cells, err
+}
+
+// setCell puts text in the named column of cells, and adds the column to the header if it is new.
+func (r *jsonReader) setCell(cells []string, name, text string) []string {
+	place, known := r.places[name]
+	if !known {
+		place = len(r.places)
+		r.places[name] = place
+		r.records[0].cells = append(r.records[0].cells, name)
+	}
+	r.textBytes += max(0, len(text)-shortText)
+	cells = padded(cells, place+1)
+	cells[place] = text
+	return cells
+}
+
+// cellText returns the text of a value, which is empty for null.
+func cellText(value json.Token) string {
+	switch v := value.(type) {
+	case string:
+		return strings.TrimSpace(v)
+	case json.Number:
+		return string(v)
+	case bool:
+		return strconv.FormatBool(v)
+	}
+	return ""
+}
+
+func (r *jsonReader) skipList() error {
+	for r.decoder.More() {
+		if err := r.decoder.Decode(new(json.RawMessage)); err != nil {
 			return err
 		}
 	}
-	_, err := decoder.Token()
+	_, err := r.decoder.Token()
 	return err
-}
-
-func (s *source) fromObjects(records []record) (*Table, error) {
-	width := len(records[0].cells)
-	if len(records) == 1 && s.rowsBefore > 0 {
-		return nil, nil
-	}
-	if width == 0 || float64(width)*float64(len(records)) > 2e9 {
-		return nil, &run.DataError{Problem: "the objects have no fields, or so many different ones that they are not rows of a table"}
-	}
-	for i := range records {
-		records[i].cells = append(records[i].cells, make([]string, width-len(records[i].cells))...)
-	}
-	s.Header, s.Decimal, s.KeepEmptyRows, s.exact = new(true), '.', true, true
-	return s.fromRecords(records)
 }

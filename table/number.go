@@ -10,48 +10,63 @@ import (
 )
 
 // FormatNumber writes a number with the fewest digits that read back the same.
-func FormatNumber(v float64) string { return string(AppendNumber(nil, v)) }
-
-// AppendNumber appends the text of [FormatNumber].
-func AppendNumber(dst []byte, v float64) []byte {
-	if size := math.Abs(v); size != 0 && (size < 1e-5 || size >= 1e17) {
-		return strconv.AppendFloat(dst, v, 'e', -1, 64)
+func FormatNumber(v float64) string {
+	// Outside these sizes, plain digits would be mostly zeros.
+	const smallest, largest = 1e-5, 1e17
+	if size := math.Abs(v); size != 0 && (size < smallest || size >= largest) {
+		return strconv.FormatFloat(v, 'e', -1, 64)
 	}
-	return strconv.AppendFloat(dst, v, 'f', -1, 64)
+	return strconv.FormatFloat(v, 'f', -1, 64)
 }
 
-var powersOfTen = [...]float64{1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15}
+func isDigit(c byte) bool { return c-'0' <= '9'-'0' }
 
-// plainDecimal reads an optional minus and up to 15 digits, with or without a decimal mark, from text[at:].
-// The digits and the power of ten are then both exact, so their quotient is rounded as strconv rounds.
-// It returns where it stopped, and false if there was no such number.
+// exactDigits is how many decimal digits a float64 always holds exactly.
+const exactDigits = 15
+
+var powersOfTen = func() (powers [exactDigits + 1]float64) {
+	for i := range powers {
+		powers[i] = math.Pow10(i)
+	}
+	return powers
+}()
+
+// plainDecimal reads an optional minus and up to exactDigits digits, with or without a decimal mark, from text[at:].
+// The digits and the power of ten are then both exact, so their quotient is rounded as strconv rounds (Clinger's fast
+// path). It returns where it stopped, and false if there was no such number.
 func plainDecimal(text []byte, at int, mark byte) (value float64, end int, ok bool) {
+	const signBit = 63
 	var negative, digits uint64
 	if at < len(text) {
-		negative = uint64((int64(text[at]^'-') - 1) >> 63 & 1) // without a branch: signs are unpredictable
+		// Signs are unpredictable, so this takes no branch: only for a minus does the subtraction borrow.
+		negative = (uint64(text[at]^'-') - 1) >> signBit
 	}
 	start := at + int(negative)
-	end = start
-	for ; end < len(text) && text[end]-'0' <= 9; end++ {
+	for end = start; end < len(text) && isDigit(text[end]); end++ {
 		digits = digits*10 + uint64(text[end]-'0')
 	}
 	count, places := end-start, 0
 	if end < len(text) && text[end] == mark {
 		end++
 		point := end
-		for ; end < len(text) && text[end]-'0' <= 9; end++ {
+		for ; end < len(text) && isDigit(text[end]); end++ {
 			digits = digits*10 + uint64(text[end]-'0')
 		}
 		places = end - point
 	}
-	if uint(count+places-1) >= 15 {
+	if uint(count+places-1) >= exactDigits { // no digits, or too many
 		return 0, end, false
 	}
-	return math.Float64frombits(math.Float64bits(float64(int64(digits))/powersOfTen[places&15]) | negative<<63), end, true
+	size := float64(int64(digits)) / powersOfTen[places&exactDigits] // the mask only spares a bounds check
+	return math.Float64frombits(math.Float64bits(size) | negative<<signBit), end, true
 }
 
 var (
-	ornaments = strings.NewReplacer("$", "", "€", "", "£", "", "¥", "", "₹", "", "−", "-", "\u00a0", " ", "\u202f", " ", "’", "'")
+	// ornaments removes currency signs, and makes typographic minuses, spaces and apostrophes plain.
+	ornaments = strings.NewReplacer(
+		"$", "", "€", "", "£", "", "¥", "", "₹", "",
+		"−", "-", "\u00a0", " ", "\u202f", " ", "’", "'",
+	)
 	// Groups are of three digits, or of two before the last as in India.
 	grouped = map[byte]*regexp.Regexp{
 		'.': regexp.MustCompile(`^[-+]?[1-9]\d{0,2}(([, ']\d{3})+|(,\d\d)+,\d{3})(\.\d*)?$`),
@@ -69,7 +84,7 @@ func ParseNumber(text string, mark byte) (float64, bool) {
 	if v, ok := bareNumber(text, mark); ok || !strings.ContainsAny(text, "0123456789") {
 		return v, ok
 	}
-	if strings.ContainsFunc(text, func(r rune) bool { return r == '$' || r >= utf8.RuneSelf }) { // the only ornament in ASCII is $
+	if strings.ContainsFunc(text, mayBeOrnament) {
 		text = ornaments.Replace(text)
 	}
 	text = strings.TrimSpace(text)
@@ -78,7 +93,8 @@ func ParseNumber(text string, mark byte) (float64, bool) {
 	}
 	exponent := ""
 	if before, percent := strings.CutSuffix(text, "%"); percent {
-		text, exponent = strings.TrimSpace(before), "e-2"
+		text = strings.TrimSpace(before)
+		exponent = "e-2"
 	}
 	if grouped[mark].MatchString(text) {
 		text = groupMarks[mark].Replace(text)
@@ -86,10 +102,23 @@ func ParseNumber(text string, mark byte) (float64, bool) {
 	return bareNumber(text+exponent, mark)
 }
 
+// mayBeOrnament is quick for ASCII, whose only ornament is $.
+func mayBeOrnament(r rune) bool { return r == '$' || r >= utf8.RuneSelf }
+
+// isNumber reports whether a cell is a number with either decimal mark.
+func isNumber(cell string) bool {
+	_, ok := ParseNumber(cell, '.')
+	if !ok {
+		_, ok = ParseNumber(cell, ',')
+	}
+	return ok
+}
+
+// bareNumber reads a number without ornaments or groups.
 func bareNumber(text string, mark byte) (float64, bool) {
 	// strconv also takes Go's hexadecimal numbers, which in a table are codes. Looking first spares its error, too.
 	for _, c := range []byte(text) {
-		if c-'0' > 9 && c != mark && c != '-' && c != '+' && c|0x20 != 'e' {
+		if !isDigit(c) && c != mark && c != '-' && c != '+' && c != 'e' && c != 'E' {
 			return specialNumber(text)
 		}
 	}
@@ -100,6 +129,7 @@ func bareNumber(text string, mark byte) (float64, bool) {
 	return v, err == nil || errors.Is(err, strconv.ErrRange)
 }
 
+// specialNumber reads NaN and the infinities.
 func specialNumber(text string) (float64, bool) {
 	switch name := strings.TrimLeft(text, "+-"); {
 	case strings.EqualFold(name, "nan"):
@@ -113,7 +143,8 @@ func specialNumber(text string) (float64, bool) {
 
 // MeansMissing reports whether text marks a missing cell in a column of that kind.
 func MeansMissing(text string, kind Kind) bool {
-	if len(text) > 4 {
+	const longestMark = len("null")
+	if len(text) > longestMark {
 		return false
 	}
 	for _, mark := range [...]string{"", "na", "n/a", "#n/a", "<na>", "null", `\n`} {
@@ -124,5 +155,9 @@ func MeansMissing(text string, kind Kind) bool {
 	if kind == Category { // where the others can be real values
 		return strings.EqualFold(text, "nan")
 	}
-	return text == "?" || text == "-" || text == "." || text == "–" || text == "—" || strings.EqualFold(text, "none") || strings.EqualFold(text, "nat")
+	switch text {
+	case "?", "-", ".", "–", "—":
+		return true
+	}
+	return strings.EqualFold(text, "none") || strings.EqualFold(text, "nat")
 }

@@ -1,142 +1,146 @@
 package table
 
 import (
-	"encoding/binary"
 	"errors"
 	"io"
-	"math"
-	"slices"
-	"strings"
-
-	"codeberg.org/sbinet/npyio/npy"
 
 	"github.com/mercer-go/mercer/internal/compute/check"
 	"github.com/mercer-go/mercer/internal/compute/dense"
+	"github.com/mercer-go/mercer/internal/file/footprint"
 )
 
-// A decoder converts the start of raw to fill dst.
-type decoder struct {
-	size   int
-	decode func(dst []float64, raw []byte, order binary.ByteOrder)
-}
-
-func decoderOf[T int8 | int16 | int32 | int64 | uint8 | uint16 | uint32 | uint64 | float32 | float64]() decoder {
-	return decoder{binary.Size(T(0)), func(dst []float64, raw []byte, order binary.ByteOrder) {
-		if _, doubles := any(dst).([]T); doubles && order == binary.LittleEndian {
-			for i := range dst {
-				dst[i] = math.Float64frombits(binary.LittleEndian.Uint64(raw[8*i:]))
-			}
-			return
-		}
-		values := make([]T, len(dst))
-		_, _ = binary.Decode(raw, order, values) // raw is long enough
-		for i, v := range values {
-			dst[i] = float64(v)
-		}
-	}}
-}
-
-var decoders = map[string]decoder{
-	"f8": decoderOf[float64](), "f4": decoderOf[float32](), "b1": decoderOf[uint8](),
-	"i8": decoderOf[int64](), "i4": decoderOf[int32](), "i2": decoderOf[int16](), "i1": decoderOf[int8](),
-	"u8": decoderOf[uint64](), "u4": decoderOf[uint32](), "u2": decoderOf[uint16](), "u1": decoderOf[uint8](),
-}
-
-// numPyHeader guards the library, which panics on some malformed headers and trusts their length.
-func (s *source) numPyHeader() (header npy.Header, err error) {
-	damaged := check.Data("the npy header is damaged")
-	if start, _ := s.in.Peek(12); len(start) < 12 || start[6] > 1 && binary.LittleEndian.Uint32(start[8:]) > 1<<20 {
-		return header, damaged
-	}
-	defer func() {
-		if recover() != nil {
-			err = damaged
-		}
-	}()
-	reader, err := npy.NewReader(s.in)
-	if err != nil {
-		return header, check.Data("the npy header cannot be read: %v", err)
-	}
-	return reader.Header, nil
-}
-
-// numPyRun is how many values are read at once.
+// numPyRun is how many values are read at once, which then stay in a core's cache while they are decoded.
 const numPyRun = 1 << 15
 
+// A numPyReader reads the values of an npy file.
+type numPyReader struct {
+	*source
+	numPyArray
+	raw  []byte
+	done int // values read so far
+	// data is the file's values, if the rows are to be gathered from their places in its columns.
+	data *io.SectionReader
+}
+
 func (s *source) readNumPy() (*Table, error) {
-	header, err := s.numPyHeader()
+	array, err := readNumPyArray(s.in)
 	if err != nil {
 		return nil, err
 	}
-	kind, shape := strings.Trim(header.Descr.Type, `'"`), header.Descr.Shape
-	d, ok := decoders[strings.TrimLeft(kind, "<>|=")]
-	if !ok {
-		return nil, check.Data("the array has type %s: save it as floats, integers or booleans", header.Descr.Type)
+	r := &numPyReader{source: s, numPyArray: array, raw: make([]byte, array.size*numPyRun)}
+	cells := float64(r.rows) * float64(r.cols)
+	height := r.batchHeight()
+	// To read the columns in turn and then transpose them is faster than to gather rows, but holds all of them twice.
+	if r.byColumn && (height < r.rows || s.Admit(2*cells) != nil) {
+		r.data = s.remainder(int64(r.rows) * int64(r.cols) * int64(r.size))
 	}
-	if len(shape) == 1 {
-		shape = append(shape, 1)
+	if r.byColumn && r.data == nil { // it can only be held whole, so a refusal would not help
+		return r.table(r.rows, r.readTransposed)
 	}
-	if len(shape) != 2 || slices.Min(shape) < 1 || shape[1] > maxColumns || float64(shape[0])*float64(shape[1]) > 1e15 {
-		return nil, check.Data("the array has shape %v, but a table needs rows, and from 1 to %d columns", header.Descr.Shape, maxColumns)
-	}
-	if err := s.Admit(float64(shape[0]) * float64(shape[1])); err != nil && !header.Descr.Fortran {
+	if err := s.Admit(cells); err != nil {
 		return nil, err
 	}
-	var order binary.ByteOrder = binary.LittleEndian
-	if kind[0] == '>' {
-		order = binary.BigEndian
+	read := r.readInOrder
+	if r.byColumn {
+		read = r.gather
 	}
-
-	raw, total, read := make([]byte, d.size*numPyRun), shape[0]*shape[1], 0
-	decode := func(dst []float64) error {
-		_, err := io.ReadFull(s.in, raw[:len(dst)*d.size])
-		if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
-			return check.Data("the file is truncated: its header promises %d×%d values", total/shape[1], shape[1])
-		}
-		d.decode(dst, raw, order)
-		read += len(dst)
-		s.team.Advance("reading", float64(read)/float64(total))
-		return err
-	}
-	for batch := max(1, batchCells/shape[1]); s.emit != nil && !header.Descr.Fortran && shape[0] > batch; shape[0] -= batch {
-		t, err := s.numPyRows(batch, shape[1], false, decode)
-		if err == nil {
-			err = s.handOn(t)
-		}
+	for r.rows-s.rowsBefore > height {
+		t, err := r.table(height, read)
 		if err != nil {
 			return nil, err
 		}
-	}
-	return s.numPyRows(shape[0], shape[1], header.Descr.Fortran, decode)
-}
-
-func (s *source) numPyRows(rows, cols int, byColumn bool, decode func(dst []float64) error) (t *Table, err error) {
-	// The header is trusted only as far as the file's size bears it out.
-	total := rows * cols
-	values := dense.Alloc[float64](min(total, int(s.size)))[:0]
-	for len(values) < total && s.team.Err() == nil {
-		count := min(total-len(values), numPyRun)
-		values = extend(values, count, total)
-		if err := decode(values[len(values)-count:]); err != nil {
+		if err := s.handOn(t); err != nil {
 			return nil, err
 		}
 	}
-	if err := s.team.Err(); err != nil {
-		return nil, err
-	}
-	t = &Table{values: dense.Shape(values, rows, cols), origins: []origin{{file: s.name, from: s.rowsBefore}}}
-	if byColumn {
-		t.values = dense.Shape(values, cols, rows).Transposed()
-	}
-	t.columns, err = namedColumns(nil, cols)
-	s.applyCategories(t)
-	return t, err
+	return r.table(r.rows-s.rowsBefore, read)
 }
 
-// extend lengthens values by count. When it must move them it makes room for twice as many, or for most if that is fewer.
-func extend(values []float64, count, most int) []float64 {
-	if need := len(values) + count; need > cap(values) {
-		values = append(dense.Alloc[float64](max(need, min(2*need, most)))[:0], values...)
+// batchHeight returns how many rows make one table.
+func (r *numPyReader) batchHeight() int {
+	const digits = 20 // of a number as text
+	if r.emit == nil {
+		return r.rows
 	}
-	return values[:len(values)+count]
+	height := max(1, batchCells/r.cols)
+	if r.emitCells != nil { // each row may bring a new level
+		height = min(height, footprint.BatchLevels/footprint.Level(digits))
+	}
+	return height
+}
+
+// table makes a table of the next rows.
+func (r *numPyReader) table(rows int, read func(rows int) (dense.Mat, error)) (*Table, error) {
+	values, err := read(rows)
+	if err != nil {
+		return nil, err
+	}
+	t := &Table{values: values, origins: origins{{file: r.name, from: r.rowsBefore}}}
+	if t.columns, err = namedColumns(nil, r.cols); err != nil {
+		return nil, err
+	}
+	r.applyCategories(t)
+	return t, nil
+}
+
+// readInOrder reads as many values as that many rows have, in the order of the file.
+func (r *numPyReader) readInOrder(rows int) (dense.Mat, error) {
+	// The header is trusted only as far as the file's size bears it out.
+	total := rows * r.cols
+	values := dense.Alloc[float64](min(total, int(r.fileSize)))[:0]
+	for len(values) < total {
+		start := len(values)
+		values = r.extend(values, min(total-start, numPyRun), total)
+		if err := r.fill(values[start:], r.in); err != nil {
+			return dense.Mat{}, err
+		}
+	}
+	return dense.Shape(values, rows, r.cols), nil
+}
+
+// readTransposed reads all the rows of a column-major array.
+func (r *numPyReader) readTransposed(rows int) (dense.Mat, error) {
+	stored, err := r.readInOrder(rows)
+	if err != nil {
+		return dense.Mat{}, err
+	}
+	defer r.discard(stored.Data)
+	return dense.Shape(stored.Data, r.cols, rows).Transposed(), nil
+}
+
+// gather reads the next rows of a column-major array from their places, a tile at a time.
+func (r *numPyReader) gather(rows int) (dense.Mat, error) {
+	const tileCols = 8 // which fill a cache line of each row
+	values := dense.New[float64](rows, r.cols)
+	tile := dense.New[float64](min(r.cols, tileCols), min(rows, numPyRun))
+	for top := 0; top < rows; top += tile.Cols {
+		for left := 0; left < r.cols; left += tile.Rows {
+			block := values.Slice(top, min(top+tile.Cols, rows), left, min(left+tile.Rows, r.cols))
+			stored := tile.Slice(0, block.Cols, 0, block.Rows)
+			for j := range stored.Rows {
+				first := int64(left+j)*int64(r.rows) + int64(r.rowsBefore+top)
+				column := io.NewSectionReader(r.data, first*int64(r.size), int64(len(r.raw)))
+				if err := r.fill(stored.Row(j), column); err != nil {
+					return dense.Mat{}, err
+				}
+			}
+			dense.Transpose(block, stored)
+		}
+	}
+	return values, nil
+}
+
+// fill reads up to numPyRun values.
+func (r *numPyReader) fill(dst []float64, in io.Reader) error {
+	_, err := io.ReadFull(in, r.raw[:len(dst)*r.size])
+	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
+		return check.Data("the file is truncated: its header promises %d×%d values", r.rows, r.cols)
+	}
+	if err != nil {
+		return err
+	}
+	r.decode(dst, r.raw, r.order)
+	r.done += len(dst)
+	r.team.Advance("reading", float64(r.done)/float64(r.rows*r.cols))
+	return r.team.Err()
 }

@@ -1,16 +1,12 @@
 package table
 
 import (
-	"bufio"
 	"cmp"
 	"context"
-	"errors"
-	"fmt"
 	"io"
 	"os"
 	"slices"
 
-	"github.com/mercer-go/mercer/internal/compute/parallel"
 	"github.com/mercer-go/mercer/run"
 )
 
@@ -36,8 +32,8 @@ type Reader struct {
 	Verbatim bool
 	// Live makes [Reader.Batches] hand on rows as they arrive. The first 100 lines then decide a text's layout.
 	Live bool
-	// Limit, if set, is the most bytes that a whole table may take. Past it, or as soon as the file's size shows that it
-	// will be, reading ends with a [LimitError].
+	// Limit, if set, is the most bytes that a whole table may take, with the text of its levels. Past it, or as soon as
+	// the file's size shows that it will be, reading ends with a [LimitError].
 	Limit int64
 	// Budget sets the threads. A table is the data itself, so it does not count against the memory.
 	Budget run.Budget
@@ -45,15 +41,19 @@ type Reader struct {
 
 // Reader returns r set to read further rows as those of t were: each column that has any cells keeps its kind.
 func (t *Table) Reader(r Reader) Reader {
-	listed := map[string]bool{}
+	named := map[string]bool{}
 	for _, name := range slices.Concat(r.Numbers, r.Categories) {
-		listed[name] = true
+		named[name] = true
 	}
-	r.Numbers, r.Categories = slices.Clone(r.Numbers), slices.Clone(r.Categories)
+	r.Numbers = slices.Clone(r.Numbers)
+	r.Categories = slices.Clone(r.Categories)
 	for _, c := range t.columns {
-		list := map[Kind]*[]string{Number: &r.Numbers, Category: &r.Categories}[c.Kind]
-		if c.Missing < t.values.Rows && list != nil && !listed[c.Name] {
-			*list = append(*list, c.Name)
+		switch {
+		case named[c.Name] || c.Missing >= t.values.Rows:
+		case c.Kind == Number:
+			r.Numbers = append(r.Numbers, c.Name)
+		case c.Kind == Category:
+			r.Categories = append(r.Categories, c.Name)
 		}
 		if c.Fault == nil {
 			r.DayFirst = cmp.Or(r.DayFirst, c.DayFirst)
@@ -77,54 +77,4 @@ func (r Reader) Open(ctx context.Context, path string) (*Table, error) {
 func (r Reader) Read(ctx context.Context, in io.Reader, name string) (*Table, error) {
 	s := r.source(ctx, in, name)
 	return s.named(s.read())
-}
-
-func (r Reader) source(ctx context.Context, in io.Reader, name string) *source {
-	s := &source{Reader: r, team: parallel.New(ctx, r.Budget), in: bufio.NewReader(in), name: name}
-	if file, ok := in.(*os.File); ok {
-		if info, err := file.Stat(); err == nil && info.Mode().IsRegular() {
-			s.size, s.file = info.Size(), file
-		}
-	}
-	return s
-}
-
-// named puts the file's name in an error that lacks it.
-func (s *source) named(t *Table, err error) (*Table, error) {
-	if fault, ok := errors.AsType[*run.DataError](err); ok && fault.File == "" {
-		fault.File = s.name
-	}
-	if err := cmp.Or(s.team.Err(), err); err != nil {
-		return nil, err
-	}
-	return t, nil
-}
-
-// A source is one file being read.
-type source struct {
-	Reader
-	team  parallel.Team
-	in    *bufio.Reader
-	name  string
-	exact bool        // the format leaves no doubt about its header and its rows
-	size  int64       // in bytes, or zero if it is not known
-	file  io.ReaderAt // if it has a size
-
-	// With emit, reading hands on batches, and returns the last, or nil if that has no rows.
-	emit       func(*Table) error
-	rowsBefore int    // in the batches handed on
-	stopped    bool   // by the caller
-	column     string // for emitCells
-	emitCells  func([][]byte) error
-}
-
-func faultAt(line int, format string, args ...any) error {
-	return &run.DataError{Line: line, Problem: fmt.Sprintf(format, args...)}
-}
-
-// listed reports whether names holds name, by the rule of [Table.Find].
-func listed(names []string, name string, columns []Column) bool {
-	return slices.Contains(names, name) || slices.ContainsFunc(names, func(other string) bool {
-		return sameLoosely(other, name) && !slices.ContainsFunc(columns, func(c Column) bool { return c.Name == other })
-	})
 }

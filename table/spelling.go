@@ -16,26 +16,33 @@ func Fold(label string) string {
 	return strings.ToLower(strings.TrimSuffix(norm.NFKC.String(label), "."))
 }
 
-// Spellings returns, for each level with that count, the index of the commonest spelling of its label, and a note on any
-// that differ. A code of one or two letters that is common both ways stays apart, since "Aa" and "aa" can be different things.
+// Spellings returns, for each level with that count, the index of the commonest spelling of its label, and a note on
+// any that differ. A short code that is common both ways stays apart, since "Aa" and "aa" can be different things.
 func Spellings(levels []string, counts []int) (usual []int, note run.Warning) {
-	commonest, folded := make(map[string]int, len(levels)), make([]string, len(levels))
+	const (
+		longestCode = 2 // letters
+		slipRarity  = 5 // a slip is at least so many times rarer than the usual spelling
+	)
+	commonest := make(map[string]int, len(levels))
+	folded := make([]string, len(levels))
 	for code, level := range levels {
 		folded[code] = Fold(level)
 		if other, seen := commonest[folded[code]]; !seen || counts[code] > counts[other] {
 			commonest[folded[code]] = code
 		}
 	}
+	usual = make([]int, len(levels))
 	for code, level := range levels {
 		best := commonest[folded[code]]
+		usual[code] = best
 		switch {
 		case best == code:
-		case utf8.RuneCountInString(level) < 3 && 5*counts[code] > counts[best]:
-			note, best = run.Warning{Kind: run.KeptSpellings, Detail: fmt.Sprintf("%q and %q", level, levels[best])}, code
+		case utf8.RuneCountInString(level) <= longestCode && slipRarity*counts[code] > counts[best]:
+			usual[code] = code
+			note = run.Warning{Kind: run.KeptSpellings, Detail: fmt.Sprintf("%q and %q", level, levels[best])}
 		default:
 			note = run.Warning{Kind: run.JoinedSpellings, Detail: fmt.Sprintf("%.40q for %.40q", level, levels[best])}
 		}
-		usual = append(usual, best)
 	}
 	return usual, note
 }
@@ -54,12 +61,14 @@ func (t *Table) joinSpellings(col int) {
 		return
 	}
 	var levels []string
-	codes, kept := make([]float64, len(c.Levels)), map[int]float64{}
+	newCodes := map[int]float64{} // of the usual spellings
+	codes := make([]float64, len(c.Levels))
 	for code, best := range usual {
-		if _, ok := kept[best]; !ok {
-			kept[best], levels = float64(len(levels)), append(levels, c.Levels[best])
+		if _, ok := newCodes[best]; !ok {
+			newCodes[best] = float64(len(levels))
+			levels = append(levels, c.Levels[best])
 		}
-		codes[code] = kept[best]
+		codes[code] = newCodes[best]
 	}
 	for i := range t.values.Rows {
 		if v := t.values.At(i, col); !IsMissing(v) {
@@ -67,5 +76,6 @@ func (t *Table) joinSpellings(col int) {
 		}
 	}
 	note.Column = c.Name
-	c.Levels, c.Warnings = levels, run.Warnings{note}
+	c.Levels = levels
+	c.Warnings = run.Warnings{note}
 }

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"sort"
 	"strconv"
 	"sync"
 
@@ -22,7 +21,7 @@ import (
 type Table struct {
 	columns    []Column
 	values     dense.Mat
-	origins    []origin
+	origins    origins
 	warnings   run.Warnings
 	sparseBase *int
 
@@ -56,14 +55,6 @@ type Column struct {
 	spellings map[float64]string // of numbers that may be labels
 }
 
-// An origin says where a run of consecutive rows came from.
-type origin struct {
-	row  int // the first of the run
-	file string
-	line int // of that row; zero if the file has no lines
-	from int // its number among the file's rows
-}
-
 // missingBits is a NaN that arithmetic never produces.
 const missingBits = 0x7ff8_0000_4d49_5353
 
@@ -82,23 +73,26 @@ func FromMatrix(m mat.Matrix, names ...string) (*Table, error) {
 	if names != nil && len(names) != values.Cols {
 		return nil, check.Data("there are %d names for %d columns", len(names), values.Cols)
 	}
-	t := &Table{values: values, origins: []origin{{}}}
+	t := &Table{values: values, origins: origins{{}}}
 	t.columns, err = namedColumns(names, values.Cols)
 	return t, err
 }
 
 // namedColumns returns numeric columns, with names made up for those that have none.
 func namedColumns(names []string, count int) ([]Column, error) {
-	columns, seen := make([]Column, count), map[string]int{}
+	columns := make([]Column, count)
+	seen := map[string]int{}
 	for j := range columns {
 		name := "c" + strconv.Itoa(j+1)
 		if j < len(names) && names[j] != "" {
 			name = names[j]
 		}
 		if first, twice := seen[name]; twice {
-			return nil, &run.DataError{Column: name, Problem: fmt.Sprintf("columns %d and %d both have this name", first+1, j+1)}
+			problem := fmt.Sprintf("columns %d and %d both have this name", first+1, j+1)
+			return nil, &run.DataError{Column: name, Problem: problem}
 		}
-		columns[j], seen[name] = Column{Name: name, Kind: Number}, j
+		columns[j] = Column{Name: name, Kind: Number}
+		seen[name] = j
 	}
 	return columns, nil
 }
@@ -110,9 +104,11 @@ func (t *Table) Dims() (rows, cols int) { return t.values.Rows, len(t.columns) }
 func (t *Table) Column(j int) Column { return t.columns[j] }
 
 // Names returns the names of the columns.
-func (t *Table) Names() []string {
-	names := make([]string, len(t.columns))
-	for j, c := range t.columns {
+func (t *Table) Names() []string { return namesOf(t.columns) }
+
+func namesOf(columns []Column) []string {
+	names := make([]string, len(columns))
+	for j, c := range columns {
 		names[j] = c.Name
 	}
 	return names
@@ -147,9 +143,6 @@ func (k Kind) Format(v float64) string {
 	return FormatNumber(v)
 }
 
-// Origin returns the number, from 0, that a row had in the file or the matrix that it came from.
-func (t *Table) Origin(row int) int { return t.originOf(row).advanced(row).from }
-
 // Warnings says what the reader left out of the file, such as a title, and what it changed in the given columns.
 func (t *Table) Warnings(columns ...int) run.Warnings {
 	var changes []run.Warning
@@ -164,10 +157,16 @@ func (t *Table) SparseBase() *int { return t.sparseBase }
 
 // Select returns a table of the given rows, which still name their own places in errors.
 func (t *Table) Select(rows []int) *Table {
-	out := &Table{warnings: t.warnings, columns: slices.Clone(t.columns), values: t.values.Gather(rows), sparseBase: t.sparseBase}
+	out := &Table{
+		columns:    slices.Clone(t.columns),
+		values:     t.values.Gather(rows),
+		warnings:   t.warnings,
+		sparseBase: t.sparseBase,
+	}
 	for i, row := range rows {
-		if i == 0 || row != rows[i-1]+1 || t.originOf(row).row == row {
-			o := t.originOf(row).advanced(row)
+		startsRun := i == 0 || row != rows[i-1]+1 || t.origins.runOf(row).row == row
+		if startsRun {
+			o := t.origins.of(row)
 			o.row = i
 			out.origins = append(out.origins, o)
 		}
@@ -187,23 +186,4 @@ func (t *Table) countMissing(col int) (count int) {
 		}
 	}
 	return count
-}
-
-func (t *Table) originOf(row int) origin {
-	return t.origins[sort.Search(len(t.origins), func(i int) bool { return t.origins[i].row > row })-1]
-}
-
-// advanced returns the origin of a later row of the same run.
-func (o origin) advanced(row int) origin {
-	if o.line > 0 {
-		o.line += row - o.row
-	}
-	o.from, o.row = o.from+row-o.row, row
-	return o
-}
-
-// Fault returns an error that names the place in its file of the cell in that row and column.
-func (t *Table) Fault(row, col int, format string, args ...any) error {
-	o := t.originOf(row).advanced(row)
-	return &run.DataError{File: o.file, Line: o.line, Row: o.from + 1, Column: t.columns[col].Name, Problem: fmt.Sprintf(format, args...)}
 }

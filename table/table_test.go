@@ -31,11 +31,12 @@ func spelled(t *Table) string {
 	for i := range t.values.Rows {
 		out += ";"
 		for j, c := range t.columns {
-			if text := t.Text(i, j); c.Kind == Category {
+			switch text := t.Text(i, j); {
+			case c.Kind == Category:
 				out += " " + strconv.Quote(text)
-			} else if text == "" {
+			case text == "":
 				out += " "
-			} else {
+			default:
 				out += " " + FormatNumber(t.values.At(i, j))
 			}
 		}
@@ -211,7 +212,8 @@ func TestNumPy(t *testing.T) {
 
 func agreesWithStrconv(text string) error {
 	got, end, ok := plainDecimal([]byte(text), 0, '.')
-	if want, err := strconv.ParseFloat(text[:end], 64); ok && (err != nil || math.Float64bits(got) != math.Float64bits(want)) {
+	want, err := strconv.ParseFloat(text[:end], 64)
+	if ok && (err != nil || math.Float64bits(got) != math.Float64bits(want)) {
 		return fmt.Errorf("%q: got %v, but strconv gives %v, %w", text, got, want, err)
 	}
 	return nil
@@ -219,7 +221,8 @@ func agreesWithStrconv(text string) error {
 
 func TestPlainDecimal(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		for _, text := range rapid.SliceOfN(rapid.StringMatching(`-?[0-9]{0,10}\.?[0-9]{0,17}`), 100, 100).Draw(t, "texts") {
+		decimals := rapid.StringMatching(`-?[0-9]{0,10}\.?[0-9]{0,17}`)
+		for _, text := range rapid.SliceOfN(decimals, 100, 100).Draw(t, "texts") {
 			if err := agreesWithStrconv(text); err != nil {
 				t.Fatal(err)
 			}

@@ -8,23 +8,28 @@ import (
 	"errors"
 	"io"
 	"math"
-	"math/big"
-	"slices"
-	"strconv"
 	"strings"
+	"sync/atomic"
 
 	"github.com/parquet-go/parquet-go"
 
 	"github.com/mercer-go/mercer/internal/compute/check"
 	"github.com/mercer-go/mercer/internal/compute/dense"
 	"github.com/mercer-go/mercer/internal/compute/parallel"
+	"github.com/mercer-go/mercer/internal/file/footprint"
+	"github.com/mercer-go/mercer/internal/file/stream"
 	"github.com/mercer-go/mercer/run"
 	"github.com/mercer-go/mercer/table"
 )
 
 // Format reads flat or nested columns of numbers, decimals, text, booleans, dates and timestamps. A list is a
 // fault of its column.
-func Format() table.Format { return table.Format{Magic: "PAR1", Read: read, Batches: batches} }
+//
+// Batches of rows need a page of every column at once. If those would take much of the reader's budget, each row group
+// passes through a temporary file.
+func Format() table.Format {
+	return table.Format{Magic: stream.ParquetMagic, Read: read, Batches: batches}
+}
 
 // guard turns a failure, or a panic of the library on a damaged file, into an error.
 func guard(work func() error) (err error) {
@@ -33,91 +38,65 @@ func guard(work func() error) (err error) {
 			err = check.Data("the Parquet file is damaged: %v", failure)
 		}
 	}()
-	if err := work(); err != nil {
-		return check.Data("the Parquet file cannot be read: %v", err)
+	err = work()
+	if _, tooLarge := errors.AsType[*table.LimitError](err); err == nil || tooLarge {
+		return err
 	}
-	return nil
+	return check.Data("the Parquet file cannot be read: %v", err)
 }
 
 func read(ctx context.Context, r table.Reader, content []byte, name string) (whole *table.Table, err error) {
-	err = batches(ctx, r, io.NewSectionReader(bytes.NewReader(content), 0, int64(len(content))), name, math.MaxInt, func(t *table.Table) error {
+	file := io.NewSectionReader(bytes.NewReader(content), 0, int64(len(content)))
+	err = batches(ctx, r, file, name, math.MaxInt, func(t *table.Table) error {
 		whole = t
 		return nil
 	})
 	return whole, err
 }
 
-func batches(ctx context.Context, r table.Reader, content *io.SectionReader, name string, cells int, emit func(*table.Table) error) error {
-	var file *parquet.File
-	if err := guard(func() (err error) {
-		file, err = parquet.OpenFile(content, content.Size(), parquet.SkipBloomFilters(true), parquet.SkipPageIndex(true))
-		return err
-	}); err != nil {
+// copies is how often a table is held while it is made: by column, and then by row.
+const copies = 2
+
+// A fileReader makes tables of the rows of one file.
+type fileReader struct {
+	table.Reader
+	team    parallel.Team
+	file    *parquet.File
+	name    string
+	columns []*columnReader
+	height  int // of a table
+	emit    func(*table.Table) error
+
+	buffers    [][]parquet.Value // by worker
+	levelBytes atomic.Int64      // of the table that is being made
+}
+
+func batches(ctx context.Context, settings table.Reader, content *io.SectionReader, name string,
+	cells int, emit func(*table.Table) error,
+) error {
+	r := &fileReader{Reader: settings, team: parallel.New(ctx, settings.Budget), name: name, emit: emit}
+	r.buffers = make([][]parquet.Value, r.team.Threads)
+	if err := guard(func() error { return r.open(content) }); err != nil {
 		return err
 	}
-	// pandas saves a frame's index as a column.
-	paths := slices.DeleteFunc(slices.Clone(file.Schema().Columns()), func(path []string) bool { return strings.HasPrefix(path[0], "__index_level_") })
-	if file.NumRows() < 1 || len(paths) == 0 {
+	rows := int(r.file.NumRows())
+	if rows < 1 || len(r.columns) == 0 {
 		return check.Data("the file has no rows")
 	}
-	// A header can promise any number of rows, so this table does count against the memory.
-	height := min(int(file.NumRows()), max(cells/len(paths), 1))
-	size := float64(height) * float64(len(paths))
-	if err := cmp.Or(r.Admit(2*size), run.Budget{Memory: max(r.Budget.Bytes(), 1000*content.Size())}.Reserve(16*size, "the Parquet file", "")); err != nil {
+	r.height = min(rows, r.heightFor(cells))
+	if err := r.reserve(); err != nil {
 		return err
 	}
-	readers, team := make([]columnReader, len(paths)), parallel.New(ctx, r.Budget)
-	for left := int(file.NumRows()); left > 0; left -= height {
-		byColumn, columns, failures := dense.New[float64](len(paths), min(height, left)), make([]table.Column, len(paths)), make([]error, len(paths))
-		team.For(len(paths), func(_, j int) {
-			columns[j].Name = strings.Join(paths[j], ".")
-			failures[j] = guard(func() error { return readers[j].read(file, paths[j], r.Verbatim, &columns[j], byColumn.Row(j)) })
+	if r.height < rows && !r.pagesFit() {
+		return r.readThroughScratch()
+	}
+	for left := rows; left > 0; left -= r.height {
+		err := r.emitRows(min(r.height, left), func(worker, col int, dst []float64) ([]string, error) {
+			if left <= r.height {
+				defer r.columns[col].close() // now, so that the pages of all columns are not held at the end
+			}
+			return r.readColumn(worker, col, dst)
 		})
-		if err := cmp.Or(team.Err(), cmp.Or(failures...)); err != nil {
-			return err
-		}
-		t, err := r.FromColumns(name, columns, dense.Gonum(byColumn.Transposed()))
-		if err == nil {
-			err = emit(t)
-		}
-		if err != nil {
-			return err
-		}
-		r = t.Reader(r)
-	}
-	return nil
-}
-
-// A columnReader is how far one column has been read.
-type columnReader struct {
-	groups int // that have been opened
-	values parquet.ColumnChunkValueReader
-}
-
-// read fills dst with the next values.
-func (r *columnReader) read(file *parquet.File, path []string, verbatim bool, c *table.Column, dst []float64) error {
-	leaf, _ := file.Schema().Lookup(path...)
-	convert := converter(leaf.Node.Type(), verbatim, c)
-	if leaf.MaxRepetitionLevel > 0 {
-		c.Kind, c.Fault = table.Number, &run.DataError{Column: c.Name, Problem: "it holds lists, which are not cells: drop it"}
-		return nil
-	}
-	for buffer := make([]parquet.Value, 1024); len(dst) > 0; {
-		if r.values == nil && r.groups == len(file.RowGroups()) {
-			return errors.New("a column is shorter than the file")
-		}
-		if r.values == nil {
-			r.values, r.groups = parquet.NewColumnChunkValueReader(file.RowGroups()[r.groups].ColumnChunks()[leaf.ColumnIndex]), r.groups+1
-		}
-		n, err := r.values.ReadValues(buffer[:min(len(buffer), len(dst))])
-		for i, v := range buffer[:n] {
-			if dst[i] = table.MissingValue(); !v.IsNull() {
-				dst[i] = convert(v)
-			}
-		}
-		if dst = dst[n:]; errors.Is(err, io.EOF) {
-			err, r.values = r.values.Close(), nil
-		}
 		if err != nil {
 			return err
 		}
@@ -125,71 +104,107 @@ func (r *columnReader) read(file *parquet.File, path []string, verbatim bool, c 
 	return nil
 }
 
-// converter sets the column's kind, and returns what turns its values into the table's.
-func converter(t parquet.Type, verbatim bool, c *table.Column) func(parquet.Value) float64 {
-	const day = 24 * 60 * 60
-	c.Kind = table.Number
-	name, scale := t.String(), 1.0
-	switch {
-	case name == "DATE":
-		c.Kind = table.Date
-	case strings.HasPrefix(name, "TIMESTAMP"):
-		c.Kind, scale = table.Date, day*1e3
-		if strings.Contains(name, "MICROS") {
-			scale = day * 1e6
-		} else if strings.Contains(name, "NANOS") {
-			scale = day * 1e9
-		}
-	case t.Kind() == parquet.Int96: // nanoseconds of the day, and then the Julian day
-		c.Kind = table.Date
-		return func(v parquet.Value) float64 {
-			parts := v.Int96()
-			return float64(parts[2]) - 2440588 + (float64(parts[1])*(1<<32)+float64(parts[0]))/(day*1e9)
-		}
-	case strings.HasPrefix(name, "DECIMAL"):
-		places, _ := strconv.Atoi(strings.Trim(name[strings.Index(name, ",")+1:], " )"))
-		scale = math.Pow10(places)
-	case t.Kind() == parquet.Boolean, t.Kind() == parquet.ByteArray, t.Kind() == parquet.FixedLenByteArray, verbatim && t.Kind() == parquet.Int64:
-		c.Kind = table.Category
-		codes := map[string]float64{}
-		return func(v parquet.Value) float64 {
-			text := v.String()
-			if !verbatim {
-				text = strings.ToValidUTF8(strings.TrimSpace(text), "\ufffd")
-			}
-			if !verbatim && table.MeansMissing(text, table.Category) {
-				return table.MissingValue()
-			}
-			if _, known := codes[text]; !known {
-				codes[text], c.Levels = float64(len(c.Levels)), append(c.Levels, text)
-			}
-			return codes[text]
+// open reads the file's metadata.
+func (r *fileReader) open(content *io.SectionReader) (err error) {
+	r.file, err = parquet.OpenFile(content, content.Size(), parquet.SkipBloomFilters(true), parquet.SkipPageIndex(true))
+	if err != nil {
+		return err
+	}
+	for _, path := range r.file.Schema().Columns() {
+		if !strings.HasPrefix(path[0], "__index_level_") { // as which pandas saves a frame's index
+			r.columns = append(r.columns, newColumnReader(r.file, path, r.Verbatim))
 		}
 	}
-	unsigned := strings.HasPrefix(name, "INT(") && strings.Contains(name, "false")
-	return func(v parquet.Value) float64 { return number(v, unsigned) / scale }
+	return nil
 }
 
-func number(v parquet.Value, unsigned bool) float64 {
-	switch kind := v.Kind(); {
-	case kind == parquet.Double:
-		return v.Double()
-	case kind == parquet.Float:
-		return float64(v.Float())
-	case kind == parquet.Int32 && unsigned:
-		return float64(v.Uint32())
-	case kind == parquet.Int32:
-		return float64(v.Int32())
-	case kind == parquet.Int64 && unsigned:
-		return float64(v.Uint64())
-	case kind == parquet.Int64:
-		return float64(v.Int64())
+// heightFor returns how many rows make a table of that many cells, or fewer if their levels would be too many.
+func (r *fileReader) heightFor(cells int) int {
+	height := max(1, cells/len(r.columns))
+	if cells == math.MaxInt { // the whole file
+		return height
 	}
-	digits := v.ByteArray() // of a decimal, in big-endian two's complement
-	n := new(big.Int).SetBytes(digits)
-	if len(digits) > 0 && digits[0] >= 0x80 {
-		n.Sub(n, new(big.Int).Lsh(big.NewInt(1), uint(8*len(digits))))
+	rowBytes := 0
+	for _, c := range r.columns {
+		rowBytes += c.levelBytesPerRow()
 	}
-	f, _ := n.Float64()
-	return f
+	if rowBytes == 0 {
+		return height
+	}
+	return min(height, max(footprint.BatchLevels/rowBytes, footprint.LeastBatchRows))
+}
+
+// reserve refuses a table that is too large. A header can promise any number of rows, so this table does count
+// against the budget, if it is also far larger than the file.
+func (r *fileReader) reserve() error {
+	const mostCompression = 1000
+	if err := r.admit(); err != nil {
+		return err
+	}
+	budget := run.Budget{Memory: max(r.Budget.Bytes(), mostCompression*r.file.Size())}
+	return budget.Reserve(footprint.Cell*r.heldCells(), "the Parquet file", "")
+}
+
+func (r *fileReader) heldCells() float64 { return copies * float64(r.height) * float64(len(r.columns)) }
+
+// admit refuses a table that is past the limit with its levels so far.
+func (r *fileReader) admit() error {
+	return r.Admit(r.heldCells() + float64(r.levelBytes.Load())/footprint.Cell)
+}
+
+// pagesFit reports whether a page of every column leaves most of the budget for the work on the batches.
+func (r *fileReader) pagesFit() bool {
+	const share = 4
+	total := 0.0
+	for _, c := range r.columns {
+		total += c.openBytes()
+	}
+	return r.Budget.Fits(share * total)
+}
+
+// readColumn fills dst with the next cells of a column, and returns the levels that they index.
+func (r *fileReader) readColumn(worker, col int, dst []float64) (levels []string, err error) {
+	const bufferValues = 1024 // which stay in the fastest cache
+	if r.buffers[worker] == nil {
+		r.buffers[worker] = make([]parquet.Value, bufferValues)
+	}
+	err = guard(func() error {
+		levels, err = r.columns[col].read(dst, r.buffers[worker], func(levelBytes int) error {
+			r.levelBytes.Add(int64(levelBytes))
+			return r.admit()
+		})
+		return err
+	})
+	return levels, err
+}
+
+// emitRows hands on a table of that many rows. Fill gives the cells of a column, and the levels that they index.
+func (r *fileReader) emitRows(rows int, fill func(worker, col int, dst []float64) ([]string, error)) error {
+	byColumn := dense.New[float64](len(r.columns), rows)
+	columns := make([]table.Column, len(r.columns))
+	failures := make([]error, len(r.columns))
+	r.levelBytes.Store(0)
+	r.team.For(len(columns), func(worker, j int) {
+		columns[j] = r.columns[j].column
+		columns[j].Levels, failures[j] = fill(worker, j, byColumn.Row(j))
+	})
+	if err := cmp.Or(r.team.Err(), cmp.Or(failures...)); err != nil {
+		r.discard(byColumn)
+		return err
+	}
+	byRow := byColumn.Transposed()
+	r.discard(byColumn)
+	t, err := r.FromColumns(r.name, columns, dense.Gonum(byRow))
+	if err != nil {
+		return err
+	}
+	r.Reader = t.Reader(r.Reader)
+	return r.emit(t)
+}
+
+// discard hands back the pages of a matrix that is much of the limit.
+func (r *fileReader) discard(m dense.Mat) {
+	if r.Limit > 0 {
+		dense.Discard(run.Budget{Memory: r.Limit}, m)
+	}
 }

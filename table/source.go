@@ -1,0 +1,81 @@
+package table
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"io"
+	"os"
+
+	"github.com/mercer-go/mercer/internal/compute/parallel"
+	"github.com/mercer-go/mercer/run"
+)
+
+// A source is one file being read.
+type source struct {
+	Reader
+	team      parallel.Team
+	in        *bufio.Reader
+	name      string
+	exact     bool     // the format leaves no doubt about its header and its rows
+	fileSize  int64    // in bytes, or zero if it is not known
+	file      *os.File // if it has a size
+	bytesRead int64    // of delimited rows
+
+	// With emit, reading hands on batches, and returns the last, or nil if that has no rows.
+	emit       func(*Table) error
+	rowsBefore int    // in the batches handed on
+	stopped    bool   // by the caller
+	column     string // for emitCells
+	emitCells  func([][]byte) error
+}
+
+func (r Reader) source(ctx context.Context, in io.Reader, name string) *source {
+	s := &source{Reader: r, team: parallel.New(ctx, r.Budget), in: bufio.NewReader(in), name: name}
+	if file, ok := in.(*os.File); ok {
+		if info, err := file.Stat(); err == nil && info.Mode().IsRegular() {
+			s.file = file
+			s.fileSize = info.Size()
+		}
+	}
+	return s
+}
+
+// advance reports the progress of reading that many more bytes. It returns the share of the file that has been read,
+// if that is known.
+func (s *source) advance(bytes int) (share float64, known bool) {
+	s.bytesRead += int64(bytes)
+	if s.bytesRead > s.fileSize {
+		return 0, false
+	}
+	share = float64(s.bytesRead) / float64(s.fileSize)
+	s.team.Advance("reading", share)
+	return share, true
+}
+
+// remainder returns the next bytes, to be read in any order, or nil unless they are all there in a plain file.
+func (s *source) remainder(bytes int64) *io.SectionReader {
+	if s.fileSize == 0 {
+		return nil
+	}
+	position, err := s.file.Seek(0, io.SeekCurrent)
+	position -= int64(s.in.Buffered())
+	if err != nil || position+bytes > s.fileSize {
+		return nil
+	}
+	return io.NewSectionReader(s.file, position, bytes)
+}
+
+// named puts the file's name in an error that lacks it. The end of the context overrides any result.
+func (s *source) named(t *Table, err error) (*Table, error) {
+	if err := s.team.Err(); err != nil {
+		return nil, err
+	}
+	if fault, ok := errors.AsType[*run.DataError](err); ok && fault.File == "" {
+		fault.File = s.name
+	}
+	if err != nil {
+		return nil, err
+	}
+	return t, nil
+}
