@@ -43,7 +43,7 @@ type CVM[T comparable] struct {
 const (
 	// defaultMaxItems is longer than any real stream. The buffer grows only with its logarithm.
 	defaultMaxItems = 1 << 40
-	// itemBytes is the memory for each item of the buffer: the item, up to six slots, and room to grow.
+	// itemBytes is the memory for each item of the buffer: the item, up to six slots, and some to spare.
 	itemBytes = 48
 )
 
@@ -64,6 +64,9 @@ func NewCVM[T comparable](s CVMSettings) (*CVM[T], error) {
 	c := &CVM[T]{settings: s, size: int(size), buffer: newSet[T](), coins: *rand.NewPCG(s.Seed, 0)}
 	if !s.Printed {
 		c.size += c.size % 2 // so that it has an exact half
+	}
+	if !s.Budget.Fits(2 * itemBytes * size) { // to grow by doubling leaves as much again for the collector
+		c.buffer.reserve(c.size)
 	}
 	return c, nil
 }

@@ -22,9 +22,6 @@ type Settings struct {
 	Seed       uint64
 	Budget     run.Budget
 
-	// Deprecated: Set Confidence to 1 − Delta.
-	Delta float64
-
 	delta float64 // 1 − Confidence with all its digits, if that is how it was given
 }
 
@@ -46,9 +43,6 @@ func (s Settings) FailureChance() float64 {
 
 // complete checks the settings and fills in their defaults.
 func (s Settings) complete() (Settings, error) {
-	if s.Delta != 0 {
-		s = s.WithFailureChance(s.Delta)
-	}
 	s.Epsilon = cmp.Or(s.Epsilon, defaultEpsilon)
 	if err := check.Fraction("epsilon", s.Epsilon); err != nil {
 		return s, err

@@ -174,8 +174,9 @@ func TestThreadsChangeNothing(t *testing.T) {
 		fmt.Fprintln(&text, i*i%70001)
 	}
 	var counts [2][2]distinct.Count
-	for i, threads := range []int{1, 4} {
-		s := distinct.Settings{Epsilon: 0.3, Budget: run.Budget{Threads: threads}}
+	for i, budget := range []run.Budget{{Threads: 1, Memory: 300_000}, {Threads: 4}} {
+		// The smaller budget also makes the CVM take its whole buffer at once.
+		s := distinct.Settings{Epsilon: 0.3, Budget: budget}
 		sketch := sketchOf(t, s, 0, 0)
 		cvm, _ := distinct.NewKeyCVM(distinct.CVMSettings{Settings: s})
 		_, errSketch := sketch.AddLines(t.Context(), strings.NewReader(text.String()))
@@ -204,8 +205,18 @@ func TestSavedSketchesMerge(t *testing.T) {
 	if first.Count() != whole.Count() {
 		t.Errorf("merged %v, whole %v", first.Count(), whole.Count())
 	}
+	direct := sketchOf(t, s, 40000, 100000)
+	testkit.Must(t, direct.MergeSaved(bytes.NewReader(golden)))
+	if direct.Count() != whole.Count() {
+		t.Errorf("merged from the file %v, whole %v", direct.Count(), whole.Count())
+	}
+	for _, memory := range []int64{100, 10_000} {
+		_, err = distinct.LoadWithin(bytes.NewReader(golden), run.Budget{Memory: memory})
+		testkit.Fails[*run.MemoryError](t, err, "memory")
+	}
 	for _, other := range []distinct.Settings{{Epsilon: 0.2}, {Epsilon: 0.1, Seed: 1}, {Epsilon: 0.1, Confidence: 0.99}} {
 		testkit.Fails[*run.DataError](t, first.Merge(sketchOf(t, other, 0, 1)), "cannot join")
+		testkit.Fails[*run.DataError](t, sketchOf(t, other, 0, 1).MergeSaved(bytes.NewReader(golden)), "cannot join")
 	}
 	_, err = distinct.Load(bytes.NewReader(golden[:len(golden)-9]))
 	testkit.Fails[*run.FormatError](t, err, "truncated")

@@ -1,6 +1,10 @@
 package distinct
 
-import "hash/maphash"
+import (
+	"hash/maphash"
+	"math/bits"
+	"slices"
+)
 
 // A set keeps its items in an order that depends only on the calls made, which a map does not. Most lookups of a
 // CVM miss, and a byte a slot settles those within the cache.
@@ -95,6 +99,12 @@ func (s *set[T]) keep(wanted func() bool) {
 	}
 	s.items = kept
 	s.index(len(s.tags))
+}
+
+// reserve makes room for that many items.
+func (s *set[T]) reserve(items int) {
+	s.items = slices.Grow(s.items, items)
+	s.index(1 << bits.Len(uint(slotsPerItem*items)))
 }
 
 // index enters every item anew, in that many slots.

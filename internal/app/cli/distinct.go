@@ -161,16 +161,23 @@ func (t *tally) merge(in io.Reader) error {
 	if t.cvm != nil {
 		return check.Data("a saved sketch cannot join a count by cvm")
 	}
-	saved, err := distinct.Load(in)
+	if t.sketch != nil {
+		return t.sketch.MergeSaved(in)
+	}
+	saved, err := distinct.LoadWithin(in, t.budget)
 	if err != nil {
 		return err
 	}
-	if t.sketch == nil {
-		if t.sketch, err = t.settingsOr(saved.Settings()).Sketch(); err != nil {
-			return err
-		}
+	own := saved.Settings()
+	wanted := t.settingsOr(own)
+	if wanted.Epsilon == own.Epsilon && wanted.FailureChance() == own.FailureChance() && wanted.Seed == own.Seed {
+		t.sketch = saved
+		return nil
 	}
-	return t.sketch.Merge(saved)
+	if t.sketch, err = wanted.Sketch(); err != nil {
+		return err
+	}
+	return t.sketch.Merge(saved) // which says how they differ
 }
 
 // settingsOr returns the settings of the flags, and the saved ones where no flag is given.

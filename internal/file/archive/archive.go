@@ -11,6 +11,7 @@ import (
 	"hash/crc32"
 	"io"
 	"math"
+	"slices"
 
 	"github.com/mercer-go/mercer/internal/compute/dense"
 	"github.com/mercer-go/mercer/run"
@@ -48,10 +49,13 @@ func Write(w io.Writer, kind string, fields any, arrays ...dense.Mat) error {
 	var sum uint32
 	for _, a := range arrays {
 		for i := range a.Rows {
-			for _, v := range a.Row(i) {
-				buffer = binary.LittleEndian.AppendUint64(buffer, math.Float64bits(v))
-			}
-			if len(buffer) >= writeBytes {
+			for values := range slices.Chunk(a.Row(i), writeBytes/valueBytes) { // one row can be most of a file
+				for _, v := range values {
+					buffer = binary.LittleEndian.AppendUint64(buffer, math.Float64bits(v))
+				}
+				if len(buffer) < writeBytes {
+					continue
+				}
 				if _, err := w.Write(buffer); err != nil {
 					return err
 				}
