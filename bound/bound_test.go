@@ -64,9 +64,11 @@ func TestBoundsLieAboveExactTails(t *testing.T) {
 			for _, p := range []float64{0.01, 0.3, 0.9} { // coins that pay 2 or 5
 				all, err := bound.Terms{Range: &bound.Range{Lower: 2, Upper: 5}, Mean: new(2 + 3*p)}.Inequalities()
 				testkit.Must(t, err)
-				high, low := distuv.Binomial{N: n, P: 1 - p}.CDF(n-n*p-k), distuv.Binomial{N: n, P: p}.CDF(n*p-k)
+				high := distuv.Binomial{N: n, P: 1 - p}.CDF(n - n*p - k)
+				low := distuv.Binomial{N: n, P: p}.CDF(n*p - k)
+				tails := map[bound.Side]float64{bound.Above: high, bound.Below: low, bound.Both: high + low}
 				for _, q := range all {
-					for side, exact := range map[bound.Side]float64{bound.Above: high, bound.Below: low, bound.Both: high + low} {
+					for side, exact := range tails {
 						if q.Covers(side) {
 							above(q, side, n, 3*k/n, exact)
 						}
@@ -96,7 +98,8 @@ func of(t testing.TB, m bound.Mean, values []float64) bound.Interval {
 }
 
 func TestZeroEvents(t *testing.T) {
-	for method, want := range map[bound.Method]float64{bound.ByClopperPearson: 0.0106510777627, bound.ByHoeffding: 0.0731717380850} {
+	widths := map[bound.Method]float64{bound.ByClopperPearson: 0.0106510777627, bound.ByHoeffding: 0.0731717380850}
+	for method, want := range widths {
 		in := of(t, bound.Mean{Range: unit, Method: method, Confidence: 1 - 1e-9}, make([]float64, 2000))
 		testkit.Near(t, string(method), in.Upper+in.Lower, want, 1e-10)
 	}
@@ -112,7 +115,8 @@ func TestBettingCoversSortedValuesAndAdapts(t *testing.T) {
 			values[i] = 10 * math.Pow(rng.Float64(), 4)
 		}
 		slices.Sort(values)
-		if in := of(t, bound.Mean{Range: bound.Range{Upper: 10}, Confidence: 0.8}, values); in.Lower > 2 || in.Upper < 2 {
+		in := of(t, bound.Mean{Range: bound.Range{Upper: 10}, Confidence: 0.8}, values)
+		if in.Lower > 2 || in.Upper < 2 {
 			missed++
 		}
 	}
@@ -123,10 +127,57 @@ func TestBettingCoversSortedValuesAndAdapts(t *testing.T) {
 	for i := range values {
 		values[i] = 0.5 + 0.02*rng.NormFloat64()
 	}
-	betting, hoeffding := of(t, bound.Mean{Range: unit}, values), of(t, bound.Mean{Range: unit, Method: bound.ByHoeffding}, values)
+	betting := of(t, bound.Mean{Range: unit}, values)
+	hoeffding := of(t, bound.Mean{Range: unit, Method: bound.ByHoeffding}, values)
 	if betting.Upper-betting.Lower > (hoeffding.Upper-hoeffding.Lower)/4 {
 		t.Errorf("betting gives %v, and Hoeffding %v", betting, hoeffding)
 	}
+}
+
+// oneByOne is Of through a Sample.
+func oneByOne(t *testing.T, m bound.Mean, values []float64) (bound.Interval, error) {
+	s, err := m.Sample()
+	testkit.Must(t, err)
+	for _, v := range values {
+		if err := s.Add(v); err != nil {
+			return bound.Interval{}, err
+		}
+	}
+	return s.Interval(t.Context())
+}
+
+func TestTheMemoryDoesNotChangeAnInterval(t *testing.T) {
+	rng := rand.New(rand.NewPCG(2, 2))
+	values := make([]float64, 10_001)
+	for i := range values {
+		if rng.IntN(len(values)) < i { // the mean drifts, so that parts differ
+			values[i] = 1
+		}
+	}
+	for method, memory := range map[bound.Method]int64{
+		bound.ByBetting:            130_000, // holds the values, but not their stakes
+		bound.ByEmpiricalBernstein: 12_000,  // holds 1,000, which leaves one over
+		bound.ByHoeffding:          12_000,
+		bound.ByClopperPearson:     12_000,
+	} {
+		m := bound.Mean{Range: unit, Method: method}
+		want := of(t, m, values)
+		for _, m.Budget.Memory = range []int64{0, memory} {
+			added, err := oneByOne(t, m, values)
+			testkit.Must(t, err)
+			for _, got := range []bound.Interval{added, of(t, m, values)} {
+				testkit.Near(t, string(method)+", count", float64(got.Count), float64(want.Count), 0)
+				testkit.Near(t, string(method)+", mean", got.Mean, want.Mean, 1e-14)
+				testkit.Near(t, string(method)+", lower", got.Lower, want.Lower, 1e-14)
+				testkit.Near(t, string(method)+", upper", got.Upper, want.Upper, 1e-14)
+			}
+		}
+	}
+	tight := bound.Mean{Range: unit, Budget: run.Budget{Memory: 12_000}}
+	_, err := oneByOne(t, tight, values)
+	testkit.Fails[*run.MemoryError](t, err, "betting")
+	_, err = tight.Of(t.Context(), values)
+	testkit.Fails[*run.MemoryError](t, err, "betting")
 }
 
 func BenchmarkBettingOnAMillion(b *testing.B) {

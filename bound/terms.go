@@ -30,30 +30,16 @@ type Terms struct {
 
 // Inequalities returns all that hold for the mean of such terms, in their own units.
 func (t Terms) Inequalities() (all []Inequality, err error) {
-	variance := t.Variance
-	if r := t.Range; r != nil {
-		if err := r.validate(); err != nil {
+	switch {
+	case t.Range != nil:
+		if all, err = t.withinRange(*t.Range); err != nil {
 			return nil, err
 		}
-		reach, widest := r.width(), r.width()*r.width()/4
-		if all = append(all, Hoeffding(r.width())); t.Mean != nil {
-			below, above := *t.Mean-r.Lower, r.Upper-*t.Mean
-			if !(below > 0 && above > 0) {
-				return nil, check.Refuse("mean", "inside the range", *t.Mean)
-			}
-			reach, widest = max(below, above), below*above
-			for _, q := range []Inequality{Chernoff(below / r.width()), RelativeChernoff(below / r.width()), Markov(below / r.width())} {
-				q.Assumes = fmt.Sprintf("independent terms from %.12g to %.12g, with mean %.12g", r.Lower, r.Upper, *t.Mean)
-				all = append(all, q.scaled(r.width()))
-			}
-		}
-		variance = new(min(*cmp.Or(variance, &widest), widest))
-		all = append(all, Bernstein(*variance, reach))
-	} else if t.Mean != nil {
+	case t.Mean != nil:
 		all = append(all, Markov(*t.Mean))
 	}
-	if variance != nil {
-		all = append(all, Chebyshev(*variance))
+	if t.Range == nil && t.Variance != nil {
+		all = append(all, Chebyshev(*t.Variance))
 	}
 	if t.SubGaussian != nil {
 		all = append(all, SubGaussian(*t.SubGaussian))
@@ -67,12 +53,45 @@ func (t Terms) Inequalities() (all []Inequality, err error) {
 	return all, err
 }
 
-// scaled returns the inequality for terms that many times as large.
-func (q Inequality) scaled(by float64) Inequality {
-	for _, side := range []*func(n, t float64) float64{&q.above, &q.below, &q.both} {
-		if f := *side; f != nil {
-			*side = func(n, t float64) float64 { return f(n, t/by) }
+// withinRange returns the inequalities that follow from a range, which bounds the variance too.
+func (t Terms) withinRange(r Range) ([]Inequality, error) {
+	if err := r.validate(); err != nil {
+		return nil, err
+	}
+	width := r.width()
+	all := []Inequality{Hoeffding(width)}
+	reach := width
+	variance := width * width / 4 // Popoviciu's inequality
+	if t.Mean != nil {
+		below, above := *t.Mean-r.Lower, r.Upper-*t.Mean
+		if !(below > 0 && above > 0) {
+			return nil, check.Refuse("mean", "inside the range", *t.Mean)
+		}
+		reach = max(below, above)
+		variance = below * above // that of Bhatia and Davis
+		p := below / width
+		for _, q := range []Inequality{Chernoff(p), RelativeChernoff(p), Markov(p)} {
+			q.Assumes = fmt.Sprintf("independent terms from %.12g to %.12g, with mean %.12g", r.Lower, r.Upper, *t.Mean)
+			all = append(all, q.scaled(width))
 		}
 	}
+	if t.Variance != nil {
+		variance = min(variance, *t.Variance)
+	}
+	return append(all, Bernstein(variance, reach), Chebyshev(variance)), nil
+}
+
+// scaled returns the inequality for terms that many times as large.
+func (q Inequality) scaled(by float64) Inequality {
+	q.above = q.above.scaled(by)
+	q.below = q.below.scaled(by)
+	q.both = q.both.scaled(by)
 	return q
+}
+
+func (f logBound) scaled(by float64) logBound {
+	if f == nil {
+		return nil
+	}
+	return func(n, t float64) float64 { return f(n, t/by) }
 }

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -23,15 +22,17 @@ func (a *app) boundCommand() *cobra.Command {
 		Args: cobra.NoArgs,
 		RunE: func(c *cobra.Command, _ []string) error { return c.Help() },
 	}
-	c.AddCommand(a.meanCommand(), a.inequalityCommand(&cobra.Command{
+	tail := &cobra.Command{
 		Use:     "tail --samples N [--epsilon E]",
 		Short:   "Bound the chance that a mean is off by epsilon or more, or without epsilon how far it can be off",
 		Example: "  mercer bound tail --samples 1000 --epsilon 0.05 --range 0,1 --mean 0.1",
-	}), a.inequalityCommand(&cobra.Command{
+	}
+	samples := &cobra.Command{
 		Use:     "samples --epsilon E",
 		Short:   "Say how many rows keep a mean within epsilon",
 		Example: "  mercer bound samples --epsilon 0.01 --confidence 0.99",
-	}))
+	}
+	c.AddCommand(a.meanCommand(), a.inequalityCommand(tail, true), a.inequalityCommand(samples, false))
 	return c
 }
 
@@ -41,31 +42,41 @@ type question struct {
 	differences, norm *float64
 	chiSquare, vote   bool
 	side              bound.Side
+	givenSamples      bool
 	samples, epsilon  float64
 	delta             float64
 }
 
-func (a *app) inequalityCommand(c *cobra.Command) *cobra.Command {
-	q := question{side: bound.Both}
+func (a *app) inequalityCommand(c *cobra.Command, givenSamples bool) *cobra.Command {
+	q := &question{side: bound.Both, givenSamples: givenSamples}
 	c.Long = c.Short + ".\nEvery inequality that applies is shown. With nothing said of the terms, they lie from 0 to 1."
-	c.Args, c.RunE = cobra.NoArgs, func(*cobra.Command, []string) error { return a.answer(q, c.Name()) }
+	c.Args = cobra.NoArgs
+	c.RunE = func(*cobra.Command, []string) error { return a.answer(q) }
 	f := c.Flags()
-	if f.SortFlags = false; c.Name() == "tail" {
+	f.SortFlags = false
+	if givenSamples {
 		f.VarP(parsed(&q.samples, "count", parseFloat), "samples", "n", "number of terms")
 	}
 	f.Var(parsed(&q.epsilon, "number", parseFloat), "epsilon", "deviation of the mean from its expectation")
 	f.Var(parsed(&q.delta, "number", parseFraction), "delta", "chance of a larger one (default 1 − confidence)")
 	f.Var(word(&q.side), "side", "both, above or below (default both)")
 	f.Var(optional(&q.Range, "lo,hi", parseRange), "range", "that holds every term")
-	f.Var(optional(&q.Mean, "number", parseFloat), "mean", "their expectation; without a range, no term may be negative")
+	f.Var(optional(&q.Mean, "number", parseFloat), "mean",
+		"their expectation; without a range, no term may be negative")
 	f.Var(optional(&q.Variance, "number", parseFloat), "variance", "a bound on their variance, known beforehand")
-	f.Var(optional(&q.SubGaussian, "number", parseFloat), "sub-gaussian", "their tails are within a normal's of this standard deviation")
-	f.Var(optional(&q.SubExponential, "nu,alpha", parsePair), "sub-exponential", "they are sub-exponential with these parameters")
+	f.Var(optional(&q.SubGaussian, "number", parseFloat), "sub-gaussian",
+		"their tails are within a normal's of this standard deviation")
+	f.Var(optional(&q.SubExponential, "nu,alpha", parsePair), "sub-exponential",
+		"they are sub-exponential with these parameters")
 	f.BoolVar(&q.chiSquare, "chi-square", false, "they are squares of standard normals")
-	f.Var(optional(&q.differences, "c", parseFloat), "differences", "not a mean, but a function that each input moves by at most c/n")
-	f.Var(optional(&q.norm, "a", parseFloat), "norm", "not a mean, but the length of a vector of standardised terms within ±a")
-	f.BoolVar(&q.vote, "vote", false, "not a mean, but a majority of runs that are each right with probability ½ + epsilon")
-	for _, other := range []string{"range", "mean", "variance", "sub-gaussian", "sub-exponential", "chi-square", "differences"} {
+	f.Var(optional(&q.differences, "c", parseFloat), "differences",
+		"not a mean, but a function that each input moves by at most c/n")
+	f.Var(optional(&q.norm, "a", parseFloat), "norm",
+		"not a mean, but the length of a vector of standardised terms within ±a")
+	f.BoolVar(&q.vote, "vote", false,
+		"not a mean, but a majority of runs that are each right with probability ½ + epsilon")
+	ofTerms := []string{"range", "mean", "variance", "sub-gaussian", "sub-exponential", "chi-square", "differences"}
+	for _, other := range ofTerms {
 		c.MarkFlagsMutuallyExclusive(other, "norm", "vote")
 	}
 	return c
@@ -73,6 +84,9 @@ func (a *app) inequalityCommand(c *cobra.Command) *cobra.Command {
 
 func (q *question) inequalities() ([]bound.Inequality, error) {
 	all, err := q.Inequalities()
+	if err != nil {
+		return nil, err
+	}
 	if q.chiSquare {
 		all = append(all, bound.ChiSquare())
 	}
@@ -83,60 +97,112 @@ func (q *question) inequalities() ([]bound.Inequality, error) {
 		all = append(all, bound.Norm(*q.norm), bound.SharpNorm(*q.norm))
 	}
 	if q.vote {
-		all, q.side = append(all, bound.MajorityVote()), bound.Below
+		all = append(all, bound.MajorityVote())
+		q.side = bound.Below
 	}
-	if q.Range == nil && err == nil && len(all) == 0 {
+	if len(all) == 0 { // nothing was said of the terms
 		q.Range = &bound.Range{Upper: 1}
 		return q.inequalities()
 	}
-	if slices.ContainsFunc(all, func(in bound.Inequality) bool { return in.Covers(q.side) }) { // or the first will say why not
-		all = slices.DeleteFunc(all, func(in bound.Inequality) bool { return !in.Covers(q.side) })
+	covering := slices.DeleteFunc(slices.Clone(all), func(in bound.Inequality) bool { return !in.Covers(q.side) })
+	if len(covering) == 0 { // the first will say why not
+		return all, nil
 	}
-	return all, err
+	return covering, nil
 }
 
-func (a *app) answer(q question, kind string) error {
+// An unknown is what a question asks of each inequality: a tail, a deviation or a number of samples.
+type unknown struct {
+	field       string // of the JSON
+	title       string
+	solve       func(bound.Inequality) (float64, error)
+	logarithmic bool // solve returns the logarithm
+	text        func(float64) string
+}
+
+var sideWords = map[bound.Side]string{bound.Both: "off", bound.Above: "too high", bound.Below: "too low"}
+
+func (q *question) unknown() unknown {
+	off := sideWords[q.side]
+	switch {
+	case !q.givenSamples:
+		return unknown{
+			field: "samples",
+			title: fmt.Sprintf("Rows needed for a chance of at most %g of being %s by %g", q.delta, off, q.epsilon),
+			solve: func(in bound.Inequality) (float64, error) { return in.Samples(q.side, q.epsilon, q.delta) },
+			text:  wholeOrNone,
+		}
+	case q.epsilon == 0:
+		return unknown{
+			field: "epsilon",
+			title: fmt.Sprintf("How far %s it can be, except with chance %g, with %g terms", off, q.delta, q.samples),
+			solve: func(in bound.Inequality) (float64, error) { return in.Deviation(q.side, q.samples, q.delta) },
+			text:  short[float64],
+		}
+	}
+	return unknown{
+		field:       "tail",
+		title:       fmt.Sprintf("Chance of being %s by %g or more, with %g terms", off, q.epsilon, q.samples),
+		solve:       func(in bound.Inequality) (float64, error) { return in.LogTail(q.side, q.samples, q.epsilon) },
+		logarithmic: true,
+		text:        fromLogarithm,
+	}
+}
+
+// record returns the JSON of one inequality's answer.
+func (u unknown) record(in bound.Inequality, value float64) map[string]any {
+	record := map[string]any{"name": in.Name, "assumes": in.Assumes, u.field: run.Number(value)}
+	if u.logarithmic {
+		record[u.field] = math.Exp(value)
+		record["log_"+u.field] = run.Number(value)
+	}
+	return record
+}
+
+func (a *app) answer(q *question) error {
 	all, err := q.inequalities()
 	if err != nil {
 		return err
 	}
-	q.delta = cmp.Or(q.delta, check.Alpha(a.level()))
-	off := map[bound.Side]string{bound.Both: "off", bound.Above: "too high", bound.Below: "too low"}[q.side]
-	title := fmt.Sprintf("Rows needed for a chance of at most %g of being %s by %g", q.delta, off, q.epsilon)
-	compute, text := func(in bound.Inequality) (float64, error) { return in.Samples(q.side, q.epsilon, q.delta) }, wholeOrNone
-	switch {
-	case kind == "tail" && q.epsilon != 0:
-		title, text = fmt.Sprintf("Chance of being %s by %g or more, with %g terms", off, q.epsilon, q.samples), fromLogarithm
-		compute = func(in bound.Inequality) (float64, error) { return in.LogTail(q.side, q.samples, q.epsilon) }
-	case kind == "tail":
-		title, text, kind = fmt.Sprintf("How far %s it can be, except with chance %g, with %g terms", off, q.delta, q.samples), short[float64], "epsilon"
-		compute = func(in bound.Inequality) (float64, error) { return in.Deviation(q.side, q.samples, q.delta) }
+	if q.delta == 0 {
+		q.delta = check.Alpha(a.level())
 	}
-	values, rows := make([]float64, len(all)), make([]map[string]any, len(all))
+	u := q.unknown()
+	values := make([]float64, len(all))
+	records := make([]map[string]any, len(all))
 	for i, in := range all {
-		if values[i], err = compute(in); err != nil {
+		if values[i], err = u.solve(in); err != nil {
 			return err
 		}
-		if rows[i] = map[string]any{"name": in.Name, "assumes": in.Assumes, kind: run.Number(values[i])}; kind == "tail" {
-			rows[i]["tail"], rows[i]["log_tail"] = math.Exp(values[i]), run.Number(values[i])
-		}
+		records[i] = u.record(in, values[i])
 	}
 	best := slices.Index(values, slices.Min(values))
-	return a.show(map[string]any{kind: rows[best][kind], "tightest": all[best].Name, "side": q.side, "bounds": rows}, nil, func(p *page) {
-		p.row(title)
+	result := map[string]any{
+		u.field:    records[best][u.field],
+		"tightest": all[best].Name,
+		"side":     q.side,
+		"bounds":   records,
+	}
+	return a.show(result, nil, func(p *page) {
+		p.row(u.title)
 		p.row()
 		p.row("", "Inequality", "Bound", "Assumes")
 		for i, in := range all {
-			p.row(map[bool]string{true: "tightest"}[i == best], in.Name, text(values[i]), in.Assumes)
+			mark := ""
+			if i == best {
+				mark = "tightest"
+			}
+			p.row(mark, in.Name, u.text(values[i]), in.Assumes)
 		}
 	})
 }
 
 func wholeOrNone(n float64) string {
+	const mostWhole = 1e15 // past about this, a float64 does not hold every digit
 	switch {
 	case math.IsInf(n, 1):
 		return "never"
-	case n > 1e15:
+	case n > mostWhole:
 		return short(n)
 	}
 	return whole(n)
@@ -144,7 +210,8 @@ func wholeOrNone(n float64) string {
 
 // fromLogarithm writes a probability that may be too small to hold.
 func fromLogarithm(logarithm float64) string {
-	if logarithm > -700 || math.IsInf(logarithm, -1) {
+	const leastHeld = -700 // the logarithm of about the least float64 with all its digits
+	if logarithm > leastHeld || math.IsInf(logarithm, -1) {
 		return short(math.Exp(logarithm))
 	}
 	return fmt.Sprintf("1e%.0f", math.Ceil(logarithm/math.Ln10))
