@@ -43,6 +43,8 @@ type Column struct {
 type Bin struct {
 	Name   string     `json:"name"`
 	Shares [2]float64 `json:"shares"` // of A's rows, and of B's
+	// Missing marks the bin of the missing cells.
+	Missing bool `json:"-"`
 }
 
 // A column is one of the pooled table's, at work.
@@ -54,120 +56,185 @@ type column struct {
 	*design
 }
 
+// bins count the cells of A and of B, for the divergences.
+type bins struct {
+	names  []string
+	counts [2][]float64
+}
+
 // describe fills in all but the test. It returns, for each unit, how many rows fall in each of some sets that were
-// chosen without the labels. The buffer has room for every row.
+// chosen without the labels. The buffer has room for every row twice.
 func (c column) describe(out *Column, buffer []float64) (sets dense.Mat) {
 	own := c.table.Column(c.index)
 	out.Name, out.Kind = own.Name, own.Kind
-	var names []string
-	var counts [2][]float64
+	var b bins
 	if own.Kind == table.Category {
-		sets, names, counts = c.levels(own.Levels)
+		sets, b = c.levels(own.Levels)
 	} else {
-		sets, names, counts = c.numbers(out, buffer)
+		sets, b = c.numbers(out, buffer)
 	}
+	b.names = append(b.names, "(missing)")
 	for side, size := range c.sizes {
-		missing := float64(size) - floats.Sum(counts[side])
-		counts[side], out.Missing[side] = append(counts[side], missing), missing/float64(size)
+		missing := float64(size) - floats.Sum(b.counts[side])
+		b.counts[side] = append(b.counts[side], missing)
+		out.Missing[side] = missing / float64(size)
 	}
-	for i, name := range append(names, "(missing)") {
-		if counts[0][i]+counts[1][i] > 0 {
-			out.Bins = append(out.Bins, Bin{name, [2]float64{counts[0][i] / float64(c.sizes[0]), counts[1][i] / float64(c.sizes[1])}})
+	for i, name := range b.names {
+		inA, inB := b.counts[0][i], b.counts[1][i]
+		if inA+inB > 0 {
+			shares := [2]float64{inA / float64(c.sizes[0]), inB / float64(c.sizes[1])}
+			out.Bins = append(out.Bins, Bin{Name: name, Shares: shares, Missing: i == len(b.names)-1})
 		}
 	}
-	between := func(d Divergence) float64 {
-		value, _ := d.Discrete(counts[0], counts[1]) // counts are valid weights
-		return value
-	}
-	out.TotalVariation, out.KL, out.ChiSquared = run.Number(between(TotalVariation())), run.Number(between(KL())), run.Number(between(ChiSquared()))
-	out.Hellinger, out.Effect = run.Number(math.Sqrt(between(SquaredHellinger()))), float64(out.TotalVariation)
+	out.Effect = b.divergence(TotalVariation())
+	out.TotalVariation = run.Number(out.Effect)
+	out.KL = run.Number(b.divergence(KL()))
+	out.ChiSquared = run.Number(b.divergence(ChiSquared()))
+	out.Hellinger = run.Number(math.Sqrt(b.divergence(SquaredHellinger())))
 	if out.Distances != nil {
-		out.Effect = max(out.KolmogorovSmirnov*(1-max(out.Missing[0], out.Missing[1])), out.Effect)
+		present := 1 - max(out.Missing[0], out.Missing[1])
+		out.Effect = max(out.Effect, out.KolmogorovSmirnov*present)
 	}
 	return sets
 }
 
-// levels takes each of the commonest levels for a set, as a χ² test does. The others are dealt into a few more
-// sets by their hashes, so that their being replaced still shows.
-func (c column) levels(levels []string) (sets dense.Mat, names []string, counts [2][]float64) {
-	const buckets = 64
-	totals, order := make([]int, len(levels)), dense.Indexes(len(levels))
+func (b bins) divergence(d Divergence) float64 {
+	value, _ := d.Discrete(b.counts[0], b.counts[1]) // counts are valid weights
+	return value
+}
+
+const (
+	// leastLevelRows is the fewest rows with which a level has a bin. One too rare to tell anything apart would only
+	// inflate the divergences.
+	leastLevelRows = 10
+	// fewLevels are so few that each has a bin, however rare.
+	fewLevels = 10
+	// rareSets is how many sets share the levels without a bin, by their hashes, so that their being replaced shows.
+	rareSets = 64
+)
+
+// commonLevels names the levels that have a bin, from the commonest. It returns the bin of each level, which for the
+// others is the next.
+func (c column) commonLevels(levels []string) (names []string, binOf []int) {
+	totals := make([]int, len(levels))
 	for i := range c.values.Rows {
 		if v := c.values.At(i, 0); !math.IsNaN(v) {
 			totals[int(v)]++
 		}
 	}
+	order := dense.Indexes(len(levels))
 	slices.SortFunc(order, func(i, j int) int { return cmp.Or(totals[j]-totals[i], cmp.Compare(levels[i], levels[j])) })
-	places := make([]int, len(levels))
+	binOf = make([]int, len(levels))
 	for rank, level := range order {
-		// Levels too rare to tell anything apart would only inflate the divergences.
-		if places[level] = len(names); rank < mostLevels && (totals[level] >= 10 || len(levels) <= 10) {
+		binOf[level] = len(names)
+		if rank < mostLevels && (totals[level] >= leastLevelRows || len(levels) <= fewLevels) {
 			names = append(names, levels[level])
 		}
 	}
-	names = append(names, "(other)")
-	sets, counts = dense.New[float64](len(c.rows), len(names)+1+buckets), [2][]float64{make([]float64, len(names)), make([]float64, len(names))}
-	for i, unit := range c.unitOf {
-		place := len(names)
-		if v := c.values.At(i, 0); !math.IsNaN(v) {
-			place = places[int(v)]
-			if counts[min(i/c.sizes[0], 1)][place]++; place == len(names)-1 {
-				place += 2 + int(xxh3.HashString(levels[int(v)])%buckets)
-			}
-		}
-		sets.Row(int(unit))[place]++
-	}
-	return sets, names, counts
+	return names, binOf
 }
 
+// levels takes each of the commonest levels for a set, as a χ² test does.
+func (c column) levels(levels []string) (sets dense.Mat, b bins) {
+	var binOf []int
+	b.names, binOf = c.commonLevels(levels)
+	// The sets begin as the bins do, although that of the other levels stays empty.
+	other := len(b.names)
+	missing, firstRare := other+1, other+2
+	b.names = append(b.names, "(other)")
+	b.counts = [2][]float64{make([]float64, len(b.names)), make([]float64, len(b.names))}
+	sets = dense.New[float64](c.units(), firstRare+rareSets)
+	for i, unit := range c.unitOf {
+		set := missing
+		if v := c.values.At(i, 0); !math.IsNaN(v) {
+			set = binOf[int(v)]
+			side, _ := locate(c.sizes, i)
+			b.counts[side][set]++
+			if set == other {
+				set = firstRare + int(xxh3.HashString(levels[int(v)])%rareSets)
+			}
+		}
+		sets.Row(int(unit))[set]++
+	}
+	return sets, b
+}
+
+const (
+	// numberBins cuts numbers at their deciles, for the divergences.
+	numberBins = 10
+	// quantileSets is how finely the test follows the distribution function.
+	quantileSets = 32
+)
+
 // numbers takes the values up to each of some quantiles for a set, as an Anderson-Darling test does.
-func (c column) numbers(out *Column, buffer []float64) (sets dense.Mat, names []string, counts [2][]float64) {
+func (c column) numbers(out *Column, buffer []float64) (sets dense.Mat, b bins) {
 	var sorted [2][]float64
 	for side, size := range c.sizes {
 		first := side * c.sizes[0]
-		sorted[side] = buffer[first:first]
-		for i := range size {
-			if v := c.values.At(first+i, 0); !math.IsNaN(v) {
-				sorted[side] = append(sorted[side], v)
-			}
-		}
-		slices.Sort(sorted[side])
+		sorted[side] = appendSorted(buffer[first:first], c.values.RowRange(first, first+size))
 		out.Means[side] = run.Number(stat.Mean(sorted[side], nil))
 	}
 	if len(sorted[0]) > 0 && len(sorted[1]) > 0 {
 		out.Distances = new(sortedDistances(sorted[0], sorted[1]))
 	}
-	pooled := merged(sorted[0], sorted[1])
-	deciles := cutsOf(pooled, 10, func(share float64) float64 { return share })
-	for _, cut := range deciles {
-		names = append(names, "≤ "+c.table.Format(c.index, cut))
-	}
-	if names = append(names, "all"); len(deciles) > 0 {
-		names[len(deciles)] = "> " + c.table.Format(c.index, deciles[len(deciles)-1])
-	}
-	cuts := cutsOf(pooled, 32, func(share float64) float64 { return (1 - math.Cos(math.Pi*share)) / 2 }) // closer in the tails
-	sets = dense.New[float64](len(c.rows), len(cuts)+2)
+	pooled := appendMerged(buffer[c.values.Rows:][:0], sorted[0], sorted[1])
+	deciles := cutsOf(pooled, numberBins, evenly)
+	b.names = c.intervalNames(deciles)
+	b.counts = [2][]float64{histogram(sorted[0], deciles), histogram(sorted[1], deciles)}
+
+	cuts := cutsOf(pooled, quantileSets, closerInTails)
+	missing := len(cuts) + 1
+	sets = dense.New[float64](c.units(), missing+1)
 	for i, unit := range c.unitOf {
-		place := len(cuts) + 1
+		set := missing
 		if v := c.values.At(i, 0); !math.IsNaN(v) {
-			place = sort.SearchFloat64s(cuts, v)
+			set = sort.SearchFloat64s(cuts, v)
 		}
-		sets.Row(int(unit))[place]++
+		sets.Row(int(unit))[set]++
 	}
 	for unit := range sets.Rows {
-		floats.CumSum(sets.Row(unit)[:len(cuts)+1], sets.Row(unit)[:len(cuts)+1])
+		counts := sets.Row(unit)[:missing]
+		floats.CumSum(counts, counts)
 	}
-	return sets, names, [2][]float64{histogram(sorted[0], deciles), histogram(sorted[1], deciles)}
+	return sets, b
 }
+
+// appendSorted appends the numbers of a column to an empty slice, and sorts them.
+func appendSorted(dst []float64, column dense.Mat) []float64 {
+	for i := range column.Rows {
+		if v := column.At(i, 0); !math.IsNaN(v) {
+			dst = append(dst, v)
+		}
+	}
+	slices.Sort(dst)
+	return dst
+}
+
+// intervalNames names the bins that the cuts make.
+func (c column) intervalNames(cuts []float64) (names []string) {
+	if len(cuts) == 0 {
+		return []string{"all"}
+	}
+	for _, cut := range cuts {
+		names = append(names, "≤ "+c.table.Format(c.index, cut))
+	}
+	return append(names, "> "+c.table.Format(c.index, cuts[len(cuts)-1]))
+}
+
+// columnTies is the gap within which a column's statistics tie. They are sums of a hundred or so terms near 1, so it
+// is far above their rounding.
+const columnTies = 1e-9
 
 // scores returns the extremity of each split, by the sum over the sets of the squared standard score of A's share.
 func (c column) scores(team parallel.Team, sets dense.Mat) []float64 {
-	n, totals := float64(c.values.Rows), make([]float64, sets.Cols)
+	n := float64(c.values.Rows)
+	totals := make([]float64, sets.Cols)
 	for unit := range sets.Rows {
 		dense.Axpy(totals, 1, sets.Row(unit))
 	}
-	inA, statistics := dense.New[float64](c.splits.Rows, sets.Cols), make([]float64, c.splits.Rows)
+	inA := dense.New[float64](c.splits.Rows, sets.Cols)
 	dense.Mul(team, simd.Set, inA, c.splits, sets, dense.Plain)
+	statistics := make([]float64, c.splits.Rows)
 	for split := range statistics {
 		m := dense.Dot(c.splits.Row(split), c.rows)
 		for set, count := range inA.Row(split) {
@@ -177,5 +244,5 @@ func (c column) scores(team parallel.Team, sets dense.Mat) []float64 {
 			}
 		}
 	}
-	return extremity(statistics, 1e-9)
+	return extremity(statistics, columnTies)
 }

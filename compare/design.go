@@ -10,115 +10,116 @@ import (
 	"gonum.org/v1/gonum/stat/combin"
 
 	"github.com/mercer-go/mercer/internal/compute/dense"
+	"github.com/mercer-go/mercer/internal/compute/parallel"
 )
 
-// mostUnits bounds the cost of a permutation. Beyond it rows move in bins, which keeps the level exact, and changes
-// a p-value by about as much as another draw of 999 permutations would.
-const mostUnits = 512
-
-// A design deals the rows into units, and lists the ways to split those between the samples. The units that move
-// hold equally many rows or groups, so they are exchangeable. The last two hold what is left of A and of B, and stay.
+// A design deals the rows of a pool into units, and lists the ways to split those between the samples.
 type design struct {
 	deal
 	unitOf     []uint16  // by pooled row
-	rows       []float64 // by unit
+	rows       []float64 // of the pool, by unit
 	splits     dense.Mat // a row for each, with 1 for the units in A; the first is the observed one
 	enumerated bool
 }
 
-func (t Test) design(sizes [2]int, held bool) (*design, error) {
-	members, counts := t.members(sizes)
-	d := &design{deal: newDeal(counts, t.Seed)}
-	d.rows = append(slices.Repeat([]float64{float64(d.Each)}, d.units()-2), float64(counts[0]-d.Moving[0]*d.Each), float64(counts[1]-d.Moving[1]*d.Each))
-	if held {
-		d.hold(sizes[0]+sizes[1], func(row int) int {
-			if members == nil {
-				return row
-			}
-			return min(row/sizes[0], 1)*counts[0] + int(members[row])
-		})
+func (t Test) design(team parallel.Team, p pool) (*design, error) {
+	members := p.wholeSizes()
+	if p.groups != nil {
+		members = p.groups.counts
 	}
-	return d, d.split(t, d.Moving[0], d.units()-2)
+	d := &design{deal: newDeal(members, t.Seed)}
+	splits := float64(t.Permutations) + 1
+	all := math.Round(math.Exp(combin.LogGeneralizedBinomial(float64(d.moving()), float64(d.Moving[0]))))
+	if all <= splits {
+		splits, d.enumerated = all, true
+	}
+	if err := team.Reserve(splits*d.splitBytes(), "the permutations", "ask for fewer"); err != nil {
+		return nil, err
+	}
+	d.place(p)
+	d.split(int(splits), rand.New(rand.NewPCG(t.Seed, splitStream)))
+	return d, nil
 }
 
-// hold finds the units of the rows that are in memory, given the place of each in the deal.
-func (d *design) hold(rows int, place func(row int) int) {
-	d.unitOf, d.rows = make([]uint16, rows), make([]float64, d.units())
+// splitStatistics is more than the numbers that a test keeps for each split, beside the split itself.
+const splitStatistics = 30
+
+func (d *design) splitBytes() float64 { return 8 * float64(d.units()+splitStatistics) }
+
+func (d *design) bytes() float64 {
+	return float64(d.splits.Rows)*d.splitBytes() + 2*float64(len(d.unitOf))
+}
+
+// place finds the unit of each row of the pool.
+func (d *design) place(p pool) {
+	d.unitOf = make([]uint16, p.rows())
+	d.rows = make([]float64, d.units())
+	sizes := p.wholeSizes()
 	for row := range d.unitOf {
-		d.unitOf[row] = d.unit(place(row))
-		d.rows[d.unitOf[row]]++
-	}
-}
-
-// members numbers the groups from zero in each sample, and counts them. Without groups it counts rows.
-func (t Test) members(sizes [2]int) (groups []int32, counts [2]int) {
-	if t.Groups == nil {
-		return nil, sizes
-	}
-	for side, size := range sizes {
-		numbers := map[int]int32{}
-		for _, group := range t.Groups[side*sizes[0]:][:size] {
-			if _, known := numbers[group]; !known {
-				numbers[group] = int32(len(numbers))
-			}
-			groups = append(groups, numbers[group])
+		side, member := locate(sizes, p.inWhole(row))
+		if p.groups != nil {
+			member = int(p.groups.held[row])
 		}
-		counts[side] = len(numbers)
+		unit := d.unit(side, member)
+		d.unitOf[row] = unit
+		d.rows[unit]++
 	}
-	return groups, counts
 }
 
-func (d *design) split(t Test, inA, units int) error {
-	count := float64(t.Permutations) + 1
-	if all := math.Round(math.Exp(combin.LogGeneralizedBinomial(float64(units), float64(inA)))); all <= count {
-		count, d.enumerated = all, true
-	}
-	if err := t.Budget.Reserve(8*count*float64(units+32), "the permutations", "ask for fewer"); err != nil {
-		return err
-	}
-	d.splits = dense.New[float64](int(count), units+2)
-	order, rng := dense.Indexes(units), rand.New(rand.NewPCG(t.Seed, splitStream))
-	for i := range d.splits.Rows {
+// split lists that many splits.
+func (d *design) split(count int, rng *rand.Rand) {
+	inA, moving := d.Moving[0], d.moving()
+	d.splits = dense.New[float64](count, d.units())
+	order := dense.Indexes(moving)
+	for i := range count {
 		row := d.splits.Row(i)
-		row[units] = 1
+		row[moving] = 1 // what is left of A
 		for _, unit := range order[:inA] {
 			row[unit] = 1
 		}
 		if d.enumerated {
-			nextCombination(order[:inA], units)
+			nextCombination(order[:inA], moving)
 			continue
 		}
 		for j := range inA {
-			other := j + rng.IntN(units-j)
+			other := j + rng.IntN(moving-j)
 			order[j], order[other] = order[other], order[j]
 		}
 	}
-	return nil
 }
 
 // nextCombination steps through the rising lists of numbers below n. That of gonum overflows when they are long.
 func nextCombination(chosen []int, n int) {
 	for i := len(chosen) - 1; i >= 0; i-- {
-		if chosen[i] < n-len(chosen)+i {
-			for next := chosen[i] + 1; i < len(chosen); i, next = i+1, next+1 {
-				chosen[i] = next
-			}
-			return
+		if chosen[i] == n-len(chosen)+i {
+			continue
 		}
+		chosen[i]++
+		for j := i + 1; j < len(chosen); j++ {
+			chosen[j] = chosen[j-1] + 1
+		}
+		return
 	}
 }
+
+// leastDeviation keeps the standard scores of equal statistics from being 0/0.
+const leastDeviation = 1e-300
 
 // extremity scores each split by minus the number of statistics that reach its own, where those within the tolerance
 // tie. A fraction, under ½ in size, orders equal ranks of different statistics by their standard scores. It treats
 // all splits alike, so any function of the scores still gives an exact test.
 func extremity(statistics []float64, tolerance float64) []float64 {
-	order := dense.Indexes(len(statistics))
+	n := len(statistics)
+	order := dense.Indexes(n)
 	slices.SortFunc(order, func(i, j int) int { return cmp.Compare(statistics[i], statistics[j]) })
 	mean, deviation := stat.PopMeanStdDev(statistics, nil)
-	scores, score := make([]float64, len(order)), 0.0
+	deviation = max(deviation, tolerance, leastDeviation)
+	twiceLargest := math.Sqrt(4 * float64(n)) // no standard score among n reaches √n
+	scores := make([]float64, n)
+	score := 0.0
 	for rank, split := range order {
 		if v := statistics[split]; rank == 0 || v-statistics[order[rank-1]] > tolerance {
-			score = float64(rank-len(order)) + (v-mean)/max(deviation, tolerance, 1e-300)/math.Sqrt(4*float64(len(order)))
+			score = float64(rank-n) + (v-mean)/deviation/twiceLargest
 		}
 		scores[split] = score
 	}

@@ -30,21 +30,30 @@ func sortedSamples(a, b []float64) (x, y []float64, err error) {
 	if len(a) == 0 || len(b) == 0 {
 		return nil, nil, check.Data("a sample is empty")
 	}
-	x, y = slices.Clone(a), slices.Clone(b)
+	if err := check.Values("a", a); err != nil {
+		return nil, nil, err
+	}
+	if err := check.Values("b", b); err != nil {
+		return nil, nil, err
+	}
+	x = slices.Clone(a)
+	y = slices.Clone(b)
 	slices.Sort(x)
 	slices.Sort(y)
-	return x, y, cmp.Or(check.Values("a", a), check.Values("b", b))
+	return x, y, nil
 }
 
 func sortedDistances(a, b []float64) (d Distances) {
-	for i, j, at := 0, 0, min(a[0], b[0]); ; {
-		for elementOr(a, i) == at {
+	i, j := 0, 0
+	at := min(a[0], b[0])
+	for {
+		for elementOrInf(a, i) == at {
 			i++
 		}
-		for elementOr(b, j) == at {
+		for elementOrInf(b, j) == at {
 			j++
 		}
-		next := min(elementOr(a, i), elementOr(b, j))
+		next := min(elementOrInf(a, i), elementOrInf(b, j))
 		if math.IsInf(next, 1) {
 			return d
 		}
@@ -53,7 +62,7 @@ func sortedDistances(a, b []float64) (d Distances) {
 	}
 }
 
-func elementOr(sorted []float64, i int) float64 {
+func elementOrInf(sorted []float64, i int) float64 {
 	if i < len(sorted) {
 		return sorted[i]
 	}
@@ -69,17 +78,22 @@ func (d *Distances) add(gap, width float64) {
 // proportion to their probabilities.
 func DiscreteDistances(points, p, q []float64) (d Distances, err error) {
 	p, q, err = normalised(p, q)
-	if err := cmp.Or(err, check.Values("points", points)); err != nil {
+	if err != nil {
+		return d, err
+	}
+	if err := check.Values("points", points); err != nil {
 		return d, err
 	}
 	if len(points) != len(p) {
 		return d, check.Data("there are %d points but %d weights", len(points), len(p))
 	}
-	order, gap := dense.Indexes(len(points)), 0.0
+	order := dense.Indexes(len(points))
 	slices.SortFunc(order, func(i, j int) int { return cmp.Compare(points[i], points[j]) })
+	gap := 0.0
 	for at, i := range order[:len(order)-1] {
-		if gap += p[i] - q[i]; points[order[at+1]] > points[i] {
-			d.add(gap, points[order[at+1]]-points[i])
+		gap += p[i] - q[i]
+		if next := points[order[at+1]]; next > points[i] {
+			d.add(gap, next-points[i])
 		}
 	}
 	return d, nil
@@ -87,10 +101,19 @@ func DiscreteDistances(points, p, q []float64) (d Distances, err error) {
 
 func normalised(p, q []float64) (x, y []float64, err error) {
 	if len(p) == 0 || len(p) != len(q) {
-		return nil, nil, check.Data("the distributions have %d and %d weights, but need equally many, and some", len(p), len(q))
+		const problem = "the distributions have %d and %d weights, but need equally many, and some"
+		return nil, nil, check.Data(problem, len(p), len(q))
 	}
-	x, y = make([]float64, len(p)), make([]float64, len(q))
-	floats.ScaleTo(x, 1/floats.Sum(p), p)
-	floats.ScaleTo(y, 1/floats.Sum(q), q)
-	return x, y, cmp.Or(check.Weights(p, len(p)), check.Weights(q, len(q)))
+	if x, err = probabilities(p); err != nil {
+		return nil, nil, err
+	}
+	y, err = probabilities(q)
+	return x, y, err
+}
+
+func probabilities(weights []float64) ([]float64, error) {
+	if err := check.Weights(weights, len(weights)); err != nil {
+		return nil, err
+	}
+	return floats.ScaleTo(make([]float64, len(weights)), 1/floats.Sum(weights), weights), nil
 }

@@ -30,10 +30,12 @@ func Witness(k kernel.Kernel, a, b mat.Matrix, budget run.Budget) (*kernel.Funct
 	if err != nil {
 		return nil, err
 	}
-	x, _ := p.gather(dense.Indexes(p.rows())) // the rows of matrices are always there
-	return kernel.NewFunction(k, dense.Gonum(x), append(shares(p.sizes[0], 1), shares(p.sizes[1], -1)...), budget)
+	x, _ := p.encode(dense.Indexes(p.rows())) // the rows of matrices are always there
+	weights := slices.Concat(shares(p.sizes[0], 1), shares(p.sizes[1], -1))
+	return kernel.NewFunction(k, dense.Gonum(x), weights, budget)
 }
 
+// shares returns n equal weights with that total.
 func shares(n int, total float64) []float64 { return slices.Repeat([]float64{total / float64(n)}, n) }
 
 // Threshold returns a value that the biased MMD, not squared, of m and n rows of one distribution reaches with

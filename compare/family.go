@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/mercer-go/mercer/internal/compute/dense"
+	"github.com/mercer-go/mercer/internal/compute/parallel"
 	"github.com/mercer-go/mercer/internal/solver/tune"
 	"github.com/mercer-go/mercer/kernel"
 	"github.com/mercer-go/mercer/run"
@@ -19,56 +20,84 @@ const (
 	frequencyStream
 )
 
-// A family is the kernels of a test, from the widest, each with rung times the γ of the one before.
+// A family is the kernels of a test, from the widest, each with gammaRatio times the γ of the one before.
 type family struct {
-	kernels []kernel.Kernel
-	weights []float64 // of their evidence
-	usual   int       // the one of the median distance
-	notes   run.Warnings
+	kernels  []kernel.Kernel
+	weights  []float64 // of their evidence
+	usual    int       // the one of the median distance
+	warnings run.Warnings
 }
 
-const rung = 4
+// combined reports whether the test combines several statistics, and does not rest on one given kernel.
+func (f family) combined() bool { return len(f.kernels) > 1 }
 
-// The weights of the evidence, from γ/4 up, of the gap in spread, and of a table's single columns.
-// The wide kernel sees a shift of the mean soonest.
+// gammaRatio halves the length scale of a Gaussian from one kernel to the next.
+const gammaRatio = 4
+
+// bandwidthWeights are those of the kernels' evidence, from γ/4 up. The wide kernel sees a shift of the mean soonest.
 // A narrow one needs little weight, because fine structure that it sees at all it sees strongly.
-var rungWeights = []float64{12, 4, 1, 1, 1}
+var bandwidthWeights = []float64{12, 4, 1, 1, 1}
 
-const spreadWeight, columnWeight = 1.5, 2.0
+// The weights of the gap in spread and of a table's most extreme column. Like a narrow kernel, each is there for what
+// the wide ones miss.
+const (
+	spreadWeight = 1.5
+	columnWeight = 2.0
+)
 
 // family draws on the pooled rows without their labels, which keeps the level exact.
-func (t Test) family(p pool) (family, error) {
+func (t Test) family(team parallel.Team, p pool) (family, error) {
 	k, complete, _ := kernel.Choose(t.Kernel, nil) // it has no bandwidth to refuse
 	if complete {
 		return family{kernels: []kernel.Kernel{k}, weights: []float64{1}}, nil
 	}
-	sizes := p.wholeSizes()
-	rows := t.bandwidthRows(sizes[0] + sizes[1])
-	for i := 0; i < len(rows) && p.whole != nil; i++ {
-		rows[i], _ = slices.BinarySearch(p.whole.rows, rows[i])
+	rows := t.bandwidthRows(p.wholeRows())
+	for i, row := range rows {
+		rows[i] = p.inPool(row)
 	}
-	sample, err := p.gather(rows)
+	need := 8*float64(len(rows))*float64(p.width) + p.chunkBytes(team.Budget)
+	if err := team.Reserve(need, "choosing the bandwidth", "set gamma"); err != nil {
+		return family{}, err
+	}
+	sample, err := p.gather(team.Budget, rows)
 	if err != nil {
 		return family{}, err
 	}
-	if err := kernel.Validate(kernel.WithGamma(k, 1), p.width); err != nil {
+	gamma, err := medianGamma(k, sample)
+	if err != nil {
 		return family{}, err
 	}
-	f := family{weights: rungWeights, usual: 1}
-	gamma := kernel.MedianGamma(k, dense.Gonum(sample)) / rung
+	f := family{weights: bandwidthWeights, usual: 1}
+	gamma /= gammaRatio
 	for range f.weights {
-		f.kernels, gamma = append(f.kernels, kernel.WithGamma(k, gamma)), gamma*rung
+		f.kernels = append(f.kernels, kernel.WithGamma(k, gamma))
+		gamma *= gammaRatio
 	}
 	if mostlyEqual(sample) {
-		f.notes = run.Warnings{{Kind: run.TiedRows}}
+		f.warnings = run.Warnings{{Kind: run.TiedRows}}
 	}
 	return f, nil
 }
 
-func (t Test) bandwidthRows(n int) []int {
-	return slices.Sorted(slices.Values(tune.Sample(500, n, rand.New(rand.NewPCG(t.Seed, bandwidthStream)))))
+// medianGamma returns the γ of the median distance between rows of x, if the rest of k suits them.
+func medianGamma(k kernel.Kernel, x dense.Mat) (float64, error) {
+	if err := kernel.Validate(kernel.WithGamma(k, 1), x.Cols); err != nil {
+		return 0, err
+	}
+	return kernel.MedianGamma(k, dense.Gonum(x)), nil
 }
 
+// bandwidthSample is how many rows set the bandwidth. They have far more pairs than the median looks at.
+const bandwidthSample = 500
+
+// bandwidthRows returns those rows among n, in order.
+func (t Test) bandwidthRows(n int) []int {
+	rows := tune.Sample(bandwidthSample, n, rand.New(rand.NewPCG(t.Seed, bandwidthStream)))
+	slices.Sort(rows)
+	return rows
+}
+
+// mostlyEqual reports whether most pairs of rows are equal.
 func mostlyEqual(x dense.Mat) bool {
 	equal := 0
 	for i := range x.Rows {
@@ -78,7 +107,8 @@ func mostlyEqual(x dense.Mat) bool {
 			}
 		}
 	}
-	return 4*equal > x.Rows*(x.Rows-1)
+	pairs := x.Rows * (x.Rows - 1) / 2
+	return 2*equal > pairs
 }
 
 // isExponential reports whether k is exp(−γ·something), so that a power of it is another bandwidth.

@@ -1,130 +1,170 @@
 package compare
 
 import (
-	"errors"
 	"math/rand/v2"
-
-	"gonum.org/v1/gonum/floats"
 
 	"github.com/mercer-go/mercer/internal/compute/dense"
 	"github.com/mercer-go/mercer/internal/compute/parallel"
-	"github.com/mercer-go/mercer/internal/compute/rowwise"
 	"github.com/mercer-go/mercer/internal/compute/simd"
 	"github.com/mercer-go/mercer/kernel"
 	"github.com/mercer-go/mercer/run"
 )
 
-// bankFrequencies is how many frequencies one task takes. Their sums by unit stay in the L2 cache.
-const bankFrequencies = simd.Block
+const (
+	// bankFrequencies is how many frequencies one task takes. Their sums by unit stay in the L2 cache.
+	bankFrequencies = simd.Block
+	bankFeatures    = 2 * bankFrequencies
 
-// A bank is some random Fourier features of one kernel.
-type bank struct {
-	block    rowwise.Block
-	features dense.Mat // of a few rows
-	sums     dense.Mat // by unit
+	// The banks of each kernel: a least number however long they take, which only the memory can lower, and a
+	// number past which the error of the features no longer costs power.
+	leastBanks, mostBanks = 3, 24
+	// waveCost is the floating-point work of a cosine and a sine, and of summing them.
+	waveCost = 150
+)
+
+// A bankSpec is all that it takes to draw a bank again, here or on another machine.
+type bankSpec struct {
+	Kernel string
+	Seed   uint64
+	parsed kernel.Kernel // nil after a journey
 }
 
-// each visits the features of every row of x.
-func (b bank) each(x dense.Mat, visit func(row int, features []float64)) {
-	for from := 0; from < x.Rows; from += b.features.Rows {
-		to := min(from+b.features.Rows, x.Rows)
-		b.block(b.features.RowRange(0, to-from), x.RowRange(from, to))
-		for row := from; row < to; row++ {
-			visit(row, b.features.Row(row-from))
+func drawBanks(specs []bankSpec, width int) (banks []bank, err error) {
+	banks = make([]bank, len(specs))
+	for i, spec := range specs {
+		f := kernel.Fourier{Kernel: spec.parsed, Frequencies: bankFrequencies, Seed: spec.Seed}
+		if f.Kernel == nil {
+			if f.Kernel, err = kernel.Parse(spec.Kernel); err != nil {
+				return nil, err
+			}
+		}
+		if banks[i], err = newBank(f, width); err != nil {
+			return nil, err
 		}
 	}
+	return banks, nil
 }
 
-func newBank(f kernel.Fourier, width int) (bank, error) {
-	const height = 24
-	features, err := f.Features(width)
-	if err != nil {
-		return bank{}, err
+// featureSums are the sums of some rows' features.
+type featureSums struct {
+	banks []dense.Mat // with a row for each unit
+	rows  []float64   // by unit
+}
+
+func newFeatureSums(banks, units int) featureSums {
+	s := featureSums{banks: make([]dense.Mat, banks), rows: make([]float64, units)}
+	for i := range s.banks {
+		s.banks[i] = dense.New[float64](units, bankFeatures)
 	}
-	return bank{block: rowwise.Of(features).Block(height), features: dense.New[float64](height, 2*f.Frequencies)}, nil
+	return s
 }
 
-func summingBank(k kernel.Kernel, seed uint64, width, units int) (bank, error) {
-	b, err := newBank(kernel.Fourier{Kernel: k, Frequencies: bankFrequencies, Seed: seed}, width)
-	b.sums = dense.New[float64](units, 2*bankFrequencies)
-	return b, err
-}
-
-func addFeatures(team parallel.Team, banks []bank, x dense.Mat, units []uint16) {
+// add takes in the rows of x, which are in those units.
+func (s featureSums) add(team parallel.Team, banks []bank, x dense.Mat, units []uint16) {
+	for _, unit := range units {
+		s.rows[unit]++
+	}
 	k := simd.For[float64]()
 	team.For(len(banks), func(_, i int) {
-		sums := banks[i].sums
+		sums := s.banks[i]
 		banks[i].each(x, func(row int, features []float64) { k.Axpy(sums.Row(int(units[row])), 1, features) })
 	})
 }
 
-// eachChunk visits the pooled rows in order, a few megabytes at a time.
-func (p pool) eachChunk(team parallel.Team, stage string, visit func(first int, x dense.Mat)) error {
-	height := max(simd.Block, 1<<18/p.width)
-	rows := make([]int, 0, height)
-	for first := 0; first < p.rows() && team.Err() == nil; first += height {
-		for rows = rows[:0]; len(rows) < min(height, p.rows()-first); {
-			rows = append(rows, first+len(rows))
+// banksPerKernel returns as many as time and memory allow.
+func banksPerKernel(team parallel.Team, p pool, kernels, units int) (int, error) {
+	work := float64(kernels*bankFrequencies) * float64(p.wholeRows()) * float64(2*p.width+waveCost)
+	inTime := int(max(min(affordable/work, mostBanks), leastBanks))
+
+	sumBytes := 8 * float64(units*bankFeatures)
+	if p.whole != nil {
+		sumBytes *= 2 // those of a shard, and the total
+	}
+	each := float64(kernels) * (sumBytes + bankBytes(bankFrequencies, p.width))
+	fixed := 8*float64(units*units) + p.chunkBytes(team.Budget)
+	if err := team.Reserve(fixed+each, "the test", ""); err != nil {
+		return 0, err
+	}
+	inMemory := (float64(team.Bytes()) - fixed) / each
+	return int(min(float64(inTime), inMemory)), nil
+}
+
+// sumFeatures replaces each kernel by the inner product of its random features.
+func (t Test) sumFeatures(team parallel.Team, p pool, f family, d *design) (*sums, error) {
+	each, err := banksPerKernel(team, p, len(f.kernels), d.units())
+	if err != nil {
+		return nil, err
+	}
+	seeds := rand.NewPCG(t.Seed, frequencyStream)
+	var specs []bankSpec
+	for _, k := range f.kernels {
+		for range each {
+			specs = append(specs, bankSpec{Kernel: k.String(), Seed: seeds.Uint64(), parsed: k})
 		}
-		x, err := p.gather(rows)
+	}
+	totals, err := p.sumFeatures(team, d, specs)
+	if err != nil {
+		return nil, err
+	}
+
+	s := &sums{method: Fourier, rows: totals.rows, peak: 1}
+	s.warnings = run.Warnings{{Kind: run.RandomFeatures, Count: each * bankFrequencies}}
+	for range f.kernels {
+		s.diagonals = append(s.diagonals, totals.rows) // a row's features have length 1
+	}
+	pairs := dense.New[float64](d.units(), d.units())
+	s.pairs = func(k int) dense.Mat {
+		pairs.Clear()
+		for _, sums := range totals.banks[k*each:][:each] {
+			dense.Mul(team, simd.Add, pairs, sums, sums, dense.TransB)
+		}
+		dense.Scale(pairs.Data, 1/float64(each))
+		return pairs
+	}
+	s.witness = func(k int, top *leaders) error {
+		banks, err := drawBanks(specs[k*each:][:each], p.width)
 		if err != nil {
 			return err
 		}
-		visit(first, x)
-		team.Advance(stage, float64(first)/float64(p.rows()))
+		directions := dense.New[float64](each, bankFeatures)
+		weights := d.witnessWeights(totals.rows)
+		for i, sums := range totals.banks[k*each:][:each] {
+			simd.For[float64]().Combine(directions.Row(i), sums.Data, sums.Stride, weights)
+		}
+		return p.project(team, banks, directions, top)
 	}
-	return team.Err()
+	return s, nil
 }
 
-// sumFeatures replaces each kernel by the inner product of its random features, if it is known to have any.
-func (t Test) sumFeatures(team parallel.Team, p pool, f family, d *design) (s *sums, known bool, err error) {
-	kernels, units, n := float64(len(f.kernels)), float64(len(d.rows)), floats.Sum(d.rows)
-	fixed, bytes := 8*kernels*units*units, 16*kernels*bankFrequencies*(units+2*float64(p.width))
-	each := int(max(min(affordable/(kernels*bankFrequencies*n*float64(2*p.width+150)), 24), 3))
-	each = max(1, min(each, int((float64(team.Bytes())-fixed)/bytes)))
-	if err := team.Reserve(fixed+bytes*float64(each), "the test", "raise the memory"); err != nil {
-		return nil, true, err
+// sumFeatures sums those of all the rows, whether or not the pool holds them.
+func (p pool) sumFeatures(team parallel.Team, d *design, specs []bankSpec) (featureSums, error) {
+	if p.whole != nil {
+		return p.whole.sumFeatures(d.deal, specs)
 	}
-	banks, seeds, pass := make([]bank, each*len(f.kernels)), rand.NewPCG(t.Seed, frequencyStream), featurePass{Deal: d.deal}
-	for i := range banks {
-		pass.Kernels, pass.Seeds = append(pass.Kernels, f.kernels[i/each].String()), append(pass.Seeds, seeds.Uint64())
-		banks[i], err = summingBank(f.kernels[i/each], pass.Seeds[i], p.width, d.units())
-		if _, unknown := errors.AsType[*run.SettingError](err); err != nil {
-			return nil, !unknown, err
-		}
+	banks, err := drawBanks(specs, p.width)
+	if err != nil {
+		return featureSums{}, err
 	}
-	if p.whole == nil {
-		err = p.eachChunk(team, "comparing", func(first int, x dense.Mat) { addFeatures(team, banks, x, d.unitOf[first:]) })
-	} else {
-		var all []dense.Mat
-		all, err = p.whole.sum(pass)
-		for i := 0; i < len(all) && err == nil; i++ {
-			banks[i].sums = all[i]
-		}
-	}
-	s = &sums{method: Fourier, rows: d.rows, peak: 1, notes: run.Warnings{{Kind: run.RandomFeatures, Count: each * bankFrequencies}}}
-	for i := range f.kernels {
-		pairs := dense.New[float64](len(d.rows), len(d.rows))
-		for _, b := range banks[i*each:][:each] {
-			dense.Mul(team, simd.Add, pairs, b.sums, b.sums, dense.TransB)
-		}
-		dense.Scale(pairs.Data, 1/float64(each))
-		s.pairs, s.diagonals = append(s.pairs, pairs), append(s.diagonals, d.rows)
-	}
-	s.witness = func(i int) ([]float64, error) { return witnessOf(team, p, banks[i*each:][:each], s.signs(d)) }
-	return s, true, err
+	totals := newFeatureSums(len(banks), d.units())
+	err = p.eachChunk(team, "comparing", func(first int, x dense.Mat) {
+		totals.add(team, banks, x, d.unitOf[first:][:x.Rows])
+	})
+	return totals, err
 }
 
-func witnessOf(team parallel.Team, p pool, banks []bank, signs []float64) ([]float64, error) {
-	k, values, directions := simd.For[float64](), make([]float64, p.rows()), dense.New[float64](len(banks), 2*bankFrequencies)
-	for i, b := range banks {
-		k.Combine(directions.Row(i), b.sums.Data, b.sums.Stride, signs)
-	}
-	return values, p.eachChunk(team, "explaining", func(first int, x dense.Mat) {
-		parallel.Fold(team, len(banks), func() []float64 { return make([]float64, x.Rows) },
-			func(_, i int, part []float64) {
-				banks[i].each(x, func(row int, features []float64) { part[row] = k.Dot(features, directions.Row(i)) })
-			},
-			func(_ int, part []float64) { k.Axpy(values[first:][:x.Rows], 1/float64(len(banks)), part) })
+// project passes on, for each row, the mean over the banks of its features' inner product with the bank's direction.
+func (p pool) project(team parallel.Team, banks []bank, directions dense.Mat, top *leaders) error {
+	k := simd.For[float64]()
+	return p.eachChunk(team, "explaining", func(first int, x dense.Mat) {
+		create := func() []float64 { return make([]float64, x.Rows) }
+		compute := func(_, i int, part []float64) {
+			banks[i].each(x, func(row int, features []float64) { part[row] = k.Dot(features, directions.Row(i)) })
+		}
+		values := create()
+		merge := func(_ int, part []float64) { k.Axpy(values, 1/float64(len(banks)), part) }
+		parallel.Fold(team, len(banks), create, compute, merge)
+		for i, value := range values {
+			top.add(first+i, value)
+		}
 	})
 }

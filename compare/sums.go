@@ -10,7 +10,6 @@ import (
 	"github.com/mercer-go/mercer/internal/compute/dense"
 	"github.com/mercer-go/mercer/internal/compute/parallel"
 	"github.com/mercer-go/mercer/internal/compute/simd"
-	"github.com/mercer-go/mercer/internal/compute/tile"
 	"github.com/mercer-go/mercer/run"
 )
 
@@ -21,99 +20,137 @@ const affordable = 1.2e11
 type sums struct {
 	method    Method
 	rows      []float64   // that were used, by unit
-	pairs     []dense.Mat // by kernel: the sum over the pairs of each two units
-	diagonals [][]float64 // and over each unit's rows with themselves
+	diagonals [][]float64 // by kernel: the sum over each unit's rows with themselves
 	peak      float64     // the largest k(x, x)
-	witness   func(kernel int) ([]float64, error)
-	notes     run.Warnings
+	warnings  run.Warnings
+	// pairs returns a kernel's sum over the pairs of each two units, which lasts until the next call.
+	pairs func(kernel int) dense.Mat
+	// witness passes on the values of a kernel's witness function at the rows of the pool.
+	witness func(kernel int, top *leaders) error
 }
 
 // sum takes all pairs if it can afford to, and otherwise a method that is linear in the rows.
 func (t Test) sum(team parallel.Team, p pool, f family, d *design) (*sums, error) {
-	formulas := make([]*tile.Formula, len(f.kernels))
-	for i, k := range f.kernels {
-		var err error
-		if formulas[i], err = tile.Compile(k, p.width); err != nil {
+	plan, err := planPairs(team, p, f, d)
+	if err != nil {
+		return nil, err
+	}
+	affords := float64(p.rows()) <= min(plan.rowsInTime(), plan.rowsInMemory())
+	switch {
+	case p.whole == nil && (t.Exact || affords):
+		if err := plan.reserve(p.rows(), exactRemedy); err != nil {
 			return nil, err
 		}
+		return plan.sum(dense.Indexes(p.rows()))
+	case hasFeatures(f.kernels[0], p.width):
+		return t.sumFeatures(team, p, f, d)
 	}
-	cost := float64(len(formulas)) * formulas[0].Cost(p.width)
-	if isExponential(f.kernels[0]) {
-		cost = formulas[0].Cost(p.width) + 15*float64(len(formulas)-1)
-	}
-	fixed, each := 8*float64(len(formulas)*len(d.rows)*(len(d.rows)+4*tile.BlockRows)), 24*float64(p.width+4)
-	most := min(math.Sqrt(2*affordable/cost), max((float64(team.Bytes())-fixed)/each, 1000))
-	if p.whole == nil && (t.Exact || float64(p.rows()) <= most) {
-		if err := team.Reserve(fixed+each*float64(p.rows()), "the test of all pairs", "raise the memory, or do without exact"); err != nil {
-			return nil, err
-		}
-		return sumPairs(team, p, f, formulas, d, dense.Indexes(p.rows()))
-	}
-	if s, known, err := t.sumFeatures(team, p, f, d); known {
-		return s, err
-	}
-	if p.whole != nil {
-		return nil, check.Refuse("kernel", "one with random Fourier features, for rows that are not in memory", f.kernels[0])
-	}
-	// Each unit that moves keeps the same number of rows, so they stay exchangeable.
-	quota, taken, chosen := parallel.Pieces(int(most), len(d.rows)), make([]int, len(d.rows)), []int(nil)
-	for _, row := range rand.New(rand.NewPCG(t.Seed, subsampleStream)).Perm(p.rows()) {
-		if unit := d.unitOf[row]; taken[unit] < quota {
-			taken[unit], chosen = taken[unit]+1, append(chosen, row)
-		}
-	}
-	s, err := sumPairs(team, p, f, formulas, d, chosen)
-	if err == nil {
-		s.method, s.notes = Subsample, run.Warnings{{Kind: run.RandomRows, Count: len(chosen)}}
-	}
-	return s, err
+	return t.sumSubsample(plan)
 }
 
-func (s *sums) margins(k int) []float64 {
-	margins := make([]float64, len(s.rows))
-	for unit := range margins {
-		margins[unit] = floats.Sum(s.pairs[k].Row(unit))
+// leastSampled is the fewest rows that a sample of the rows must have of A and of B, for no split to leave one empty.
+const leastSampled = 30
+
+// sumSubsample sums over the pairs of some random rows. Every unit has the same quota, so they stay exchangeable.
+func (t Test) sumSubsample(plan *pairPlan) (*sums, error) {
+	p, d := plan.pool, plan.design
+	if p.whole != nil && min(p.sizes[0], p.sizes[1]) < leastSampled {
+		const must = "one with random Fourier features, for samples too large to hold and so unequal in size"
+		return nil, check.Refuse("kernel", must, plan.kernels[0])
 	}
-	return margins
+	quota := min(parallel.Pieces(int(plan.rowsInTime()), d.units()), int(plan.rowsInMemory())/d.units())
+	quota = max(quota, 1)
+	taken := make([]int, d.units())
+	var chosen []int
+	for _, row := range rand.New(rand.NewPCG(t.Seed, subsampleStream)).Perm(p.rows()) {
+		if unit := d.unitOf[row]; taken[unit] < quota {
+			taken[unit]++
+			chosen = append(chosen, row)
+		}
+	}
+	if err := plan.reserve(len(chosen), ""); err != nil {
+		return nil, err
+	}
+	s, err := plan.sum(chosen)
+	if err != nil {
+		return nil, err
+	}
+	s.method = Subsample
+	s.warnings = run.Warnings{{Kind: run.RandomRows, Count: len(chosen)}}
+	return s, nil
+}
+
+// kernelSums are those of one kernel, by unit.
+type kernelSums struct {
+	pairs    dense.Mat
+	margins  []float64 // of pairs
+	diagonal []float64
+	rows     []float64
+}
+
+func (s *sums) ofKernel(k int) kernelSums {
+	own := kernelSums{pairs: s.pairs(k), margins: make([]float64, len(s.rows)), diagonal: s.diagonals[k], rows: s.rows}
+	for unit := range own.margins {
+		own.margins[unit] = floats.Sum(own.pairs.Row(unit))
+	}
+	return own
 }
 
 // spreads returns, for every split, the gap between the samples in their rows' mean kernel with the pooled rows.
 // A sample that is more spread out has a lower one, and that shows sooner than in the whole MMD.
-func (s *sums) spreads(d *design, k int) []float64 {
-	margins, gaps := s.margins(k), make([]float64, d.splits.Rows)
-	total, rows := floats.Sum(margins), floats.Sum(s.rows)
+func (s kernelSums) spreads(d *design) []float64 {
+	total := floats.Sum(s.margins)
+	rows := floats.Sum(s.rows)
+	gaps := make([]float64, d.splits.Rows)
 	for i := range gaps {
-		m, reach := dense.Dot(d.splits.Row(i), s.rows), dense.Dot(d.splits.Row(i), margins)
-		gaps[i] = math.Abs(reach/m-(total-reach)/(rows-m)) / rows
+		m := dense.Dot(d.splits.Row(i), s.rows)
+		marginA := dense.Dot(d.splits.Row(i), s.margins)
+		gaps[i] = math.Abs(marginA/m-(total-marginA)/(rows-m)) / rows
 	}
 	return gaps
 }
 
+// splitBlock is how many splits share one product with the sums.
+const splitBlock = 4 * simd.Block
+
 // statistics returns both estimates of MMD² for every split.
-func (s *sums) statistics(team parallel.Team, d *design, k int) (biased, unbiased []float64) {
-	pairs, diagonal, margins := s.pairs[k], s.diagonals[k], s.margins(k)
-	total, rows, trace := floats.Sum(margins), floats.Sum(s.rows), floats.Sum(diagonal)
-	biased, unbiased = make([]float64, d.splits.Rows), make([]float64, d.splits.Rows)
-	team.Worth(2*float64(len(biased)*len(pairs.Data))).Ranges(len(biased), 4*simd.Block, func(_, from, to int) {
-		products := dense.New[float64](to-from, pairs.Cols)
-		dense.Mul(team.Alone(), simd.Set, products, d.splits.RowRange(from, to), pairs, dense.Plain)
+func (s kernelSums) statistics(team parallel.Team, d *design) (biased, unbiased []float64) {
+	total := floats.Sum(s.margins)
+	rows := floats.Sum(s.rows)
+	trace := floats.Sum(s.diagonal)
+	biased = make([]float64, d.splits.Rows)
+	unbiased = make([]float64, d.splits.Rows)
+	team, _ = team.Sharing(2 * 8 * splitBlock * float64(s.pairs.Cols)) // the products, and packed operands
+	team = team.Worth(2 * float64(len(biased)*len(s.pairs.Data)))
+	team.Ranges(len(biased), splitBlock, func(_, from, to int) {
+		products := dense.New[float64](to-from, s.pairs.Cols)
+		dense.Mul(team.Alone(), simd.Set, products, d.splits.RowRange(from, to), s.pairs, dense.Plain)
 		for i := from; i < to; i++ {
 			inA := d.splits.Row(i)
-			m, aa, reach, own := dense.Dot(inA, s.rows), dense.Dot(inA, products.Row(i-from)), dense.Dot(inA, margins), dense.Dot(inA, diagonal)
-			n, ab, bb := rows-m, reach-aa, total-2*reach+aa
+			m := dense.Dot(inA, s.rows)
+			n := rows - m
+			marginA := dense.Dot(inA, s.margins)
+			traceA := dense.Dot(inA, s.diagonal)
+			// The sums over the pairs within A, between the samples, and within B.
+			aa := dense.Dot(inA, products.Row(i-from))
+			ab := marginA - aa
+			bb := total - 2*marginA + aa
 			biased[i] = max(0, aa/(m*m)+bb/(n*n)-2*ab/(m*n))
-			unbiased[i] = (aa-own)/(m*max(m-1, 1)) + (bb-trace+own)/(n*max(n-1, 1)) - 2*ab/(m*n)
+			unbiased[i] = (aa-traceA)/(m*max(m-1, 1)) + (bb-trace+traceA)/(n*max(n-1, 1)) - 2*ab/(m*n)
 		}
 	})
 	return biased, unbiased
 }
 
-// signs returns each unit's weight in the witness function, the mean embedding of A less that of B.
-func (s *sums) signs(d *design) []float64 {
-	inA, signs := d.splits.Row(0), make([]float64, len(s.rows))
-	m := dense.Dot(inA, s.rows)
-	for unit := range signs {
-		signs[unit] = inA[unit]/m - (1-inA[unit])/(floats.Sum(s.rows)-m)
+// witnessWeights returns the weight of each unit's rows in the witness function, the mean embedding of A less that
+// of B, given how many rows each has.
+func (d *design) witnessWeights(rows []float64) []float64 {
+	inA := d.splits.Row(0)
+	m := dense.Dot(inA, rows)
+	n := floats.Sum(rows) - m
+	weights := make([]float64, len(rows))
+	for unit := range weights {
+		weights[unit] = inA[unit]/m - (1-inA[unit])/n
 	}
-	return signs
+	return weights
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -15,6 +16,7 @@ import (
 	"github.com/mercer-go/mercer/internal/compute/dense"
 	"github.com/mercer-go/mercer/kernel"
 	"github.com/mercer-go/mercer/run"
+	"github.com/mercer-go/mercer/shard"
 	"github.com/mercer-go/mercer/table"
 )
 
@@ -25,54 +27,40 @@ type driftFlags struct {
 	check  bool
 }
 
-func (d *driftFlags) add(f *pflag.FlagSet, scale *feature.Scale, gamma string) {
+func (d *driftFlags) add(f *pflag.FlagSet, scale *feature.Scale, usualGamma string) {
 	f.SortFlags = false
 	f.BoolVar(&d.check, "check", false, "exit with code 3 if a difference is found")
 	f.Var(parsed(&d.kernel, "text", kernel.Parse), "kernel", "as for fit (default gaussian)")
-	f.Var(tunable(&d.gamma, "number", parseFloat), "gamma", "bandwidth of the kernel; larger is narrower (default: "+gamma+")")
+	f.Var(tunable(&d.gamma, "number", parseFloat), "gamma",
+		"bandwidth of the kernel; larger is narrower (default: "+usualGamma+")")
 	f.Var(word(scale), "scale", "standard or none (default standard)")
 }
 
+// A comparer is one run of compare.
+type comparer struct {
+	*app
+	settings  compare.Tables
+	flags     driftFlags
+	minEffect float64
+	htmlPath  string
+}
+
 func (a *app) compareCommand() *cobra.Command {
-	var s compare.Tables
-	var flags driftFlags
-	var minEffect float64
-	var page string
+	r := &comparer{app: a}
 	c := &cobra.Command{
 		Use:   "compare A B",
 		Short: "Test whether two tables come from one distribution, and say what moved",
 		Example: `  mercer compare last-week.csv today.csv --drop id,time --report drift.html
   mercer compare last-week.csv today.csv --group user --check --min-effect 0.05`,
 		Args: takes("A", "B"),
-		RunE: func(_ *cobra.Command, args []string) (err error) {
-			s.Columns, s.Drop, s.Confidence, s.Seed, s.Budget = a.columns, a.drop, a.level(), a.seed, a.budget
-			s.Kernel, _, err = kernel.Choose(flags.kernel, flags.gamma)
-			if !(minEffect >= 0 && minEffect <= 1) {
-				err = &run.SettingError{Name: "min-effect", Problem: "must be a share of the rows, from 0 to 1"}
-			}
-			if err := cmp.Or(err, s.Validate(), checkOutput(page, args)); err != nil {
-				return err
-			}
-			s.NoExplain = s.NoExplain && minEffect == 0 // the effect rests on the columns
-			r, err := a.compare(s, args)
-			if err != nil {
-				return err
-			}
-			a.found = flags.check && r.Reject && r.Effect >= minEffect
-			describe := describeComparison(r, args, minEffect)
-			if page != "" {
-				if err := a.write(page, report.Comparison{Result: r, Names: [2]string(args), Tables: tablesOf(describe)}.Write); err != nil || page == standardStream {
-					return err
-				}
-			}
-			return a.show(r, r.Warnings, describe)
-		},
+		RunE: func(_ *cobra.Command, args []string) error { return r.compare(args) },
 	}
-	f := c.Flags()
-	flags.add(f, &s.Scale, "several, combined")
-	f.Var(parsed(&minEffect, "share", parseFloat), "min-effect", "let --check pass unless at least this share of the rows moved")
+	f, s := c.Flags(), &r.settings
+	r.flags.add(f, &s.Scale, "several, combined")
+	f.Var(parsed(&r.minEffect, "share", parseFloat), "min-effect",
+		"let --check pass unless at least this share of the rows moved")
 	f.StringVar(&s.Group, "group", "", "permute whole groups of this column, such as users or days")
-	f.StringVar(&page, "report", "", "HTML file to draw the comparison in")
+	f.StringVar(&r.htmlPath, "report", "", "HTML file to draw the comparison in")
 	f.Var(word(&s.Estimator), "estimator", "unbiased or biased (default unbiased)")
 	f.Var(parsed(&s.Permutations, "count", parseCount), "permutations", "how many to draw (default 999)")
 	f.BoolVar(&s.Exact, "exact", false, "use all pairs of rows, whatever the size")
@@ -80,58 +68,124 @@ func (a *app) compareCommand() *cobra.Command {
 	return c
 }
 
-func (a *app) compare(s compare.Tables, paths []string) (*compare.Result, error) {
+func (c *comparer) compare(paths []string) error {
+	if err := c.settle(); err != nil {
+		return err
+	}
+	if err := checkOutput(c.htmlPath, paths); err != nil {
+		return err
+	}
+	r, err := c.test(paths)
+	if err != nil {
+		return err
+	}
+	c.found = c.flags.check && r.Reject && r.Effect >= c.minEffect
+	describe := func(p *page) {
+		describeComparison(p, r, paths, c.minEffect)
+		describeColumns(p, r)
+	}
+	if c.htmlPath != "" {
+		html := report.Comparison{Result: r, Names: [2]string(paths), Tables: tablesOf(describe)}
+		if err := c.write(c.htmlPath, html.Write); err != nil || c.htmlPath == standardStream {
+			return err
+		}
+	}
+	return c.show(r, r.Warnings, describe)
+}
+
+// settle completes the settings from the flags, and checks them.
+func (c *comparer) settle() (err error) {
+	if !(c.minEffect >= 0 && c.minEffect <= 1) {
+		return &run.SettingError{Name: "min-effect", Problem: "must be a share of the rows, from 0 to 1"}
+	}
+	s := &c.settings
+	s.Columns, s.Drop = c.columns, c.drop
+	s.Confidence = c.level()
+	s.Seed = c.seed
+	s.Budget = c.budget
+	if c.minEffect > 0 { // the effect rests on the columns
+		s.NoExplain = false
+	}
+	if s.Kernel, _, err = kernel.Choose(c.flags.kernel, c.flags.gamma); err != nil {
+		return err
+	}
+	return s.Validate()
+}
+
+func (c *comparer) test(paths []string) (*compare.Result, error) {
 	if paths[0] == standardStream && paths[1] == standardStream {
 		return nil, errors.New("only one of the tables can come from stdin")
 	}
-	var first, second *table.Table
-	paths = slices.Clone(paths)
-	source, err := a.load(paths, s.Streams(), func(reader table.Reader) (err error) {
-		if reader.Limit /= 2; s.Group != "" { // long numbers would be rounded into one
-			reader.Categories = append(slices.Clone(reader.Categories), s.Group)
-		}
-		if first, err = a.readTable(reader, paths[0]); err == nil {
-			second, err = a.readTable(first.Reader(reader), paths[1])
-		}
+	paths = slices.Clone(paths) // load may put a temporary file in the place of stdin
+	var tables shard.Tables
+	source, err := c.load(paths, nil, func(reader table.Reader) (err error) {
+		tables, err = c.readBoth(reader, paths)
 		return err
 	})
-	switch {
-	case err != nil:
+	if err != nil {
 		return nil, err
-	case a.plan != nil:
-		return s.RunFrom(a.ctx, source, a.plan.first())
-	case source != nil:
-		return s.RunFrom(a.ctx, source, 1)
 	}
-	s.Budget = a.beside(first, second)
-	return s.Run(a.ctx, first, second)
+	s, inA := c.settings, 1
+	if c.plan != nil {
+		inA = c.plan.first()
+	} else if source == nil {
+		source = tables
+		s.Budget = c.beside(tables...)
+	}
+	return s.RunFrom(c.ctx, source, inA)
 }
 
-func describeComparison(r *compare.Result, paths []string, minEffect float64) func(*page) {
-	return func(p *page) {
-		verdict := "no difference found"
-		if r.Reject {
-			verdict = "the tables differ"
-		}
-		if r.Reject && r.Effect < minEffect {
-			verdict += ", but by less than --min-effect"
-		}
-		p.field("Result", "%s (p = %s, against %s)", verdict, short(r.PValue), short(r.Alpha))
-		if r.Reject {
-			p.field("Effect", "%s: an estimated %s of the rows, or more, would have to change", short(r.Effect), percent(r.Effect))
-		}
-		for side, path := range paths {
-			p.field(string(rune('A'+side)), "%s, %s rows", path, whole(r.Rows[side]))
-		}
-		p.field("MMD²", "%s, %s, with %s", short(r.MMD2), r.Estimator, r.Kernel)
-		p.field("Test", "%s permutations, %d kernel(s), %s", whole(r.Permutations), len(r.Kernels), r.Method)
-		if d := r.DistributionFree; d != nil {
-			p.field("Distribution-free", "the MMD is %s ± %s", short(d.MMD), short(d.Threshold))
-		}
-		p.field("Assumes", "that rows, or with --group whole groups, are independent")
-		describeColumns(p, r)
+func (c *comparer) readBoth(reader table.Reader, paths []string) (shard.Tables, error) {
+	if c.memory > 0 { // the tables come out of the library's part of the memory, and must leave it most of that
+		reader.Limit = int64(float64(reader.Limit) * float64(c.budget.Memory) / float64(c.memory))
 	}
+	reader.Limit /= 2
+	if group := c.settings.Group; group != "" { // long numbers would be rounded into one
+		reader.Categories = append(slices.Clone(reader.Categories), group)
+	}
+	first, err := c.readTable(reader, paths[0])
+	if err != nil {
+		return nil, err
+	}
+	second, err := c.readTable(first.Reader(reader), paths[1])
+	if err != nil {
+		return nil, err
+	}
+	return shard.Tables{first, second}, nil
 }
+
+var sampleNames = [2]string{"A", "B"}
+
+func describeComparison(p *page, r *compare.Result, paths []string, minEffect float64) {
+	verdict := "no difference found"
+	if r.Reject {
+		verdict = "the tables differ"
+	}
+	if r.Reject && r.Effect < minEffect {
+		verdict += ", but by less than --min-effect"
+	}
+	p.field("Result", "%s (p = %s, against %s)", verdict, short(r.PValue), short(r.Alpha))
+	if r.Reject {
+		const effect = "%s: an estimated %s of the rows, or more, would have to change"
+		p.field("Effect", effect, short(r.Effect), percent(r.Effect))
+	}
+	for side, path := range paths {
+		p.field(sampleNames[side], "%s, %s rows", path, whole(r.Rows[side]))
+	}
+	p.field("MMD²", "%s, %s, with %s", short(r.MMD2), r.Estimator, r.Kernel)
+	p.field("Test", "%s permutations, %d kernel(s), %s", whole(r.Permutations), len(r.Kernels), r.Method)
+	if d := r.DistributionFree; d != nil {
+		p.field("Distribution-free", "the MMD is %s ± %s", short(d.MMD), short(d.Threshold))
+	}
+	p.field("Assumes", "that rows, or with --group whole groups, are independent")
+}
+
+const (
+	// mostMovedColumns is how many columns a comparison lists, which is about a screenful.
+	mostMovedColumns = 30
+	// mostWitnessColumns is how many cells of a witness fit on a line.
+	mostWitnessColumns = 6
+)
 
 // describeColumns lists the columns from the one that moved most, and the witness rows in the first few.
 func describeColumns(p *page, r *compare.Result) {
@@ -140,29 +194,37 @@ func describeColumns(p *page, r *compare.Result) {
 	}
 	order := dense.Indexes(len(r.Columns))
 	slices.SortStableFunc(order, func(i, j int) int {
-		return cmp.Or(cmp.Compare(r.Columns[i].PValue, r.Columns[j].PValue), cmp.Compare(r.Columns[j].Effect, r.Columns[i].Effect))
+		a, b := &r.Columns[i], &r.Columns[j]
+		return cmp.Or(cmp.Compare(a.PValue, b.PValue), cmp.Compare(b.Effect, a.Effect))
 	})
 	p.row()
 	p.row("Column", "Moved", "p", "Effect", "Change from A to B")
-	for at, j := range order {
-		if at >= 30 {
-			p.row(fmt.Sprintf("and %s more; --json lists all", whole(len(order)-at)))
-			break
-		}
+	for _, j := range order[:min(len(order), mostMovedColumns)] {
 		c := r.Columns[j]
 		p.row(c.Name, yesOrNo(c.Reject), short(c.PValue), short(c.Effect), changeOf(c))
 	}
-	order = order[:min(len(order), 6)]
-	for side := 0; side < 2 && r.Reject && len(r.Witness[side]) > 0; side++ {
-		header := []string{fmt.Sprintf("Most typical of %c", 'A'+side)}
-		for _, j := range order {
+	if more := len(order) - mostMovedColumns; more > 0 {
+		p.row(fmt.Sprintf("and %s more; --json lists all", whole(more)))
+	}
+	if r.Reject {
+		describeWitnesses(p, r, order[:min(len(order), mostWitnessColumns)])
+	}
+}
+
+func describeWitnesses(p *page, r *compare.Result, columns []int) {
+	for side, witnesses := range r.Witness {
+		if len(witnesses) == 0 {
+			return
+		}
+		header := []string{"Most typical of " + sampleNames[side]}
+		for _, j := range columns {
 			header = append(header, r.Columns[j].Name)
 		}
 		p.row()
 		p.row(header...)
-		for _, w := range r.Witness[side] {
+		for _, w := range witnesses {
 			cells := []string{"row " + whole(w.Row)}
-			for _, j := range order {
+			for _, j := range columns {
 				cells = append(cells, fmt.Sprintf("%.20s", w.Cells[j]))
 			}
 			p.row(cells...)
@@ -171,13 +233,15 @@ func describeColumns(p *page, r *compare.Result) {
 }
 
 func changeOf(c compare.Column) string {
-	gap := func(b compare.Bin) float64 { return max(b.Shares[0]-b.Shares[1], b.Shares[1]-b.Shares[0]) }
+	gap := func(b compare.Bin) float64 { return math.Abs(b.Shares[0] - b.Shares[1]) }
 	bin := slices.MaxFunc(c.Bins, func(a, b compare.Bin) int { return cmp.Compare(gap(a), gap(b)) })
-	if c.Distances == nil || bin.Name == "(missing)" {
+	if c.Distances == nil || bin.Missing {
 		return fmt.Sprintf("%.30s: %s to %s", bin.Name, percent(bin.Shares[0]), percent(bin.Shares[1]))
 	}
+	ks := short(c.KolmogorovSmirnov)
 	if c.Kind == table.Date {
-		return fmt.Sprintf("mean %s days later, KS %s", short(c.Means[1]-c.Means[0]), short(c.KolmogorovSmirnov))
+		return fmt.Sprintf("mean %s days later, KS %s", short(c.Means[1]-c.Means[0]), ks)
 	}
-	return fmt.Sprintf("mean %s to %s, Wasserstein %s, KS %s", short(c.Means[0]), short(c.Means[1]), short(c.Wasserstein), short(c.KolmogorovSmirnov))
+	means := fmt.Sprintf("mean %s to %s", short(c.Means[0]), short(c.Means[1]))
+	return fmt.Sprintf("%s, Wasserstein %s, KS %s", means, short(c.Wasserstein), ks)
 }

@@ -18,7 +18,10 @@ func (a *app) watchCommand() *cobra.Command {
   mercer watch readings.jsonl --restart --json`,
 		Args: cobra.MaximumNArgs(1),
 		RunE: func(_ *cobra.Command, args []string) (err error) {
-			s.Columns, s.Drop, s.Confidence, s.Seed, s.Budget = a.columns, a.drop, a.level(), a.seed, a.budget
+			s.Columns, s.Drop = a.columns, a.drop
+			s.Confidence = a.level()
+			s.Seed = a.seed
+			s.Budget = a.budget
 			if s.Kernel, _, err = kernel.Choose(flags.kernel, flags.gamma); err != nil {
 				return err
 			}
@@ -27,7 +30,8 @@ func (a *app) watchCommand() *cobra.Command {
 	}
 	f := c.Flags()
 	flags.add(f, &s.Scale, "from the median distance")
-	f.Var(parsed(&s.Warmup, "rows", parseCount), "warmup", "rows that set the scales and the bandwidth, and are not tested (default 100)")
+	f.Var(parsed(&s.Warmup, "rows", parseCount), "warmup",
+		"rows that set the scales and the bandwidth, and are not tested (default 100)")
 	f.Var(parsed(&s.Frequencies, "count", parseCount), "frequencies", "of the random Fourier features (default 240)")
 	f.BoolVar(&s.Restart, "restart", false, "go on after a change, and print a line for each")
 	return c
@@ -45,16 +49,21 @@ type alarm struct {
 func (a *app) watch(s compare.TableWatch, fail bool, paths []string) error {
 	alpha := check.Alpha(s.Confidence)
 	reader := a.reader
-	reader.Live, reader.Budget.Progress = true, nil
+	reader.Live = true
+	reader.Budget.Progress = nil
 	watched, err := s.Run(a.ctx, a.batches(reader, paths), func(c compare.Change) error {
 		a.found = fail
-		return a.show(alarm{true, &c.Row, &c, c.Row, alpha}, nil, func(p *page) {
-			p.field("Change", "found at row %s, begun near row %s (MMD %s against %s; chance of a false alarm at most %s)",
-				whole(c.Row), whole(c.Since), short(c.MMD), short(c.Threshold), percent(alpha))
+		line := alarm{Changed: true, Row: &c.Row, Change: &c, Rows: c.Row, Alpha: alpha}
+		return a.show(line, nil, func(p *page) {
+			const change = "found at row %s, begun near row %s (MMD %s against %s; chance of a false alarm at most %s)"
+			p.field("Change", change, whole(c.Row), whole(c.Since), short(c.MMD), short(c.Threshold), percent(alpha))
 		})
 	})
-	if a.warn(watched.Warnings); err != nil || watched.Changes > 0 {
+	a.warn(watched.Warnings)
+	if err != nil || watched.Changes > 0 {
 		return err
 	}
-	return a.show(alarm{Rows: watched.Rows, Alpha: alpha}, nil, func(p *page) { p.field("No change", "found in %s rows", whole(watched.Rows)) })
+	return a.show(alarm{Rows: watched.Rows, Alpha: alpha}, nil, func(p *page) {
+		p.field("No change", "found in %s rows", whole(watched.Rows))
+	})
 }

@@ -1,0 +1,174 @@
+package compare
+
+import (
+	"slices"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/mercer-go/mercer/internal/compute/check"
+	"github.com/mercer-go/mercer/internal/compute/dense"
+	"github.com/mercer-go/mercer/internal/compute/parallel"
+	"github.com/mercer-go/mercer/internal/compute/simd"
+	"github.com/mercer-go/mercer/run"
+	"github.com/mercer-go/mercer/table"
+)
+
+// A pool is the rows of A and then those of B, or a sample of them, in memory.
+type pool struct {
+	sizes  [2]int
+	width  int // of a row's features
+	encode func(rows []int) (dense.Mat, error)
+	table  *table.Table // nil for matrices
+	groups *grouping    // nil if rows move alone
+	whole  *whole       // nil unless it is a sample
+}
+
+// A whole is the data of which a pool holds a sample.
+type whole struct {
+	sizes [2]int
+	rows  []int // that the pool holds, in order
+	// sumFeatures makes a pass over all the rows.
+	sumFeatures func(deal, []bankSpec) (featureSums, error)
+}
+
+// locate returns the sample of a pooled row, 0 for A or 1 for B, and its number there.
+func locate(sizes [2]int, pooled int) (side, row int) {
+	if pooled < sizes[0] {
+		return 0, pooled
+	}
+	return 1, pooled - sizes[0]
+}
+
+func poolOf(team parallel.Team, a, b mat.Matrix) (pool, error) {
+	x, err := check.Matrix(team, "a", a)
+	if err != nil {
+		return pool{}, err
+	}
+	y, err := check.Matrix(team, "b", b)
+	if err != nil {
+		return pool{}, err
+	}
+	if x.Cols != y.Cols {
+		return pool{}, check.Data("a has %d columns, but b has %d", x.Cols, y.Cols)
+	}
+	encode := func(rows []int) (dense.Mat, error) {
+		out := dense.New[float64](len(rows), x.Cols)
+		for i, row := range rows {
+			if row < x.Rows {
+				copy(out.Row(i), x.Row(row))
+			} else {
+				copy(out.Row(i), y.Row(row-x.Rows))
+			}
+		}
+		return out, nil
+	}
+	return pool{sizes: [2]int{x.Rows, y.Rows}, width: x.Cols, encode: encode}, nil
+}
+
+func (p pool) rows() int { return p.sizes[0] + p.sizes[1] }
+
+func (p pool) wholeSizes() [2]int {
+	if p.whole != nil {
+		return p.whole.sizes
+	}
+	return p.sizes
+}
+
+func (p pool) wholeRows() int {
+	sizes := p.wholeSizes()
+	return sizes[0] + sizes[1]
+}
+
+// inWhole returns the number that one of the pool's rows has among all the rows.
+func (p pool) inWhole(row int) int {
+	if p.whole != nil {
+		return p.whole.rows[row]
+	}
+	return row
+}
+
+// inPool is the inverse of inWhole, for a row that the pool holds.
+func (p pool) inPool(row int) int {
+	if p.whole != nil {
+		row, _ = slices.BinarySearch(p.whole.rows, row)
+	}
+	return row
+}
+
+const (
+	// Rows are encoded in chunks. These limits keep a chunk, and a vector for each of its rows, in the cache.
+	mostChunkBytes = 2 << 20
+	mostChunkRows  = 1 << 14
+	// chunkShare keeps a chunk to one part in so many of a small budget.
+	chunkShare = 64
+	// tallChunkShare is that for a table with more levels than a chunk has rows, since each chunk looks them all up.
+	tallChunkShare = 10
+	// chunkCopies counts the cells of a chunk and their features.
+	chunkCopies = 2
+)
+
+// chunkRows returns how many rows of t, which may be nil, to encode at a time to that width. It changes no result.
+func chunkRows(budget run.Budget, width int, t *table.Table) int {
+	bytes := int(min(budget.Bytes()/chunkShare, mostChunkBytes))
+	rows := max(simd.Block, min(bytes/(8*width), mostChunkRows))
+	if t != nil && countLevels(t) > rows {
+		bytes = int(min(budget.Bytes()/tallChunkShare, 2*mostChunkBytes))
+		rows = max(rows, bytes/(8*width))
+	}
+	return rows
+}
+
+func countLevels(t *table.Table) (count int) {
+	_, cols := t.Dims()
+	for j := range cols {
+		count += len(t.Column(j).Levels)
+	}
+	return count
+}
+
+// chunkBytes returns the memory that it takes to encode the pool's rows.
+func (p pool) chunkBytes(budget run.Budget) float64 {
+	rows := min(chunkRows(budget, p.width, p.table), p.wholeRows())
+	return chunkCopies * 8 * float64(rows) * float64(p.width)
+}
+
+// span returns the numbers in [from, to).
+func span(from, to int) []int {
+	numbers := make([]int, to-from)
+	for i := range numbers {
+		numbers[i] = from + i
+	}
+	return numbers
+}
+
+// gather returns the features of some rows.
+func (p pool) gather(budget run.Budget, rows []int) (dense.Mat, error) {
+	height := chunkRows(budget, p.width, p.table)
+	if len(rows) <= height || p.table == nil {
+		return p.encode(rows)
+	}
+	x := dense.New[float64](len(rows), p.width)
+	for from := 0; from < len(rows); from += height {
+		to := min(from+height, len(rows))
+		chunk, err := p.encode(rows[from:to])
+		if err != nil {
+			return dense.Mat{}, err
+		}
+		dense.Copy(x.RowRange(from, to), chunk)
+	}
+	return x, nil
+}
+
+// eachChunk visits the features of the pooled rows in order.
+func (p pool) eachChunk(team parallel.Team, stage string, visit func(first int, x dense.Mat)) error {
+	height := chunkRows(team.Budget, p.width, p.table)
+	for first := 0; first < p.rows() && team.Err() == nil; first += height {
+		x, err := p.encode(span(first, min(first+height, p.rows())))
+		if err != nil {
+			return err
+		}
+		visit(first, x)
+		team.Advance(stage, float64(first)/float64(p.rows()))
+	}
+	return team.Err()
+}
