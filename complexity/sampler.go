@@ -28,9 +28,13 @@ const (
 
 // newSampler uses no more threads than have room for their scratch memory.
 func newSampler(team parallel.Team, g geometry, seed uint64) (sampler, error) {
-	team, scratch := team.Sharing(g.scratch + 2*8*float64(g.rows)) // with the noise, and a multiple of it
-	need := scratch + 8*float64(len(g.shared.Data))
-	return sampler{geometry: g, team: team, seed: seed}, team.Reserve(need, "the certificate", "use fewer rows")
+	shared := 8 * float64(len(g.shared.Data))
+	each := g.scratch + 2*8*float64(g.rows) // with the noise, and a multiple of it
+	if err := team.Reserve(shared+each, "the certificate", "use fewer rows"); err != nil {
+		return sampler{}, err
+	}
+	team, _ = team.Beside(shared).Sharing(each)
+	return sampler{geometry: g, team: team, seed: seed}, nil
 }
 
 // affordableCalls returns how many excesses a set of draws may take.

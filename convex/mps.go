@@ -2,6 +2,7 @@ package convex
 
 import (
 	"bufio"
+	"bytes"
 	"io"
 	"math"
 	"slices"
@@ -21,11 +22,6 @@ func ReadMPSWithin(in io.Reader, budget run.Budget) (*Program, error) {
 	if err != nil {
 		return nil, err
 	}
-	const lineBytes = 200 // two entries in a list that grows by copying, and a name in a map
-	need := float64(len(text)) + lineBytes*float64(strings.Count(text, "\n"))
-	if err := budget.Reserve(need, readingJob, "raise the memory"); err != nil {
-		return nil, err
-	}
 	// The two forms differ only where a name holds a space, and then the free one fails.
 	p, fault := parseMPS(text, strings.Fields)
 	if fault == nil {
@@ -41,12 +37,20 @@ func ReadMPSWithin(in io.Reader, budget run.Budget) (*Program, error) {
 	return nil, fault
 }
 
-const readingJob = "reading the program"
+// A textSize counts what is written to it.
+type textSize struct{ bytes, lines int64 }
 
-// readText returns all the text, because it may have to be parsed twice.
+func (s *textSize) Write(text []byte) (int, error) {
+	s.bytes += int64(len(text))
+	s.lines += int64(bytes.Count(text, []byte{'\n'}))
+	return len(text), nil
+}
+
+// readText returns all the text, because it may have to be parsed twice. It refuses one that there is no room to parse.
 func readText(in io.Reader, budget run.Budget) (string, error) {
 	const (
-		mostBytes = 2 << 30 // keeps every count within an int32
+		mostBytes = 2 << 30 // far more than the solver could finish
+		lineBytes = 200     // parsed: two entries in a list that grows by copying, and a name in a map
 		copies    = 3       // a text that grows is held in its old place and in its larger new one
 	)
 	content, release, err := stream.Unpack(bufio.NewReader(in))
@@ -54,20 +58,20 @@ func readText(in io.Reader, budget run.Budget) (string, error) {
 		return "", err
 	}
 	defer release()
-	limited := io.LimitReader(stream.Text(content), mostBytes)
+	var size textSize
+	measured := io.TeeReader(io.LimitReader(stream.Text(content), mostBytes), &size)
 	var text strings.Builder
-	kept, err := io.Copy(&text, io.LimitReader(limited, budget.Bytes()/copies))
-	if err != nil {
+	if _, err := io.Copy(&text, io.LimitReader(measured, budget.Bytes()/copies)); err != nil {
 		return "", err
 	}
-	beyond, err := io.Copy(io.Discard, limited)
-	if err != nil {
+	if _, err := io.Copy(io.Discard, measured); err != nil { // so that a refusal can say what all of it needs
 		return "", err
 	}
-	if kept+beyond == mostBytes {
+	if size.bytes == mostBytes {
 		return "", &run.DataError{Problem: "the file is larger than the limit of 2 GB"}
 	}
-	return text.String(), budget.Reserve(copies*float64(kept+beyond), readingJob, "raise the memory")
+	need := max(copies*size.bytes, size.bytes+lineBytes*size.lines)
+	return text.String(), budget.Reserve(float64(need), "reading the program", "")
 }
 
 // fixedSpans is where the fields of fixed MPS lie. The last, empty one makes the rest of the card a gap.

@@ -28,7 +28,7 @@ func (s Solver) Solve(ctx context.Context, p *Program) (*Solution, error) {
 	}
 	team := parallel.New(ctx, s.Budget)
 	peak, lasting := p.memory()
-	if err := team.Reserve(peak, "the program", "raise the memory"); err != nil {
+	if err := team.Reserve(peak, "the program", ""); err != nil {
 		return nil, err
 	}
 	team = team.Beside(lasting)

@@ -88,7 +88,7 @@ func (a analysis) bySingle() (*Model, *mat.Dense) {
 	if err != nil {
 		return nil, nil
 	}
-	if !a.team.Fits(m.memory(a.rows)) {
+	if !a.team.Fits(predictMemory(m.components.Rows, a.rows, a.cols, false)) {
 		return nil, nil
 	}
 	scores, err := m.Predict(a.team.Context(), dense.Gonum(a.held.X))

@@ -57,13 +57,14 @@ func (m *Model) prepare() *Model {
 	return m
 }
 
-// memory returns the bytes that the model takes, with that many reduced rows.
-func (m *Model) memory(rows int) float64 {
+// predictMemory returns the bytes that a model of count components takes to reduce that many rows and columns.
+func predictMemory(count, rows, cols int, whiten bool) float64 {
 	copies := 2 // of the components: as they are, and packed for products
-	if m.facts.Whiten {
+	if whiten {
 		copies++
 	}
-	return 8 * float64(m.components.Rows) * float64(copies*m.components.Cols+rows)
+	block := min(rows, productRows) // of centred rows
+	return 8 * (float64(copies*count+block)*float64(cols) + float64(rows)*float64(count))
 }
 
 // Dims returns the number of columns that the model takes, and the number that it gives.

@@ -61,12 +61,21 @@ func (p PCA) FitPredict(ctx context.Context, x mat.Matrix) (*Model, *mat.Dense, 
 	if err != nil {
 		return nil, nil, err
 	}
+	rows, cols, _ := source.Dims()
+	reserve := func(count int) error {
+		need := predictMemory(count, rows, cols, p.Whiten)
+		return p.Budget.Reserve(need, "reducing all the rows at once", "ask for fewer components")
+	}
+	if p.Share == 0 { // the count is known, so a refusal need not wait for the fit
+		if err := reserve(min(cmp.Or(p.Components, cols), rows, cols)); err != nil {
+			return nil, nil, err
+		}
+	}
 	m, scores, err := p.fit(ctx, source)
 	if err != nil || scores != nil {
 		return m, scores, err
 	}
-	rows, _, _ := source.Dims()
-	if err := p.Budget.Reserve(m.memory(rows), "holding the reduced rows", "ask for fewer components"); err != nil {
+	if err := reserve(m.components.Rows); err != nil {
 		return nil, nil, err
 	}
 	scores, err = m.Predict(ctx, x)

@@ -111,11 +111,12 @@ func (p Projection) FitFrom(ctx context.Context, source batch.Source) (*Model, e
 	if err != nil {
 		return nil, err
 	}
-	// The model keeps its entries twice: as they are, and packed for products.
-	if err := team.Reserve(2*8*float64(count)*float64(cols), "the projection", "give fewer components"); err != nil {
+	sampled := p.sampled(rows)
+	need := predictMemory(count, len(sampled), cols, false) + pass.Bytes(source, len(sampled))
+	if err := team.Reserve(need, "the projection", "give fewer components"); err != nil {
 		return nil, err
 	}
-	sample, err := pass.Gather(team, source, p.sampled(rows))
+	sample, err := pass.Gather(team, source, sampled)
 	if err != nil {
 		return nil, err
 	}

@@ -84,6 +84,17 @@ func TestPCA(t *testing.T) {
 	}
 }
 
+func TestReducedRowsCountAgainstTheBudget(t *testing.T) {
+	x := testkit.Normal(1, 5000, 10)
+	for _, share := range []float64{0, 0.9} {
+		pca := reduce.PCA{Share: share, Budget: run.Budget{Memory: 2e5}}
+		_, err := pca.Fit(t.Context(), x)
+		testkit.Must(t, err)
+		_, _, err = pca.FitPredict(t.Context(), x)
+		testkit.Fails[*run.MemoryError](t, err, "all the rows at once")
+	}
+}
+
 func TestWhiteningLeavesAnEmptyComponent(t *testing.T) {
 	x := mat.NewDense(4, 3, []float64{1, 0, 1, -1, 0, -1, 0, 1, 1, 0, -1, -1})
 	m, scores, err := reduce.PCA{Whiten: true}.FitPredict(t.Context(), x)

@@ -38,7 +38,7 @@ func Analyse(t parallel.Team, n, positive int, entries []Entry) (*LDL, error) {
 		return nil, err
 	}
 	const entryBytes = 8 + 4 + 4 // a value, its row, and its column in the pattern
-	if err := t.Reserve(entryBytes*float64(size), "the factor of the program's matrix", "raise the memory"); err != nil {
+	if err := t.Reserve(entryBytes*float64(size), "the factor of the program's matrix", ""); err != nil {
 		return nil, err
 	}
 	f.placeEntries(t, parents, size)
