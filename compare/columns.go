@@ -26,8 +26,8 @@ func planColumnTests(team parallel.Team, p pool, d *design) (*columnTests, error
 			sets = max(sets, min(levels, mostLevels)+2+rareSets)
 		}
 	}
-	kept := float64(cols) * float64(8*d.splits.Rows+describedBytes)
-	each := 8 * float64(2*rows+sets*(d.units()+d.splits.Rows))
+	kept := float64(cols) * float64(8*d.count+describedBytes)
+	each := 8 * float64(2*rows+sets*(d.units()+d.count))
 	const remedy = "set gamma and no-explain"
 	if err := team.Reserve(kept+each, "the tests of the columns", remedy); err != nil {
 		return nil, err

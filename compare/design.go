@@ -18,8 +18,11 @@ type design struct {
 	deal
 	unitOf     []uint16  // by pooled row
 	rows       []float64 // of the pool, by unit
-	splits     dense.Mat // a row for each, with 1 for the units in A; the first is the observed one
+	count      int       // of the splits
 	enumerated bool
+	// splits has a row for each, with 1 for the units in A. The first is the observed one. They are listed once the
+	// kernels have been summed, which takes the most memory.
+	splits dense.Mat
 }
 
 func (t Test) design(team parallel.Team, p pool) (*design, error) {
@@ -36,8 +39,8 @@ func (t Test) design(team parallel.Team, p pool) (*design, error) {
 	if err := team.Reserve(splits*d.splitBytes(), "the permutations", "ask for fewer"); err != nil {
 		return nil, err
 	}
+	d.count = int(splits)
 	d.place(p)
-	d.split(int(splits), rand.New(rand.NewPCG(t.Seed, splitStream)))
 	return d, nil
 }
 
@@ -47,7 +50,7 @@ const splitStatistics = 30
 func (d *design) splitBytes() float64 { return 8 * float64(d.units()+splitStatistics) }
 
 func (d *design) bytes() float64 {
-	return float64(d.splits.Rows)*d.splitBytes() + 2*float64(len(d.unitOf))
+	return float64(d.count)*d.splitBytes() + 2*float64(len(d.unitOf))
 }
 
 // place finds the unit of each row of the pool.
@@ -66,12 +69,13 @@ func (d *design) place(p pool) {
 	}
 }
 
-// split lists that many splits.
-func (d *design) split(count int, rng *rand.Rand) {
+// listSplits sets the splits.
+func (d *design) listSplits(seed uint64) {
+	rng := rand.New(rand.NewPCG(seed, splitStream))
 	inA, moving := d.Moving[0], d.moving()
-	d.splits = dense.New[float64](count, d.units())
+	d.splits = dense.New[float64](d.count, d.units())
 	order := dense.Indexes(moving)
-	for i := range count {
+	for i := range d.count {
 		row := d.splits.Row(i)
 		row[moving] = 1 // what is left of A
 		for _, unit := range order[:inA] {

@@ -71,6 +71,9 @@ func (s featureSums) add(team parallel.Team, banks []bank, x dense.Mat, units []
 	})
 }
 
+// passBytes is left, if it can be, for the batches of a pass: one that is being read, and one that is being summed.
+const passBytes = 8 << 20
+
 // banksPerKernel returns as many as time and memory allow.
 func banksPerKernel(team parallel.Team, p pool, kernels, units int) (int, error) {
 	work := float64(kernels*bankFrequencies) * float64(p.wholeRows()) * float64(2*p.width+waveCost)
@@ -85,7 +88,10 @@ func banksPerKernel(team parallel.Team, p pool, kernels, units int) (int, error)
 	if err := team.Reserve(fixed+each, "the test", ""); err != nil {
 		return 0, err
 	}
-	inMemory := (float64(team.Bytes()) - fixed) / each
+	if p.whole != nil {
+		fixed += passBytes
+	}
+	inMemory := max(1, (float64(team.Bytes())-fixed)/each)
 	return int(min(float64(inTime), inMemory)), nil
 }
 

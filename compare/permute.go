@@ -34,7 +34,7 @@ func (t Test) run(team parallel.Team, p pool) (*Result, error) {
 		Kernel:       f.kernels[f.usual].String(),
 		Estimator:    t.Estimator,
 		Alpha:        t.alpha(),
-		Permutations: d.splits.Rows - 1,
+		Permutations: d.count - 1,
 		Enumerated:   d.enumerated,
 		Columns:      []Column{},
 		Warnings:     f.warnings,
@@ -51,8 +51,8 @@ func (t Test) run(team parallel.Team, p pool) (*Result, error) {
 	r.MMD2 = r.Kernels[f.usual].MMD2
 	r.PValue = pValue(e.combine(f))
 	r.Reject = r.PValue <= r.Alpha
-	if 1/float64(d.splits.Rows) > r.Alpha {
-		tooFew := run.Warning{Kind: run.TooFewSplits, Count: d.splits.Rows, Detail: fmt.Sprint(r.Alpha)}
+	if 1/float64(d.count) > r.Alpha {
+		tooFew := run.Warning{Kind: run.TooFewSplits, Count: d.count, Detail: fmt.Sprint(r.Alpha)}
 		r.Warnings = r.Warnings.With(tooFew)
 	}
 	return r, nil
@@ -81,6 +81,7 @@ func (t Test) testKernels(team parallel.Team, r *Result, p pool, f family, d *de
 	r.Method = s.method
 	r.Warnings = r.Warnings.With(s.warnings...)
 
+	d.listSplits(t.Seed)
 	e := evidence{tolerance: kernelTies * s.peak}
 	strongest := 0
 	for i, k := range f.kernels {

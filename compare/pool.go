@@ -101,8 +101,10 @@ const (
 	mostChunkRows  = 1 << 14
 	// chunkShare keeps a chunk to one part in so many of a small budget.
 	chunkShare = 64
-	// tallChunkShare is that for a table with more levels than a chunk has rows, since each chunk looks them all up.
+	// tallChunkShare is that for a table with very many levels, since each chunk looks them all up.
 	tallChunkShare = 10
+	// levelCost is about how many features can be encoded and summed in the time of one such lookup.
+	levelCost = 8
 	// chunkCopies counts the cells of a chunk and their features.
 	chunkCopies = 2
 )
@@ -111,7 +113,7 @@ const (
 func chunkRows(budget run.Budget, width int, t *table.Table) int {
 	bytes := int(min(budget.Bytes()/chunkShare, mostChunkBytes))
 	rows := max(simd.Block, min(bytes/(8*width), mostChunkRows))
-	if t != nil && countLevels(t) > rows {
+	if t != nil && levelCost*countLevels(t) > rows*width {
 		bytes = int(min(budget.Bytes()/tallChunkShare, 2*mostChunkBytes))
 		rows = max(rows, bytes/(8*width))
 	}
