@@ -127,13 +127,14 @@ func (x *Index) structureFor(team parallel.Team, queries int) (*structure, error
 		return s, nil
 	}
 	cells := float64(len(x.points.Data))
-	spare := float64(team.Bytes()-team.Bytes()/scratchShare) - 8*cells
+	free := float64(team.Bytes()) - 8*cells
+	spare := free - 2*float64(team.Bytes())/scratchShare // a tree's rows are too narrow to need that
 	_, own := x.metric.(Func)
 	var s *structure
 	switch {
 	case own:
 		s = x.everyRow()
-	case x.points.Cols <= treeColumns && treeBytes(x.points) <= spare:
+	case x.points.Cols <= treeColumns && treeBytes(x.points) <= free:
 		s = newTree(team, x)
 	case filterCellBytes*cells > spare:
 		s = x.everyRow()
@@ -149,8 +150,9 @@ func (x *Index) structureFor(team parallel.Team, queries int) (*structure, error
 	return s, nil
 }
 
-// scratchShare is the part of the budget, one in so many, that the threads share for their blocks of rows.
-const scratchShare = 8
+// scratchShare is the part of the budget, one in so many, that the threads share for their blocks of rows. A
+// tuner takes as much again for its batch of queries.
+const scratchShare = 16
 
 // blockRows returns how many queries a thread takes at a time, when each has k neighbours.
 func (x *Index) blockRows(team parallel.Team, k int) int {

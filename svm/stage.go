@@ -81,7 +81,6 @@ func (s *stage) foldData() *data {
 
 // bestGamma walks the bandwidth downhill from a start, with the best cost for each.
 func (s *stage) bestGamma(start candidate) (candidate, error) {
-	const mostMoves = 6 // each way: the median bandwidth is seldom further off
 	firstCost := start.cost / math.Pow(costFactor, float64(s.plan.costsBelow))
 	tried := map[int]candidate{}
 	gammas := tune.NewSearch(func(step int) (float64, error) {
@@ -91,13 +90,22 @@ func (s *stage) bestGamma(start candidate) (candidate, error) {
 		return c.loss, err
 	})
 	if s.tunesGamma {
-		narrowed := gammas.Walk(tune.Walk{Stride: 1, Moves: mostMoves, Patience: s.plan.gammaPatience})
-		if !narrowed {
-			gammas.Walk(tune.Walk{Stride: -1, Moves: mostMoves})
-		}
+		s.plan.walk(gammas)
 	}
 	best, err := gammas.Best()
 	return tried[best], err
+}
+
+// walk tries narrower kernels and, if none is better, wider ones.
+func (p plan) walk(gammas *tune.Search) {
+	const mostMoves = 6 // in one walk: the median bandwidth is seldom further off
+	narrower := tune.Walk{Stride: 1, Moves: mostMoves}
+	moved := gammas.Walk(narrower)
+	if p.leaps && gammas.Walk(tune.Walk{Stride: 2, Moves: 1}) {
+		gammas.Walk(narrower)
+	} else if !moved {
+		gammas.Walk(tune.Walk{Stride: -1, Moves: mostMoves})
+	}
 }
 
 // bestCost walks the cost up from the first, for one bandwidth.

@@ -81,16 +81,16 @@ type candidate struct{ gamma, cost, loss float64 }
 
 // A plan says how one stage of the search moves from the best candidate so far.
 type plan struct {
-	rows          int     // about how many it samples
-	gammaFactor   float64 // between bandwidths
-	gammaPatience int     // narrower kernels in a row that may fail before it gives up on them
-	costsBelow    int     // steps under the best cost at which each path starts
-	costPatience  int     // likewise for higher costs
+	rows         int     // about how many it samples
+	gammaFactor  float64 // between bandwidths
+	leaps        bool    // once, over a narrower kernel that was no better
+	costsBelow   int     // steps under the best cost at which each path starts
+	costPatience int     // higher costs in a row that may gain nothing without ending a path
 }
 
 var (
-	// The wide stage is patient, because a flat start can hide a valley at narrower kernels.
-	wide = plan{rows: 3000, gammaFactor: 4, gammaPatience: 1, costsBelow: 2, costPatience: 1}
+	// The wide stage leaps, because a flat start can hide a valley at narrower kernels.
+	wide = plan{rows: 3000, gammaFactor: 4, leaps: true, costsBelow: 2, costPatience: 1}
 	// The fine stage starts near the best, and its highest cost takes most of its time.
 	fine = plan{rows: 15_000, gammaFactor: 2, costsBelow: 1}
 )
