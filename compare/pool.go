@@ -101,10 +101,11 @@ const (
 	mostChunkRows  = 1 << 14
 	// chunkShare keeps a chunk to one part in so many of a small budget.
 	chunkShare = 64
-	// tallChunkShare is that for a table with very many levels, since each chunk looks them all up.
+	// Each chunk looks up all the levels of its table. It grows to this many features for each, so that the lookups
+	// take little of its time, up to a larger share of the budget and to 32 MB.
+	cellsPerLevel  = 64
 	tallChunkShare = 10
-	// levelCost is about how many features can be encoded and summed in the time of one such lookup.
-	levelCost = 8
+	mostTallCells  = 4 << 20
 	// chunkCopies counts the cells of a chunk and their features.
 	chunkCopies = 2
 )
@@ -113,9 +114,9 @@ const (
 func chunkRows(budget run.Budget, width int, t *table.Table) int {
 	bytes := int(min(budget.Bytes()/chunkShare, mostChunkBytes))
 	rows := max(simd.Block, min(bytes/(8*width), mostChunkRows))
-	if t != nil && levelCost*countLevels(t) > rows*width {
-		bytes = int(min(budget.Bytes()/tallChunkShare, 2*mostChunkBytes))
-		rows = max(rows, bytes/(8*width))
+	if t != nil {
+		wanted := min(cellsPerLevel*int64(countLevels(t)), budget.Bytes()/tallChunkShare/8, mostTallCells)
+		rows = max(rows, int(wanted)/width)
 	}
 	return rows
 }
