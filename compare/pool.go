@@ -103,8 +103,8 @@ const (
 	chunkShare = 64
 	// Each chunk looks up all the levels of its table. It grows to this many features for each, so that the lookups
 	// take little of its time, up to a larger share of the budget and to 32 MB.
-	cellsPerLevel  = 64
-	tallChunkShare = 10
+	cellsPerLevel  = 256
+	tallChunkShare = 16
 	mostTallCells  = 4 << 20
 	// chunkCopies counts the cells of a chunk and their features.
 	chunkCopies = 2
