@@ -8,8 +8,10 @@ import (
 	"os"
 
 	"github.com/mercer-go/mercer/feature"
-
 	"github.com/mercer-go/mercer/internal/file/archive"
+	"github.com/mercer-go/mercer/internal/fit"
+	"github.com/mercer-go/mercer/internal/fit/method"
+	"github.com/mercer-go/mercer/internal/fit/output"
 	"github.com/mercer-go/mercer/run"
 )
 
@@ -20,14 +22,22 @@ type saved struct {
 	Summary  Summary           `json:"summary"`
 	Encoding *feature.Encoding `json:"encoding"`
 	Learner  string            `json:"learner"`
+	// A file may lack these. The summary then has the confidence, and the warnings as sentences.
+	Confidence float64       `json:"confidence,omitempty"`
+	Warnings   []run.Warning `json:"warnings,omitempty"`
 }
 
 // Save writes the model in a form that [Load] reads back to the same predictions, bit for bit.
 func (m *Model) Save(w io.Writer) error {
-	if err := archive.Write(w, recordKind, saved{m.summary, m.encoding, m.learner.kind}); err != nil {
+	f := m.fitted
+	record := saved{
+		Summary: f.Summary, Encoding: f.Encoding, Learner: f.Learner.Kind,
+		Confidence: m.confidence, Warnings: f.Summary.Warnings,
+	}
+	if err := archive.Write(w, recordKind, record); err != nil {
 		return err
 	}
-	return m.learner.save(w)
+	return f.Learner.Save(w)
 }
 
 // SaveFile saves the model at path. Whatever happens, a file that was there is either replaced whole or untouched.
@@ -39,29 +49,41 @@ func Load(r io.Reader) (*Model, error) {
 	if err := archive.Read(r, recordKind, &s); err != nil {
 		return nil, err
 	}
-	load, known := loaders[s.Learner]
-	if !known {
-		return nil, &run.FormatError{Problem: fmt.Sprintf("the model is of a kind, %q, that this Mercer does not know: upgrade Mercer", s.Learner)}
-	}
-	fitted, err := load(r)
-	if err := cmp.Or(err, archive.Expect(s.Encoding != nil && s.Summary.Confidence > 0 && s.Summary.Confidence < 1)); err != nil {
+	learner, err := method.Load(r, s.Learner, s.Summary.Task)
+	if err != nil {
 		return nil, err
 	}
-	m := newModel(s.Summary, s.Encoding, fitted, run.Budget{})
-	features, outputs := m.predictor.Dims()
-	if err := archive.Expect(features == s.Encoding.Width() && s.Summary.describes(outputs)); err != nil {
+	if s.Warnings != nil {
+		s.Summary.Warnings = s.Warnings
+	}
+	confidence := cmp.Or(s.Confidence, s.Summary.Confidence)
+	if err := archive.Expect(s.Encoding != nil && confidence > 0 && confidence < 1); err != nil {
+		return nil, err
+	}
+	m := newModel(&fit.Model{Summary: s.Summary, Encoding: s.Encoding, Learner: learner}, confidence, run.Budget{})
+	if err := archive.Expect(m.holdsTogether()); err != nil {
 		return nil, err
 	}
 	return m, nil
 }
 
-// describes reports whether the summary is that of a learner with so many outputs.
-func (s *Summary) describes(outputs int) bool {
-	classes := len(s.Classes)
-	if s.Task == Regress {
-		return s.Classes == nil && !s.HasProbabilities && !s.HasSets && (outputs == 3 || outputs == 1 && !s.HasIntervals)
+// holdsTogether reports whether the encoding and the summary are those of the learner.
+func (m *Model) holdsTogether() bool {
+	s, layout := &m.fitted.Summary, &m.layout
+	features, outputs := m.predictor.Dims()
+	if features != m.fitted.Encoding.Width() || outputs != layout.Width {
+		return false
 	}
-	return s.Task == Classify && classes > 1 && !s.HasIntervals && (outputs >= classes || outputs == 1 && !s.HasProbabilities)
+	if s.HasIntervals != layout.Has(output.Interval) || s.HasSets != layout.Has(output.Set) ||
+		s.HasProbabilities != layout.Has(output.Probabilities) {
+		return false
+	}
+	if s.Task == Regress {
+		return s.Classes == nil && layout.Has(output.Value)
+	}
+	commonest := float64(s.Baseline)
+	isClass := commonest >= 0 && commonest < float64(len(s.Classes))
+	return s.Task == Classify && len(s.Classes) > 1 && isClass && !s.HasIntervals
 }
 
 // LoadFile loads the model at path.

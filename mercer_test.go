@@ -57,7 +57,7 @@ func TestEveryMethodEndToEnd(t *testing.T) {
 		{Method: mercer.OLS, Target: "cost", Degree: 2},
 		{Method: mercer.Ridge, Target: "cost", Degree: 2, Interactions: true},
 		{Method: mercer.Subset, Target: "cost", Degree: 3, Force: []string{"kind"}},
-		{Method: mercer.Logistic, Target: "grade", TuneLambda: true, Balanced: true},
+		{Method: mercer.Logistic, Target: "grade", Tune: []string{"lambda"}, Balanced: true},
 		{Method: mercer.Logistic, Target: "grade", Kernel: kernel.Laplacian{}},
 		{Method: mercer.SVM, Target: "grade", Probabilities: true},
 		{Method: mercer.SVM, Target: "grade", Kernel: kernel.Linear{}},

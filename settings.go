@@ -4,29 +4,28 @@
 //	model, err := mercer.Settings{Target: "price"}.Fit(ctx, data)
 //
 // A [Model] carries its columns, encodings and scaling, so it predicts from raw tables and saves to one file.
+// [Settings.FitFrom] fits tables that are larger than memory, or on many machines, by the same code.
 // For matrices, use the learners' own packages, such as krr. Nothing here prints or panics on data, and every
 // call that takes a context stops soon after it ends.
 package mercer
 
 import (
 	"cmp"
-	"fmt"
 	"maps"
-	"slices"
-	"strings"
+	"reflect"
 	"time"
 
 	"github.com/mercer-go/mercer/feature"
-
 	"github.com/mercer-go/mercer/internal/compute/check"
+	"github.com/mercer-go/mercer/internal/fit"
+	"github.com/mercer-go/mercer/internal/fit/method"
+	"github.com/mercer-go/mercer/internal/fit/prepare"
 	"github.com/mercer-go/mercer/kernel"
 	"github.com/mercer-go/mercer/neighbor"
 	"github.com/mercer-go/mercer/run"
+	"github.com/mercer-go/mercer/summary"
 	"github.com/mercer-go/mercer/table"
 )
-
-// Method is a way to fit.
-type Method string
 
 // The methods.
 const (
@@ -43,31 +42,27 @@ const (
 	Isotonic  Method = "isotonic"
 )
 
-// Task is what a model predicts.
-type Task string
-
 // The tasks.
 const (
-	Regress  Task = "regress"
-	Classify Task = "classify"
+	Regress  = summary.Regress
+	Classify = summary.Classify
 )
-
-// Scale is how numeric columns are scaled.
-type Scale = feature.Scale
 
 // The scalings.
 const (
-	Standard Scale = "standard" // to mean 0 and standard deviation 1 on the training rows
-	Unscaled Scale = "none"
+	Standard = feature.Standard // to mean 0 and standard deviation 1 on the training rows
+	Unscaled = feature.Unscaled
 )
 
-// Settings says what to fit. Only Target is needed. A parameter that is nil is tuned; set one with new(0.1).
-// One that the method does not use is an error.
+// Settings says what to fit. Only Target is needed.
+//
+// The fields with a tag are the methods' parameters. One that is left out is tuned; set a pointer with new(0.1). One
+// that the method does not use is an error.
 type Settings struct {
 	Target  string
 	Columns []string // to learn from; all the others by default
 	Drop    []string
-	Weights string // a column of row weights
+	Weights string `parameter:"weights"` // a column of row weights
 
 	Method Method // Auto by default
 	Task   Task   // by default, the method's own or the one that the target suggests
@@ -79,136 +74,91 @@ type Settings struct {
 	// and that is not learned from. Time names one whose latest rows are held out.
 	Group, Time string
 
-	Kernel      kernel.Kernel // Gaussian by default; a bandwidth of zero in it is tuned
-	Gamma       *float64
-	Lambda      *float64
-	Radius      *float64 // bounds the fit's norm, in place of Lambda
-	Centers     *int     // 0 for an exact fit
-	NoIntercept bool
-	// TuneLambda gives logistic regression a tuned penalty. Without a kernel it has none by default.
-	TuneLambda bool
+	// Kernel is Gaussian by default.
+	Kernel      kernel.Kernel `parameter:"kernel"`
+	Gamma       *float64      `parameter:"gamma"`
+	Lambda      *float64      `parameter:"lambda"`
+	Radius      *float64      `parameter:"radius"`  // bounds the fit's norm, in place of Lambda
+	Centers     *int          `parameter:"centers"` // 0 for an exact fit
+	NoIntercept bool          `parameter:"no-intercept"`
 
-	Degree       int  // adds the powers of each numeric column, up to that one
-	Interactions bool // adds the product of each pair of features
-	Robust       bool // standard errors for noise of uneven variance
+	Degree       int  `parameter:"degree"`       // adds the powers of each numeric column, up to that one
+	Interactions bool `parameter:"interactions"` // adds the product of each pair of features
+	Robust       bool `parameter:"robust"`       // standard errors for noise of uneven variance
 
-	Size      *int     // of a subset, with the forced columns
-	Force     []string // columns that every subset holds
-	TimeLimit time.Duration
+	Size      *int          `parameter:"size"`  // of a subset, with the forced columns
+	Force     []string      `parameter:"force"` // columns that every subset holds
+	TimeLimit time.Duration `parameter:"time-limit"`
 
-	Cost          *float64 // an SVM's C; infinity for the hard margin
-	Probabilities bool     // calibrates an SVM
-	Neighbors     *int
-	Metric        neighbor.Named // Euclidean by default
+	Cost          *float64       `parameter:"cost"`          // an SVM's C; infinity for the hard margin
+	Probabilities bool           `parameter:"probabilities"` // calibrates an SVM
+	Neighbors     *int           `parameter:"neighbors"`
+	Metric        neighbor.Named `parameter:"metric"` // Euclidean by default
 
-	// Lipschitz bounds the slope, in the data's units. A convex fit has no bound unless TuneLipschitz or Certify is set.
-	Lipschitz     *float64
-	TuneLipschitz bool
-	Concave       bool
-	Decreasing    bool
+	Lipschitz  *float64 `parameter:"lipschitz"` // bounds the slope, in the data's units
+	Concave    bool     `parameter:"concave"`
+	Decreasing bool     `parameter:"decreasing"`
 
-	// Certify bounds the error on the training rows. For kernel ridge it needs Radius, which beside Lambda or TuneLambda
-	// bounds only the true function.
-	Certify bool
-	Sigma   *float64 // the noise's standard deviation; by default the data bound it
+	// Certify bounds the error on the training rows. For kernel ridge it needs Radius, which beside a Lambda that is
+	// given or tuned bounds only the true function.
+	Certify bool     `parameter:"certify"`
+	Sigma   *float64 `parameter:"sigma"` // the noise's standard deviation; by default the data bound it
 
 	ClassWeights map[string]float64 // by label
 	Balanced     bool               // weights the classes to the same total
+
+	// Parameters holds any parameter by the name of its flag, with a value of its field's type, in place of the field.
+	Parameters map[string]any
+	// Tune names the parameters to tune where leaving one out means doing without it: "lambda" for linear logistic
+	// regression, and "lipschitz" for a convex fit. It is the command line's "auto".
+	Tune []string
 
 	Confidence float64 // of every interval; 0.95 by default
 	Seed       uint64
 	Budget     run.Budget
 }
 
-// given lists the parameters that are set, among those that only some methods use.
-func (s Settings) given() map[string]bool {
-	return map[string]bool{
-		"kernel": s.Kernel != nil, "gamma": s.Gamma != nil, "lambda": s.Lambda != nil || s.TuneLambda, "radius": s.Radius != nil,
-		"centers": s.Centers != nil, "no-intercept": s.NoIntercept, "weights": s.Weights != "",
-		"degree": s.Degree != 0 && s.Degree != 1, "interactions": s.Interactions, "robust": s.Robust,
-		"size": s.Size != nil, "force": s.Force != nil, "time-limit": s.TimeLimit != 0,
-		"cost": s.Cost != nil, "probabilities": s.Probabilities, "neighbors": s.Neighbors != nil, "metric": s.Metric != "",
-		"lipschitz": s.Lipschitz != nil || s.TuneLipschitz, "concave": s.Concave, "decreasing": s.Decreasing, "certify": s.Certify,
-		"class-weights": s.ClassWeights != nil || s.Balanced,
+// parameters returns those that are set, by name.
+func (s Settings) parameters() map[string]any {
+	given := map[string]any{}
+	fields := reflect.ValueOf(s)
+	for i := range fields.NumField() {
+		name, tagged := fields.Type().Field(i).Tag.Lookup("parameter")
+		if tagged && !fields.Field(i).IsZero() {
+			given[name] = reflect.Indirect(fields.Field(i)).Interface()
+		}
 	}
+	if s.ClassWeights != nil || s.Balanced {
+		given["class-weights"] = method.ClassWeights{ByLabel: s.ClassWeights, Balanced: s.Balanced}
+	}
+	maps.Copy(given, s.Parameters)
+	return given
 }
 
-func (s Settings) withDefaults() Settings {
-	s.Method, s.Scale, s.Confidence = cmp.Or(s.Method, Auto), cmp.Or(s.Scale, Standard), cmp.Or(s.Confidence, 0.95)
-	return s
+func (s Settings) plan() (*fit.Plan, error) {
+	return fit.Settings{
+		Request: prepare.Request{
+			Target: s.Target, Columns: s.Columns, Drop: s.Drop, Task: s.Task,
+			Holdout: s.Holdout, Group: s.Group, Time: s.Time, Seed: s.Seed,
+		},
+		Method:     cmp.Or(s.Method, Auto),
+		Values:     method.Values{Given: s.parameters(), Tune: s.Tune},
+		Scale:      s.Scale,
+		Confidence: cmp.Or(s.Confidence, check.DefaultConfidence),
+	}.Check()
 }
 
 // Validate returns the error that Fit would for the settings alone, so that it need not wait for the data.
 func (s Settings) Validate() error {
-	s = s.withDefaults()
-	m, known := s.method()
-	switch {
-	case s.Target == "":
-		return &run.SettingError{Name: "target", Problem: "must name the column to predict"}
-	case !known:
-		return check.Refuse("method", fmt.Sprint("one of ", slices.Sorted(maps.Keys(methods))), s.Method)
-	case s.Task != "" && s.Task != Regress && s.Task != Classify:
-		return check.Refuse("task", "regress or classify", s.Task)
-	case s.Task != "" && m.task != "" && s.Task != m.task:
-		return check.Refuse("task", fmt.Sprint(m.task, " for method ", s.Method), s.Task)
-	case s.Holdout != nil && !(*s.Holdout >= 0 && *s.Holdout < 1):
-		return check.Refuse("holdout", "at least 0 and below 1", *s.Holdout)
-	case s.Group != "" && s.Time != "":
-		return &run.SettingError{Name: "group", Problem: "and time are different ways to split: give one of them"}
-	case s.Lambda != nil && s.Radius != nil && !s.Certify:
-		return &run.SettingError{Name: "radius", Problem: "takes the place of lambda: give one of them"}
-	}
-	_, _, err := s.kernel()
-	return cmp.Or(refuseUnused(s.Method, m.parameters, s.given()), err, s.Scale.Validate(), check.Fraction("confidence", s.Confidence),
-		ifSet(check.NonNegative, "lambda", s.Lambda), ifSet(check.Positive, "radius", s.Radius), ifSet(check.NonNegative, "centers", s.Centers),
-		ifSet(check.NonNegative, "size", s.Size), ifSet(check.NonNegative, "lipschitz", s.Lipschitz), s.refuseCertificate())
+	_, err := s.plan()
+	return err
 }
-
-// refuseUnused refuses the first parameter that is given and is not in the method's list.
-func refuseUnused(method Method, used string, given map[string]bool) error {
-	for _, name := range slices.Sorted(maps.Keys(given)) {
-		if given[name] && !slices.Contains(strings.Fields(used), name) {
-			hint := map[string]string{"certify": ": it needs ols, subset, krr, lipschitz or convex"}[name]
-			return &run.SettingError{Name: name, Problem: fmt.Sprintf("does not apply to method %s%s", method, hint)}
-		}
-	}
-	return nil
-}
-
-func ifSet[T any](valid func(string, T) error, name string, value *T) error {
-	if value == nil {
-		return nil
-	}
-	return valid(name, *value)
-}
-
-// kernel joins Kernel and Gamma, and reports whether that leaves nothing to tune.
-func (s Settings) kernel() (k kernel.Kernel, complete bool, err error) {
-	return kernel.Choose(s.Kernel, s.Gamma)
-}
-
-// penalised reports whether a linear method has a penalty.
-func (s Settings) penalised() bool {
-	return s.Method == Ridge || s.Method == Logistic && (valueOf(s.Lambda) > 0 || s.Lambda == nil && s.TuneLambda)
-}
-
-// shaped reports whether the method constrains the shape. Its slopes are in the data's units, so it scales nothing.
-func (s Settings) shaped() bool {
-	return s.Method == Lipschitz || s.Method == Convex || s.Method == Isotonic
-}
-
-// task returns the task, if the settings decide it.
-func (s Settings) task() Task { return cmp.Or(s.Task, methods[s.Method].task) }
 
 // Reader returns r set to read the target as these settings need it, so that labels keep their spelling.
-func (s Settings) Reader(r table.Reader) table.Reader { return readingTarget(r, s.Target, s.task()) }
-
-func readingTarget(r table.Reader, target string, task Task) table.Reader {
-	switch task {
-	case Classify:
-		r.Categories, r.Labels = append(slices.Clone(r.Categories), target), target
-	case Regress:
-		r.Numbers = append(slices.Clone(r.Numbers), target)
+func (s Settings) Reader(r table.Reader) table.Reader {
+	task := s.Task
+	if m, err := method.Find(s.Method); err == nil && task == "" {
+		task = m.Declare().Task
 	}
-	return r
+	return prepare.TargetSchema(s.Target, task).Reader(r)
 }

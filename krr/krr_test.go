@@ -21,14 +21,14 @@ var gaussian = kernel.Gaussian{Gamma: 0.3}
 
 func TestConformance(t *testing.T) {
 	keep := func(r krr.Ridge) krr.Tuner {
-		return krr.Tuner{Ridge: r, KeepKernel: true, KeepLambda: true, KeepCenters: true}
+		return krr.Tuner{Ridge: r, Lambda: &r.Lambda, Centers: &r.Centers}
 	}
 	for name, tuner := range map[string]krr.Tuner{
 		"exact":   keep(krr.Ridge{Kernel: gaussian, Lambda: 0.1}),
 		"Nyström": keep(krr.Ridge{Kernel: kernel.Laplacian{Gamma: 0.2}, Lambda: 0.1, Centers: 50}),
 		"ball":    keep(krr.Ridge{Kernel: gaussian, Radius: new(3.0), Centers: 100}),
 		"linear":  keep(krr.Ridge{Kernel: kernel.Linear{}}),
-		"tuned":   {Ridge: krr.Ridge{Centers: 60}, KeepCenters: true},
+		"tuned":   {Centers: new(60)},
 	} {
 		t.Run(name, func(t *testing.T) {
 			conformance.Run(t, conformance.Learner[*krr.Model]{
@@ -241,7 +241,8 @@ func TestTunerReportsTrueLeaveOneOutError(t *testing.T) {
 	testkit.Must(t, err)
 	gamma, _ := kernel.Gamma(m.Kernel())
 	trials := m.Trials()
-	chosen, sum := trials[slices.IndexFunc(trials, func(t krr.Trial) bool { return t.Gamma == gamma })], 0.0
+	chosen := trials[slices.IndexFunc(trials, func(t run.Trial) bool { return t.Settings["gamma"] == gamma })]
+	sum := 0.0
 	for i := range n {
 		r := krr.Ridge{Kernel: m.Kernel(), Lambda: m.Lambda(), Weights: slices.Repeat([]float64{1}, n)}
 		r.Weights[i] = 0

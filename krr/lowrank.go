@@ -23,23 +23,27 @@ type lowRank struct {
 }
 
 func (p *problem) lowRank() *lowRank {
-	l := &lowRank{problem: p, f: dense.Mat{Rows: p.X.Rows}, missing: p.formula.Diagonal(p.X), rng: p.random(streamPivots)}
+	const rounding = 1e-12 // of a diagonal entry, once many columns have been taken from it
+	l := &lowRank{problem: p, f: dense.Mat{Rows: p.count}, missing: p.formula.Diagonal(p.X), rng: p.random(streamPivots)}
 	for _, diagonal := range l.missing {
-		l.floors = append(l.floors, 1e-12*diagonal)
+		l.floors = append(l.floors, rounding*diagonal)
 	}
 	return l
 }
 
+// discard gives up F.
+func (l *lowRank) discard() { dense.Discard(l.team.Budget, l.f) }
+
 // grow extends F to that rank. It reports whether it stopped early, because nothing of K is left.
 func (l *lowRank) grow(rank int) (complete bool) {
-	wider := dense.NewAligned[float64](l.X.Rows, rank)
+	wider := dense.NewAligned[float64](l.count, rank)
 	dense.Copy(wider, l.f)
+	l.discard()
 	l.f = wider.ColRange(0, l.f.Cols)
-	l.picked = dense.NewAligned[float64](min(pivotBlock, 16+2*rank), rank)
-	cumulative := make([]float64, l.X.Rows)
+	l.picked = dense.NewAligned[float64](mostCandidates(rank), rank)
+	cumulative := make([]float64, l.count)
 	for l.team.Err() == nil {
 		known, total := len(l.pivots), 0.0
-		l.f = wider.ColRange(0, known)
 		for i, d := range l.missing {
 			total += l.Weight(i) * d
 			cumulative[i] = total
@@ -51,23 +55,37 @@ func (l *lowRank) grow(rank int) (complete bool) {
 		columns := wider.ColRange(known, known+len(pivots))
 		l.residual(columns, l.X, l.f, pivots, l.pick(pivots))
 		dense.SolveRows(l.team, block, columns)
-		l.team.Worth(20*float64(columns.Rows*columns.Cols)).Ranges(columns.Rows, 1024, func(_, from, to int) {
-			for i := from; i < to; i++ {
-				if l.missing[i] -= dense.Dot(columns.Row(i), columns.Row(i)); l.missing[i] <= l.floors[i] {
-					l.missing[i] = 0
-				}
-			}
-		})
-		for _, row := range pivots {
-			l.missing[row] = 0
-		}
-		l.pivots = append(l.pivots, pivots...)
+		l.account(columns, pivots)
+		l.f = wider.ColRange(0, len(l.pivots))
 	}
-	l.f = wider.ColRange(0, len(l.pivots))
 	return false
 }
 
-const pivotBlock = 3 * simd.Block
+// account takes the new columns of some pivots from the missing diagonal.
+func (l *lowRank) account(columns dense.Mat, pivots []int) {
+	const chunk, entryCost = 1024, 20 // rows, and floating-point operations
+	l.team.Worth(entryCost*float64(columns.Rows*columns.Cols)).Ranges(columns.Rows, chunk, func(_, from, to int) {
+		for i := from; i < to; i++ {
+			l.missing[i] -= dense.Dot(columns.Row(i), columns.Row(i))
+			if l.missing[i] <= l.floors[i] {
+				l.missing[i] = 0
+			}
+		}
+	})
+	for _, row := range pivots {
+		l.missing[row] = 0
+	}
+	l.pivots = append(l.pivots, pivots...)
+}
+
+const (
+	pivotBlock = 3 * simd.Block // the most candidates at a time
+	// The first candidates mostly repeat each other, so a block starts at this size and grows with the rank.
+	firstBlock = 32
+)
+
+// mostCandidates returns how many are worth drawing for that many more pivots, since about half are rejected.
+func mostCandidates(wanted int) int { return min(pivotBlock, firstBlock/2+2*wanted) }
 
 // pick returns the given rows of F, until the next call.
 func (l *lowRank) pick(rows []int) dense.Mat {
@@ -88,13 +106,14 @@ func (l *lowRank) residual(dst, x, f dense.Mat, rows []int, factors dense.Mat) {
 // choose draws a block of candidates at once, and thins it by rejection to the pivots that drawing one at a
 // time would give (Epperly, Tropp and Webber). It returns them with the Cholesky factor of their residual.
 func (l *lowRank) choose(cumulative []float64, most int) (pivots []int, factor dense.Mat) {
-	candidates := make([]int, min(pivotBlock, 16+2*most, 32+len(l.pivots)))
+	candidates := make([]int, min(mostCandidates(most), firstBlock+len(l.pivots)))
 	for i := range candidates {
 		u := l.rng.Float64() * cumulative[len(cumulative)-1]
 		candidates[i] = sort.Search(len(cumulative)-1, func(j int) bool { return cumulative[j] > u })
 	}
 	size := len(candidates)
-	h, taken := dense.New[float64](size, size), dense.New[float64](size, size)
+	h := dense.New[float64](size, size)     // the residual among the candidates
+	taken := dense.New[float64](size, size) // and its factor, on those accepted
 	factors := l.pick(candidates)
 	l.residual(h, l.X.Gather(candidates), factors, candidates, factors)
 
@@ -114,7 +133,8 @@ func (l *lowRank) choose(cumulative []float64, most int) (pivots []int, factor d
 		for j := i; j < size; j++ {
 			taken.Set(j, count, (h.At(i, j)-column[j])/math.Sqrt(left))
 		}
-		places, pivots = append(places, i), append(pivots, row)
+		places = append(places, i)
+		pivots = append(pivots, row)
 	}
 	return pivots, taken.ColRange(0, len(places)).Gather(places)
 }

@@ -1,7 +1,6 @@
 package krr
 
 import (
-	"cmp"
 	"context"
 	"io"
 	"slices"
@@ -11,11 +10,13 @@ import (
 	"github.com/mercer-go/mercer/internal/compute/dense"
 	"github.com/mercer-go/mercer/internal/compute/tile"
 	"github.com/mercer-go/mercer/internal/file/archive"
+	"github.com/mercer-go/mercer/internal/solver/tune"
 	"github.com/mercer-go/mercer/kernel"
 	"github.com/mercer-go/mercer/run"
 )
 
-// Model is a fitted kernel ridge regression, f(x) = b + Σ aᵢ·k(x, centreᵢ). It is immutable and safe for concurrent use.
+// Model is a fitted kernel ridge regression, f(x) = b + Σ aᵢ·k(x, centreᵢ). It is immutable and safe for concurrent
+// use.
 type Model struct {
 	kernel    kernel.Kernel
 	facts     facts
@@ -25,11 +26,11 @@ type Model struct {
 
 // facts is what a saved model holds beside its arrays.
 type facts struct {
-	Kernel string     `json:"kernel"`
-	Lambda float64    `json:"lambda"`
-	Norm   float64    `json:"norm"`
-	Solver run.Report `json:"solver"`
-	Trials []Trial    `json:"trials,omitempty"`
+	Kernel string      `json:"kernel"`
+	Lambda float64     `json:"lambda"`
+	Norm   float64     `json:"norm"`
+	Solver run.Report  `json:"solver"`
+	Trials []run.Trial `json:"trials,omitempty"`
 }
 
 // Dims returns the number of columns that the model takes, and the number that it gives.
@@ -49,8 +50,9 @@ func (m *Model) Norm() float64 { return m.facts.Norm }
 // Report says how the model was solved.
 func (m *Model) Report() run.Report { return m.facts.Solver }
 
-// Trials returns the bandwidths that a [Tuner] tried, in order.
-func (m *Model) Trials() []Trial { return slices.Clone(m.facts.Trials) }
+// Trials returns what a tuner tried, in order: each "gamma" with its best "lambda", on so many "rows" at some "rank".
+// The error is the leave-one-out mean squared error there, or the cross-validated log loss.
+func (m *Model) Trials() []run.Trial { return tune.Clone(m.facts.Trials) }
 
 // Size returns the number of centres.
 func (m *Model) Size() int { return m.expansion.Centers.Rows }
@@ -100,12 +102,15 @@ func Load(r io.Reader) (*Model, error) {
 	if err != nil {
 		return nil, err
 	}
-	if len(centers.Data) == 0 || len(intercepts.Data) == 0 || coefficients.Cols != centers.Rows || coefficients.Rows != len(intercepts.Data) {
+	empty := len(centers.Data) == 0 || len(intercepts.Data) == 0
+	if empty || coefficients.Cols != centers.Rows || coefficients.Rows != len(intercepts.Data) {
 		return nil, archive.Damaged("its arrays do not match")
 	}
-	m.kernel, err = kernel.Parse(m.facts.Kernel)
-	formula, errKernel := tile.Compile(m.kernel, centers.Cols)
-	if err := cmp.Or(err, errKernel); err != nil {
+	if m.kernel, err = kernel.Parse(m.facts.Kernel); err != nil {
+		return nil, archive.Damaged("%v", err)
+	}
+	formula, err := tile.Compile(m.kernel, centers.Cols)
+	if err != nil {
 		return nil, archive.Damaged("%v", err)
 	}
 	m.expansion = tile.NewExpansion(formula, centers, coefficients, intercepts.Data)

@@ -5,95 +5,127 @@ import (
 
 	"github.com/mercer-go/mercer/internal/compute/check"
 	"github.com/mercer-go/mercer/internal/compute/dense"
+	"github.com/mercer-go/mercer/internal/compute/moments"
+	"github.com/mercer-go/mercer/internal/compute/pass"
 	"github.com/mercer-go/mercer/internal/compute/simd"
 	"github.com/mercer-go/mercer/internal/solver/spectral"
 	"github.com/mercer-go/mercer/kernel"
 	"github.com/mercer-go/mercer/run"
 )
 
-// pathOn decomposes the problem with features f in place of the kernel.
-func (p *problem) pathOn(f dense.Mat, least float64) (*spectral.Path, error) {
-	onFeatures := p.Problem
-	onFeatures.X = f
-	return spectral.Decompose(p.team, onFeatures, least)
+// pathOn decomposes the problem in memory with features f in place of the kernel. They have only the digits of K, so
+// squaring them loses nothing that a penalty could resolve.
+func (p *problem) pathOn(f dense.Mat) (*spectral.Path, error) {
+	rows := p.Rows
+	rows.X = f
+	return spectral.Decompose(p.team, spectral.Problem{Source: rows.Batch(), Intercept: p.intercept()}, math.Inf(1))
 }
 
 // linearSolver works on the columns themselves. Each target's f is the kernel at one point: its coefficients.
 func (p *problem) linearSolver() (solver, error) {
-	if err := p.team.Reserve(spectral.Memory(p.X.Rows, p.X.Cols), "kernel ridge with the linear kernel", ""); err != nil {
+	need := spectral.Memory(p.count, p.features+p.sides)
+	if err := p.team.Reserve(need, "kernel ridge with the linear kernel", "use fewer columns"); err != nil {
 		return nil, err
 	}
-	path, err := p.pathOn(p.X, p.settings.Lambda)
-	return func(lambda float64) (*solution, error) {
+	problem := spectral.Problem{Source: p.source, Intercept: p.intercept()}
+	path, err := spectral.Decompose(p.team, problem, p.settings.Lambda)
+	if err != nil {
+		return nil, err
+	}
+	return solverFunc(func(lambda float64) (*solution, error) {
 		s := &solution{norm: path.Norm(lambda), report: run.Report{Solver: "eigendecomposition", Stop: run.Converged}}
 		s.centers, s.intercepts = path.Solve(p.team, lambda)
-		s.coefficients = dense.New[float64](p.Y.Cols, p.Y.Cols)
+		s.coefficients = dense.New[float64](p.sides, p.sides)
 		s.coefficients.AddDiagonal(1)
 		return s, nil
-	}, err
+	}), nil
 }
+
+var pivoted = run.Report{Solver: "pivoted Cholesky", Stop: run.Converged}
 
 // pivotedSolver is for a K + λI that is singular to rounding, where the dual coefficients would be huge and
 // cancel. It factors K up to its numerical rank and solves on the factor, with only the pivots as centres.
 func (p *problem) pivotedSolver(free float64) (solver, error) {
-	n, factor := p.X.Rows, p.lowRank()
-	for rank, complete := 0, false; !complete; {
-		rank = min(n, max(2*rank, simd.Block))
-		if need := 12*float64(n)*float64(rank) + spectral.Memory(n, rank); need > free {
-			allowed := float64(p.team.Bytes())
-			return nil, &run.MemoryError{Job: "exact kernel ridge at so small a lambda", Need: allowed - free + need, Allowed: allowed, Remedy: p.centersThatFit()}
-		}
-		p.team.Advance("factoring", float64(rank)/float64(n))
-		if complete = factor.grow(rank); p.team.Err() != nil {
-			return nil, p.team.Err()
-		}
+	factor, err := p.completeFactor(free)
+	if err != nil {
+		return nil, err
 	}
+	defer factor.discard()
 	if len(factor.pivots) == 0 {
-		return p.constantSolver(), nil
+		return p.constantSolver(p.X)
 	}
 	if p.losesDirections(len(factor.pivots)) {
-		return nil, check.Data("the columns' scales or offsets are too large for float64 to hold this polynomial kernel: standardise them")
+		return nil, check.Data("the columns' scales or offsets are too large for float64 to hold this polynomial " +
+			"kernel: standardise them")
 	}
-	path, err := p.pathOn(factor.f, math.Inf(1)) // F has only the digits of K
-	whitener, centers := factor.whitener(), p.X.Gather(factor.pivots)
-	return func(lambda float64) (*solution, error) {
-		s := &solution{centers: centers, norm: path.Norm(lambda), report: run.Report{Solver: "pivoted Cholesky", Stop: run.Converged}}
-		s.coefficients, s.intercepts = path.Solve(p.team, lambda)
-		dense.Backward(p.team, whitener, s.coefficients)
+	path, err := p.pathOn(factor.f)
+	if err != nil {
+		return nil, err
+	}
+	b := &basis{Centers: p.X.Gather(factor.pivots), Whitener: factor.whitener()}
+	return solverFunc(func(lambda float64) (*solution, error) {
+		beta, intercepts := path.Solve(p.team, lambda)
+		s := b.expand(p.team, beta)
+		s.intercepts, s.report = intercepts, pivoted
 		return s, nil
-	}, err
+	}), nil
+}
+
+// completeFactor doubles the rank of a factor until nothing of K is left, within that many bytes.
+func (p *problem) completeFactor(free float64) (*lowRank, error) {
+	const copies = 1.5 // the factor, and the one of half its rank that it grows from
+	factor := p.lowRank()
+	for rank := min(p.count, simd.Block); ; rank = min(p.count, 2*rank) {
+		need := 8*copies*float64(p.count)*float64(rank) + spectral.Memory(p.count, rank)
+		taken := float64(p.team.Bytes()) - free
+		if err := p.team.Reserve(taken+need, "exact kernel ridge at so small a lambda", p.centersThatFit()); err != nil {
+			factor.discard()
+			return nil, err
+		}
+		p.team.Advance("factoring", float64(rank)/float64(p.count))
+		if factor.grow(rank) || p.team.Err() != nil {
+			return factor, p.team.Err()
+		}
+	}
 }
 
 // losesDirections reports whether a polynomial kernel of that numerical rank has more, which would outweigh λ.
 // Its true rank is the same on standardised columns, where rounding does not hide any.
 func (p *problem) losesDirections(rank int) bool {
+	const hidden = 1e-9 // the share of the largest entry of K that a lost direction could come to
 	k, ok := p.settings.Kernel.(kernel.Polynomial)
-	if !ok || rank == p.X.Rows || 1e-9*p.peak < p.settings.Lambda {
+	if !ok || rank == p.count || hidden*p.peak < p.settings.Lambda {
 		return false
 	}
-	tame := *p
-	means, _ := spectral.Problem{Intercept: k.Offset > 0}.Means(p.X)
-	tame.X = dense.New[float64](p.X.Rows, p.X.Cols)
-	spectral.Problem{}.Centred(tame.X, p.X, 0, means)
-	columns := tame.X.Transposed()
+	centred := spectral.Centre(pass.Rows{X: p.X, Y: p.Y}, k.Offset > 0)
+	columns := centred.G.Transposed()
 	for j := range columns.Rows {
-		dense.Scale(columns.Row(j), math.Sqrt(float64(p.X.Rows)/float64(p.X.Cols))/max(dense.SafeNorm(columns.Row(j)), 1e-290))
+		if length := dense.SafeNorm(columns.Row(j)); length > dense.Tiny {
+			dense.Scale(columns.Row(j), math.Sqrt(float64(p.count)/float64(p.features))/length)
+		}
 	}
-	if tame.X = columns.Transposed(); tame.setKernel(kernel.Polynomial{Degree: k.Degree, Offset: min(1, math.Ceil(k.Offset))}) != nil {
+	standardised := *p
+	standardised.X = columns.Transposed()
+	k.Offset = min(1, math.Ceil(k.Offset))
+	if standardised.setKernel(k) != nil {
 		return true
 	}
-	factor := tame.lowRank()
+	factor := standardised.lowRank()
 	factor.grow(rank + 1)
 	return len(factor.pivots) > rank
 }
 
-// constantSolver is for a kernel that is zero on every row.
-func (p *problem) constantSolver() solver {
-	means, _ := p.Means(p.Y)
-	return func(float64) (*solution, error) {
-		return &solution{
-			centers: p.X.RowRange(0, 1), coefficients: dense.New[float64](p.Y.Cols, 1), intercepts: means,
-			report: run.Report{Solver: "pivoted Cholesky", Stop: run.Converged},
-		}, nil
+// constantSolver is for a kernel that is zero on the rows of x, one of which becomes the model's idle centre.
+func (p *problem) constantSolver(x dense.Mat) (solver, error) {
+	means := make([]float64, p.sides)
+	if p.intercept() {
+		m, err := moments.Over(p.team, p.source)
+		if err != nil {
+			return nil, err
+		}
+		means = m.Mean[p.features:]
 	}
+	s := &solution{centers: x.RowRange(0, 1), coefficients: dense.New[float64](p.sides, 1), intercepts: means}
+	s.report = pivoted
+	return solverFunc(func(float64) (*solution, error) { return s, nil }), nil
 }

@@ -1,6 +1,12 @@
 package linear
 
-import "math"
+import (
+	"math"
+
+	"github.com/mercer-go/mercer/batch"
+	"github.com/mercer-go/mercer/internal/compute/dense"
+	"github.com/mercer-go/mercer/internal/compute/pass"
+)
 
 // A doubled is a number of about 32 digits, as the sum of two float64 that do not overlap.
 type doubled struct{ hi, lo float64 }
@@ -29,3 +35,47 @@ func (a doubled) times(b doubled) doubled {
 }
 
 func (a doubled) rounded() float64 { return a.hi + a.lo }
+
+func widened(values ...float64) []doubled {
+	out := make([]doubled, len(values))
+	for i, v := range values {
+		out[i].hi = v
+	}
+	return out
+}
+
+// doubles is a vector of doubled numbers that travels with a pass, and adds up as a summary.
+type doubles []doubled
+
+func (d doubles) MarshalJSON() ([]byte, error) {
+	var parts dense.Floats
+	for _, v := range d {
+		parts = append(parts, v.hi, v.lo)
+	}
+	return parts.MarshalJSON()
+}
+
+func (d *doubles) UnmarshalJSON(text []byte) error {
+	var parts dense.Floats
+	err := parts.UnmarshalJSON(text)
+	*d = make(doubles, len(parts)/2)
+	for i := range *d {
+		(*d)[i] = doubled{parts[2*i], parts[2*i+1]}
+	}
+	return err
+}
+
+func (d doubles) add(more doubles) {
+	for i := range d {
+		d[i] = d[i].plus(more[i])
+	}
+}
+
+func (d *doubles) Merge(next batch.Summary) error {
+	more := *next.(*doubles)
+	if err := pass.Alike(len(more) == len(*d)); err != nil {
+		return err
+	}
+	d.add(more)
+	return nil
+}

@@ -29,13 +29,26 @@ func (c *core) load(r io.Reader, kind string, more ...*dense.Mat) error {
 	if err := archive.Read(r, kind, &c.facts, c.arrays(more...)...); err != nil {
 		return err
 	}
+	return archive.Expect(c.facts.Fitted != nil && c.termsHold() && c.arraysHold())
+}
+
+// termsHold reports whether every term is a product of the model's columns.
+func (c *core) termsHold() bool {
 	d := c.facts.Fitted
 	stray := func(t Term) bool { return len(t) == 0 || slices.Min(t) < 0 || slices.Max(t) >= len(d.Center) }
-	return archive.Expect(d != nil && len(d.Center) > 0 && len(d.Center) == len(d.Scale) &&
-		!slices.ContainsFunc(d.Terms, stray) && !slices.ContainsFunc(c.facts.Terms, stray) &&
-		c.coefficients.Rows > 0 && c.coefficients.Cols == len(d.Terms)+1 &&
-		c.estimates.Rows == c.coefficients.Rows && c.estimates.Cols == len(c.facts.Terms)+1 &&
-		(c.errors.Rows == 0 || c.errors.Rows == c.estimates.Rows && c.errors.Cols == c.estimates.Cols))
+	if len(d.Center) == 0 || len(d.Center) != len(d.Scale) {
+		return false
+	}
+	return !slices.ContainsFunc(d.Terms, stray) && !slices.ContainsFunc(c.facts.Terms, stray)
+}
+
+// arraysHold reports whether the arrays have the shapes that the terms call for.
+func (c *core) arraysHold() bool {
+	functions, rawSize := c.coefficients.Rows, len(c.facts.Terms)+1
+	coefficientsHold := functions > 0 && c.coefficients.Cols == len(c.facts.Fitted.Terms)+1
+	estimatesHold := c.estimates.Rows == functions && c.estimates.Cols == rawSize
+	errorsHold := c.errors.Rows == 0 || c.errors.Rows == functions && c.errors.Cols == rawSize
+	return coefficientsHold && estimatesHold && errorsHold
 }
 
 // Save writes the model in a form that [Load] reads back to the same predictions, bit for bit.
@@ -48,7 +61,8 @@ func Load(r io.Reader) (*Model, error) {
 		return nil, err
 	}
 	size := m.spread.Rows
-	if err := archive.Expect(len(m.sizes.Data) == 3 && m.spread.Cols == size && (size == 0 || size == m.coefficients.Cols)); err != nil {
+	spreadHolds := m.spread.Cols == size && (size == 0 || size == m.coefficients.Cols)
+	if err := archive.Expect(len(m.sizes.Data) == 3 && spreadHolds); err != nil {
 		return nil, err
 	}
 	m.prepare()
@@ -65,7 +79,8 @@ func LoadLogistic(r io.Reader) (*LogisticModel, error) {
 		return nil, err
 	}
 	spare := len(m.classes.Data) - m.coefficients.Rows
-	if err := archive.Expect(len(m.loss.Data) == 1 && len(m.classes.Data) > 1 && (spare == 0 || spare == 1)); err != nil {
+	classesHold := len(m.classes.Data) > 1 && (spare == 0 || spare == 1)
+	if err := archive.Expect(len(m.loss.Data) == 1 && classesHold); err != nil {
 		return nil, err
 	}
 	m.prepare()

@@ -35,21 +35,26 @@ func (c *core) table(confidence float64, law distribution, firstOutput int) ([]C
 	if err := check.Fraction("confidence", confidence); err != nil {
 		return nil, err
 	}
+	const largestRatio = 1e150 // whose square is still finite
 	var rows []Coefficient
-	terms, reach := append([]Term{nil}, c.Terms()...), law.Quantile((1+confidence)/2)
+	terms := append([]Term{nil}, c.Terms()...)
+	quantile := law.Quantile((1 + confidence) / 2)
 	for r := range c.estimates.Rows {
 		for i, estimate := range c.estimates.Row(r) {
 			if i == 0 && !c.facts.Intercept {
 				continue
 			}
-			row := Coefficient{Term: terms[i], Output: firstOutput + r, Estimate: estimate, StdError: math.NaN(), PValue: math.NaN()}
-			if _, row.Redundant = slices.BinarySearch(c.facts.Redundant, i-1); c.errors.Rows > 0 {
+			row := Coefficient{Term: terms[i], Output: firstOutput + r, Estimate: estimate}
+			row.StdError = math.NaN()
+			row.PValue = math.NaN()
+			_, row.Redundant = slices.BinarySearch(c.facts.Redundant, i-1)
+			if c.errors.Rows > 0 {
 				row.StdError = c.errors.At(r, i)
 			}
 			if ratio := math.Abs(estimate) / row.StdError; !math.IsNaN(ratio) {
-				row.PValue = 2 * law.CDF(-min(ratio, 1e150))
+				row.PValue = 2 * law.CDF(-min(ratio, largestRatio))
 			}
-			row.Lower, row.Upper = estimate-reach*row.StdError, estimate+reach*row.StdError
+			row.Lower, row.Upper = estimate-quantile*row.StdError, estimate+quantile*row.StdError
 			rows = append(rows, row)
 		}
 	}
@@ -75,7 +80,8 @@ func (m *Model) Intervals(confidence float64) (run.Predictor, error) {
 	if math.IsNaN(m.Sigma()) || m.spread.Rows == 0 {
 		return nil, check.Data("the model has no prediction intervals: they need least squares with more rows than terms")
 	}
-	reach, size := m.student().Quantile((1+confidence)/2), m.spread.Rows
+	quantile := m.student().Quantile((1 + confidence) / 2)
+	size := m.spread.Rows
 	alone := parallel.New(context.Background(), run.Budget{Threads: 1})
 	return m.mapOf(3, 2*float64(size*size), func(rows int) func(out, values, terms dense.Mat) {
 		all := dense.New[float64](rows, size+1)
@@ -89,7 +95,7 @@ func (m *Model) Intervals(confidence float64) (run.Predictor, error) {
 			}
 			for i, value := range values.Row(0) {
 				spread.Set(i, size, m.Sigma())
-				margin := reach * dense.SafeNorm(spread.Row(i))
+				margin := quantile * dense.SafeNorm(spread.Row(i))
 				row := out.Row(i)
 				row[0], row[1], row[2] = value, value-margin, value+margin
 			}

@@ -2,20 +2,18 @@ package linear
 
 import (
 	"context"
-	"fmt"
-	"slices"
-	"strconv"
-	"strings"
+	"errors"
 
 	"gonum.org/v1/gonum/mat"
-	"gonum.org/v1/gonum/stat/distuv"
 
+	"github.com/mercer-go/mercer/batch"
 	"github.com/mercer-go/mercer/internal/compute/check"
 	"github.com/mercer-go/mercer/internal/compute/classes"
 	"github.com/mercer-go/mercer/internal/compute/dense"
-	"github.com/mercer-go/mercer/internal/compute/rowwise"
+	"github.com/mercer-go/mercer/internal/compute/pass"
 	"github.com/mercer-go/mercer/internal/file/archive"
-	"github.com/mercer-go/mercer/internal/solver/softmax"
+	"github.com/mercer-go/mercer/internal/solver/glm"
+	"github.com/mercer-go/mercer/internal/solver/tune"
 	"github.com/mercer-go/mercer/run"
 )
 
@@ -27,9 +25,9 @@ type Logistic struct {
 	// Lambda is 1/(2C) for scikit-learn's C. At zero the fit has standard errors, redundant terms are left out, and
 	// classes that can be separated are a [SeparationError].
 	Lambda float64
-	// Units, if set, divides each column before the penalty applies; pass standard deviations to standardise.
+	// Scales, if set, divides each column before the penalty applies; pass standard deviations to standardise.
 	// Coefficients are still reported for the raw columns.
-	Units        []float64
+	Scales       []float64
 	Weights      []float64           // one a row, as counts; nil for all ones
 	ClassWeights map[float64]float64 // by label
 	Balanced     bool                // weights the classes to the same total
@@ -38,72 +36,21 @@ type Logistic struct {
 	Budget       run.Budget
 }
 
-// A classification is a problem with its labels, and X expanded to the terms that are fitted.
-type classification struct {
-	*problem
-	labels  []float64
-	indexes []int32
-	kept    []int
-}
-
-func (l Logistic) problem(ctx context.Context, x, y mat.Matrix, penalised bool) (*classification, error) {
-	p, err := newProblem(ctx, x, y, l.Weights, l.NoIntercept, l.Basis, l.Budget)
-	if err != nil {
-		return nil, err
-	}
-	if err := check.Finite(p.team, "y", p.Y); err != nil {
-		return nil, err
-	}
-	c := &classification{problem: p, kept: dense.Indexes(len(p.Terms))}
-	if c.labels, c.indexes, err = classes.Of(p.Y); err != nil {
-		return nil, err
-	}
-	if p.Weights, err = classes.Weigh(p.Weights, c.labels, c.indexes, l.ClassWeights, l.Balanced); err != nil {
-		return nil, err
-	}
-	if penalised {
-		return c, p.useUnits(l.Units)
-	}
-	return c, c.dropRedundant()
-}
-
-// dropRedundant replaces X by the terms that earlier ones do not determine. If a sample of the rows has none to
-// drop then neither has the whole, and X stays as it is.
-func (c *classification) dropRedundant() (err error) {
-	if err := c.reserveSquares(5, "logistic regression without a penalty", "give lambda"); err != nil {
-		return err
-	}
-	if step := c.X.Rows / (20*c.X.Cols + 1000); c.plain() && c.Weights == nil && step > 1 {
-		sample := *c.problem
-		sample.X, sample.Y = c.X.Every(0, step), c.Y.Every(0, step)
-		if m, err := sample.moments(); err == nil {
-			if _, _, ok := factorIfConditioned(c.team, m, c.X.Cols, 0, inflationLimit); ok {
-				return nil
-			}
-		}
-	}
-	if err := c.finite(); err != nil {
-		return err
-	}
-	c.kept = c.triangle().kept
-	c.X, err = c.only(c.kept).expand(c.team, c.X)
-	return err
-}
-
-func (c *classification) softmax(lambda float64) softmax.Problem {
-	return softmax.Problem{X: c.X, Indexes: c.indexes, Classes: len(c.labels), Weights: c.Weights, Intercept: c.Intercept, Lambda: lambda}
-}
-
 // Fit fits the rows of x to the labels in the one column of y.
 func (l Logistic) Fit(ctx context.Context, x, y mat.Matrix) (*LogisticModel, error) {
+	return fitMatrices(ctx, l.FitFrom, x, y, l.Weights)
+}
+
+// FitFrom is Fit on a source, whose own weights take the place of Weights.
+func (l Logistic) FitFrom(ctx context.Context, source batch.Source) (*LogisticModel, error) {
 	if err := check.NonNegative("lambda", l.Lambda); err != nil {
 		return nil, err
 	}
-	c, err := l.problem(ctx, x, y, l.Lambda > 0)
+	c, err := l.problem(ctx, source, l.Lambda > 0)
 	if err != nil {
 		return nil, err
 	}
-	return c.fit(l.Lambda, nil)
+	return c.fit(l.Lambda)
 }
 
 // LogisticTuner fits Logistic at the λ with the least cross-validated log loss. It ignores Logistic's Lambda.
@@ -112,51 +59,162 @@ type LogisticTuner struct {
 	Seed     uint64
 }
 
-// Fit tunes on the rows of x and y, and fits them all.
+// Fit tunes on the rows of x and y, or on a sample of many, and fits them all.
 func (t LogisticTuner) Fit(ctx context.Context, x, y mat.Matrix) (*LogisticModel, error) {
-	c, err := t.Logistic.problem(ctx, x, y, true)
-	if err != nil {
-		return nil, err
-	}
-	lambdas, losses, err := softmax.Tune(c.team, c.softmax(0), t.Seed)
-	if err != nil {
-		return nil, err
-	}
-	trials := make([]Trial, len(lambdas))
-	for i, lambda := range lambdas {
-		trials[i] = Trial{lambda, losses[i]}
-	}
-	return c.fit(bestOf(trials).Lambda, trials)
+	return fitMatrices(ctx, t.FitFrom, x, y, t.Logistic.Weights)
 }
 
-func (c *classification) fit(lambda float64, trials []Trial) (*LogisticModel, error) {
-	s, err := softmax.Solve(c.team, c.softmax(lambda), nil)
+// FitFrom is Fit on a source, whose own weights take the place of Logistic's.
+func (t LogisticTuner) FitFrom(ctx context.Context, source batch.Source) (*LogisticModel, error) {
+	c, err := t.Logistic.problem(ctx, source, true)
 	if err != nil {
 		return nil, err
 	}
-	return c.model(s, lambda, trials)
+	if err := c.checkFinite(); err != nil {
+		return nil, err
+	}
+	sample, err := glm.TuningSample(c.team, c.source, c.loss, t.Seed)
+	if err != nil {
+		return nil, err
+	}
+	trials, err := glm.Tuner{Problem: c.on(glm.Dense(sample), 0), Stratify: true, Seed: t.Seed}.Trials(c.team)
+	if err != nil {
+		return nil, err
+	}
+	m, err := c.fit(tune.Best(trials).Settings["lambda"])
+	if err != nil {
+		return nil, err
+	}
+	m.facts.Trials = trials
+	return m, nil
 }
 
-func (c *classification) model(s *softmax.Solution, lambda float64, trials []Trial) (*LogisticModel, error) {
-	if s.Separating != nil {
-		failure := &SeparationError{}
-		for _, column := range s.Separating {
-			failure.Terms = append(failure.Terms, c.Terms[c.kept[column]])
+// A classification is a problem whose source holds the terms that are fitted, and the indexes of the classes.
+type classification struct {
+	*problem
+	classes *classes.Numbered
+	loss    *glm.Softmax
+	kept    []int
+}
+
+func (l Logistic) problem(ctx context.Context, source batch.Source, penalised bool) (*classification, error) {
+	p, err := common{l.NoIntercept, l.Basis, l.Budget}.problem(ctx, source)
+	if err != nil {
+		return nil, err
+	}
+	numbered, err := classes.Number(p.team, source, l.ClassWeights, l.Balanced)
+	if err != nil {
+		return nil, err
+	}
+	p.source, p.team, p.counted = numbered.Source, numbered.Team, numbered.Counted
+	c := &classification{problem: p, classes: numbered, kept: dense.Indexes(len(p.Terms))}
+	c.loss = glm.NewSoftmax(len(numbered.Labels), penalised)
+	if penalised {
+		return c, p.useScales(l.Scales)
+	}
+	return c, c.useIndependentTerms()
+}
+
+// useIndependentTerms makes the source that of the terms that earlier ones do not determine.
+func (c *classification) useIndependentTerms() error {
+	const squares = 5 // the Hessian, its factors, and the roots of the covariance in both units
+	if err := c.reserveSquares(squares, "logistic regression without a penalty", "give lambda"); err != nil {
+		return err
+	}
+	if independent, err := c.plainlyIndependent(); independent || err != nil {
+		return err
+	}
+	if err := c.checkFinite(); err != nil {
+		return err
+	}
+	t, err := c.triangle()
+	if err != nil {
+		return err
+	}
+	c.kept = t.kept
+	return c.useTerms(c.only(c.kept))
+}
+
+// plainlyIndependent reports whether the moments of many rows show that no column is redundant. Of rows in memory a
+// sample will do, since one that is not redundant there is not in the whole.
+func (c *classification) plainlyIndependent() (bool, error) {
+	const sampleRows, rowsPerColumn = 1000, 20
+	step := c.rows / (sampleRows + rowsPerColumn*len(c.Terms))
+	if !c.plain() || step <= 1 {
+		return false, nil
+	}
+	sample := *c.problem
+	rows, held := pass.Held(c.source)
+	if held {
+		rows = rows.Every(step)
+		sample.source, sample.rows = rows.Batch(), rows.X.Rows
+	}
+	m, err := sample.moments()
+	if err != nil && held { // a pass over all the rows will name the right one
+		return false, nil
+	}
+	if err != nil {
+		return false, err
+	}
+	_, conditioned := factorIfConditioned(c.team, m, len(c.Terms), 0, inflationLimit)
+	return conditioned, nil
+}
+
+// on returns the solver's problem on some rows.
+func (c *classification) on(rows glm.Rows, lambda float64) glm.Problem {
+	return glm.Problem{
+		Rows: rows, Loss: c.loss, Intercept: c.intercept, Lambda: lambda,
+		MeanWeight: c.classes.MeanWeight(), Intercepts: c.loss.Intercepts(c.classes.Totals),
+	}
+}
+
+func (c *classification) fit(lambda float64) (*LogisticModel, error) {
+	rows := glm.From(c.source)
+	if len(c.kept) == 0 {
+		rows = c.totalsAsRows()
+	}
+	s, err := glm.Solve(c.team, c.on(rows, lambda), dense.Mat{})
+	if errors.Is(err, glm.OverflowError{}) {
+		if err := c.checkFinite(); err != nil {
+			return nil, err
 		}
-		return nil, failure
 	}
-	f := facts{Rows: c.counted(), Lambda: lambda, Trials: trials, Redundant: dense.Complement(len(c.Terms), c.kept), Solver: s.Report}
-	m := &LogisticModel{core: c.newCore(c.only(c.kept), f, s.Coefficients.Rows), classes: archive.Vector(c.labels), loss: archive.Vector([]float64{s.Loss})}
-	if dense.Copy(m.coefficients, s.Coefficients); s.Root.Rows > 0 {
+	if err != nil {
+		return nil, err
+	}
+	if s.Unbounded {
+		return nil, c.separation(s.Coefficients)
+	}
+	return c.model(s, lambda)
+}
+
+// totalsAsRows returns a row without features for each class, which is all that a fit without terms depends on.
+func (c *classification) totalsAsRows() glm.Rows {
+	count := len(c.classes.Totals)
+	y := dense.Shape(classes.Indexes(count), count, 1)
+	return glm.Dense(pass.Rows{X: dense.Mat{Rows: count}, Y: y, Weights: c.classes.Totals})
+}
+
+func (c *classification) model(s *glm.Solution, lambda float64) (*LogisticModel, error) {
+	f := facts{Lambda: lambda, Redundant: dense.Complement(len(c.Terms), c.kept), Solver: s.Report}
+	m := &LogisticModel{
+		core:    c.newCore(c.only(c.kept), f, s.Coefficients.Rows),
+		classes: archive.Vector(c.classes.Labels),
+		loss:    archive.Vector([]float64{s.Loss}),
+	}
+	size := m.coefficients.Cols
+	dense.Copy(m.coefficients, s.Coefficients)
+	if s.Root.Rows > 0 {
 		m.errors = dense.New[float64](m.estimates.Rows, m.estimates.Cols)
 	}
-	for r := range s.Coefficients.Rows {
+	for r := range m.coefficients.Rows {
 		var root dense.Mat
-		if size := s.Coefficients.Cols; s.Root.Rows > 0 {
+		if s.Root.Rows > 0 {
 			root = s.Root.RowRange(r*size, (r+1)*size)
 		}
-		estimates, errors := c.toRaw(c.kept, widened(s.Coefficients.Row(r)...), root)
-		if copy(m.estimates.Row(r), estimates); s.Root.Rows > 0 {
+		estimates, errors := c.toRaw(c.kept, widened(m.coefficients.Row(r)...), root)
+		copy(m.estimates.Row(r), estimates)
+		if s.Root.Rows > 0 {
 			copy(m.errors.Row(r), errors)
 		}
 	}
@@ -166,76 +224,3 @@ func (c *classification) model(s *softmax.Solution, lambda float64, trials []Tri
 	m.prepare()
 	return m, nil
 }
-
-// SeparationError says that no finite estimate exists: along some direction the fit improves for ever.
-type SeparationError struct {
-	Terms []Term
-	// Columns names the columns in the message. Without it they are x1, x2, and so on.
-	Columns []string
-}
-
-func (e *SeparationError) Error() string {
-	var names []string
-	for _, term := range e.Terms {
-		columns := slices.Clone(e.Columns)
-		for len(columns) <= slices.Max(term) {
-			columns = append(columns, fmt.Sprint("x", len(columns)+1))
-		}
-		names = append(names, strconv.Quote(term.Name(columns)))
-	}
-	if len(names) > 8 {
-		names = append(names[:8], "others")
-	}
-	return fmt.Sprintf("no finite estimate exists, because of separation: the classes are separated, wholly or in part, by %s; give lambda above 0", strings.Join(names, ", "))
-}
-
-// Unwrap makes separation a fault of the data.
-func (e *SeparationError) Unwrap() error { return &run.DataError{Problem: e.Error()} }
-
-// LogisticModel is a fitted logistic regression. It is immutable and safe for concurrent use.
-type LogisticModel struct {
-	core
-	classes, loss         dense.Mat
-	labels, probabilities *rowwise.Map
-}
-
-func (m *LogisticModel) prepare() {
-	labels := m.classes.Data
-	m.probabilities = m.mapOf(len(labels), 30*float64(len(labels)), func(int) func(out, values, _ dense.Mat) {
-		return func(out, values, _ dense.Mat) { softmax.Probabilities(out, values) }
-	})
-	m.labels = m.probabilities.Then(1, classes.Likeliest(labels))
-}
-
-// Dims returns the number of columns that the model takes, and the number that it gives, which is 1.
-func (m *LogisticModel) Dims() (features, outputs int) { return m.labels.Features, 1 }
-
-// Classes returns the labels, sorted.
-func (m *LogisticModel) Classes() []float64 { return slices.Clone(m.classes.Data) }
-
-// Deviance returns twice the weighted log loss on the training rows.
-func (m *LogisticModel) Deviance() float64 { return 2 * m.loss.Data[0] }
-
-// Table returns the coefficients of each class that has them. Without a penalty it has Wald intervals and
-// p-values, which are asymptotic.
-func (m *LogisticModel) Table(confidence float64) ([]Coefficient, error) {
-	return m.table(confidence, distuv.UnitNormal, len(m.classes.Data)-m.estimates.Rows)
-}
-
-// WithBudget returns the same model, predicting within another budget.
-func (m *LogisticModel) WithBudget(budget run.Budget) *LogisticModel {
-	other := *m
-	other.budget = budget
-	return &other
-}
-
-// Predict returns the likeliest label for each row of x.
-func (m *LogisticModel) Predict(ctx context.Context, x mat.Matrix) (*mat.Dense, error) {
-	return m.labels.Apply(ctx, m.budget, x)
-}
-
-// PredictRow writes the likeliest label for one row to dst. It allocates nothing.
-func (m *LogisticModel) PredictRow(dst, x []float64) error { return m.labels.ApplyRow(dst, x) }
-
-// Probabilities returns a predictor with a column for each class.
-func (m *LogisticModel) Probabilities() run.Predictor { return m.probabilities.Within(m.budget) }

@@ -141,7 +141,8 @@ func TestLogisticIntervalsCover(t *testing.T) {
 	testkit.Near(t, "coverage", covered, 0.9, 0.03)
 }
 
-// A wide column that means nothing must not end the search before the narrow ones enter, nor a class of one row derail it.
+// A wide column that means nothing must not end the search before the narrow ones enter, nor a class of one row derail
+// it.
 func TestLogisticTunerPassesLevelStretches(t *testing.T) {
 	x, y := testkit.Classification(1, 500, 2, 2)
 	x.Apply(func(_, j int, v float64) float64 { return v * []float64{1, 1e4}[j] }, x)

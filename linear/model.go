@@ -12,6 +12,7 @@ import (
 	"github.com/mercer-go/mercer/internal/compute/parallel"
 	"github.com/mercer-go/mercer/internal/compute/rowwise"
 	"github.com/mercer-go/mercer/internal/compute/simd"
+	"github.com/mercer-go/mercer/internal/solver/tune"
 	"github.com/mercer-go/mercer/run"
 )
 
@@ -26,31 +27,27 @@ type core struct {
 
 // facts is what a saved model holds beside its arrays.
 type facts struct {
-	Fitted    *design    `json:"design"`
-	Terms     []Term     `json:"terms"`
-	Redundant []int      `json:"redundant,omitempty"`
-	Intercept bool       `json:"intercept"`
-	Rows      int        `json:"rows"`
-	Rank      int        `json:"rank,omitempty"` // of OLS, with the intercept
-	Robust    bool       `json:"robust,omitempty"`
-	Lambda    float64    `json:"lambda"`
-	Freedom   float64    `json:"freedom,omitempty"`
-	Trials    []Trial    `json:"trials,omitempty"`
-	Selection *Selection `json:"selection,omitempty"`
-	Solver    run.Report `json:"solver"`
-}
-
-// A Trial is one λ that a tuner tried.
-type Trial struct {
-	Lambda float64 `json:"lambda"`
-	Error  float64 `json:"error"` // the leave-one-out mean squared error, or the cross-validated log loss
+	Fitted    *design     `json:"design"`
+	Terms     []Term      `json:"terms"`
+	Redundant []int       `json:"redundant,omitempty"`
+	Intercept bool        `json:"intercept"`
+	Rows      int         `json:"rows"`
+	Rank      int         `json:"rank,omitempty"` // of OLS, with the intercept
+	Robust    bool        `json:"robust,omitempty"`
+	Lambda    float64     `json:"lambda"`
+	Freedom   float64     `json:"freedom,omitempty"`
+	Trials    []run.Trial `json:"trials,omitempty"`
+	Selection *Selection  `json:"selection,omitempty"`
+	Solver    run.Report  `json:"solver"`
 }
 
 func (p *problem) newCore(fitted *design, f facts, functions int) core {
-	f.Fitted, f.Terms, f.Intercept = fitted, p.Terms, p.Intercept
+	f.Fitted, f.Terms, f.Intercept = fitted, p.Terms, p.intercept
+	f.Rows = p.counted
 	return core{
 		facts: f, budget: p.budget,
-		coefficients: dense.New[float64](functions, len(fitted.Terms)+1), estimates: dense.New[float64](functions, len(p.Terms)+1),
+		coefficients: dense.New[float64](functions, len(fitted.Terms)+1),
+		estimates:    dense.New[float64](functions, len(p.Terms)+1),
 	}
 }
 
@@ -64,19 +61,25 @@ func (c *core) check(team parallel.Team) error {
 	return nil
 }
 
-// mapOf returns the map that computes the functions' values, a row of them for each function, and hands them to
-// finish with the terms.
-func (c *core) mapOf(outputs int, extraCost float64, finisher func(rows int) func(out, values, terms dense.Mat)) *rowwise.Map {
+// A finisher makes a model's outputs from the terms of some rows and the functions' values, a row for each function.
+type finisher = func(out, values, terms dense.Mat)
+
+// mapOf returns the map that computes the functions' values, and hands them to a finisher.
+func (c *core) mapOf(outputs int, extraCost float64, newFinisher func(rows int) finisher) *rowwise.Map {
 	d, size := c.facts.Fitted, c.coefficients.Cols
 	cost := 4*float64(size*c.coefficients.Rows) + extraCost
 	return rowwise.New(len(d.Center), outputs, rowwise.Height(size), cost, func(rows int) rowwise.Block {
-		k, fill, finish := simd.For[float64](), d.filler(), finisher(rows)
-		allTerms, allValues := dense.NewAligned[float64](rows, size), dense.New[float64](c.coefficients.Rows, rows)
+		k := simd.For[float64]()
+		fill := d.filler()
+		finish := newFinisher(rows)
+		allTerms := dense.NewAligned[float64](rows, size)
+		allValues := dense.New[float64](c.coefficients.Rows, rows)
 		for i := range rows {
 			allTerms.Set(i, 0, 1)
 		}
 		return func(out, x dense.Mat) {
-			terms, values := allTerms.RowRange(0, x.Rows), allValues.ColRange(0, x.Rows)
+			terms := allTerms.RowRange(0, x.Rows)
+			values := allValues.ColRange(0, x.Rows)
 			fill(terms.ColRange(1, size), x)
 			values.Clear()
 			for r := range values.Rows {
@@ -107,8 +110,9 @@ func (c *core) Intercepts() []float64 { return c.estimates.ColRange(0, 1).Clone(
 // Lambda returns the penalty that was used.
 func (c *core) Lambda() float64 { return c.facts.Lambda }
 
-// Trials returns the penalties that a tuner tried, largest first.
-func (c *core) Trials() []Trial { return slices.Clone(c.facts.Trials) }
+// Trials returns each "lambda" that a tuner tried, largest first, with its leave-one-out mean squared error or its
+// cross-validated log loss.
+func (c *core) Trials() []run.Trial { return tune.Clone(c.facts.Trials) }
 
 // Report says how the model was solved.
 func (c *core) Report() run.Report { return c.facts.Solver }
@@ -170,7 +174,8 @@ func (m *Model) R2() float64 {
 	return 1 - ratio*ratio
 }
 
-// Sigma returns the estimate of the noise's standard deviation at weight 1. It is NaN except for OLS with rows to spare.
+// Sigma returns the estimate of the noise's standard deviation at weight 1. It is NaN except for OLS with rows to
+// spare.
 func (m *Model) Sigma() float64 { return m.sizes.Data[2] }
 
 // ExcessRisk returns σ²·rank/rows, by how much the mean squared error of OLS at the training inputs is expected to

@@ -1,16 +1,13 @@
 package linear
 
 import (
-	"cmp"
 	"context"
 	"math"
 
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/mercer-go/mercer/internal/compute/check"
+	"github.com/mercer-go/mercer/batch"
 	"github.com/mercer-go/mercer/internal/compute/dense"
-	"github.com/mercer-go/mercer/internal/compute/moments"
-	"github.com/mercer-go/mercer/internal/compute/simd"
 	"github.com/mercer-go/mercer/internal/file/archive"
 	"github.com/mercer-go/mercer/run"
 )
@@ -25,50 +22,58 @@ type OLS struct {
 	Basis       Basis
 	// Robust gives standard errors that hold when the noise varies from row to row: the HC3 kind.
 	Robust bool
-	// StandsFor, if set, is the number of observations that the weighted rows summarise, for the standard errors.
-	StandsFor int
-	Budget    run.Budget
+	Budget run.Budget
 }
 
 // Fit fits the rows of x to the one column of y.
 func (o OLS) Fit(ctx context.Context, x, y mat.Matrix) (*Model, error) {
-	p, err := newProblem(ctx, x, y, o.Weights, o.NoIntercept, o.Basis, o.Budget)
+	return fitMatrices(ctx, o.FitFrom, x, y, o.Weights)
+}
+
+// FitFrom is Fit on a source, whose own weights take the place of Weights.
+func (o OLS) FitFrom(ctx context.Context, source batch.Source) (*Model, error) {
+	const squares = 7 // the moments, two factors, and the roots of the covariance in both units
+	p, err := common{o.NoIntercept, o.Basis, o.Budget}.problem(ctx, source)
 	if err != nil {
 		return nil, err
 	}
-	if err := cmp.Or(check.OneTarget(p.Y), p.reserveSquares(7, "least squares", "use ridge regression")); err != nil {
+	if err := p.checkOneTarget(); err != nil {
+		return nil, err
+	}
+	if err := p.reserveSquares(squares, "least squares", "use ridge regression"); err != nil {
 		return nil, err
 	}
 	s, err := p.leastSquares()
 	if err != nil {
 		return nil, err
 	}
-	p.standsFor = o.StandsFor
 	return p.olsModel(s, o.Robust)
 }
 
 // A solution is a least-squares fit on the constant and the kept terms. Without an intercept the constant has a
 // coefficient of zero and no variance.
 type solution struct {
-	kept         []int
-	coefficients []doubled
-	root         dense.Mat // R with R·Rᵀ = (ZᵀWZ)⁻¹
-	residual     float64   // the roots of the residual and total sums of squares
-	total        float64
-	report       run.Report
+	kept            []int
+	coefficients    doubles
+	root            dense.Mat // R with R·Rᵀ = (ZᵀWZ)⁻¹
+	residual, total float64   // the roots of those sums of squares
+	report          run.Report
 }
 
 func (p *problem) leastSquares() (*solution, error) {
-	// Below this size the accurate way takes no noticeable time.
-	if p.plain() && p.X.Rows*(p.X.Cols+2) > 20_000 {
+	const fewCells = 20_000 // on which the accurate way takes no noticeable time
+	if p.plain() && p.rows*(len(p.Terms)+2) > fewCells {
 		if s, err := p.byMoments(); s != nil || err != nil {
 			return s, err
 		}
-	} else if err := p.finite(); err != nil {
+	} else if err := p.checkFinite(); err != nil {
 		return nil, err
 	}
 	return p.byQR()
 }
+
+// cancelled is the share of a sum of squares under which a difference from it has kept too few digits.
+const cancelled = 1e-6
 
 // byMoments returns nil if the problem is too ill conditioned for it.
 func (p *problem) byMoments() (*solution, error) {
@@ -76,27 +81,31 @@ func (p *problem) byMoments() (*solution, error) {
 	if err != nil {
 		return nil, err
 	}
-	cols := p.X.Cols
-	l, inverse, ok := factorIfConditioned(p.team, m, cols, 0, inflationLimit)
+	cols := len(p.Terms)
+	f, conditioned := factorIfConditioned(p.team, m, cols, 0, inflationLimit)
 	total := m.Scatter.At(cols, cols)
-	if !ok || !(total > 1e-250 && total < 1e250) {
+	if !conditioned || !(total > leastSquares && total < mostSquares) {
 		return nil, p.team.Err()
 	}
-	beta := m.Scatter.Slice(cols, cols+1, 0, cols)
-	dense.Forward(p.team, l, beta)
-	rss := total - dense.Dot(beta.Row(0), beta.Row(0))
-	dense.Backward(p.team, l, beta)
+	beta := m.Scatter.Slice(cols, cols+1, 0, cols).Clone()
+	dense.Forward(p.team, f.l, beta)
+	rss := total - dense.Dot(beta.Data, beta.Data)
+	dense.Backward(p.team, f.l, beta)
 
 	p.Center = m.Mean[:cols]
 	s := &solution{
-		kept: dense.Indexes(cols), coefficients: append(widened(m.Mean[cols]), widened(beta.Row(0)...)...),
-		root: dense.New[float64](cols+1, cols+1), residual: math.Sqrt(max(rss, 0)), total: math.Sqrt(total),
-		report: run.Report{Solver: "centred moments", Stop: run.Converged},
+		kept:         dense.Indexes(cols),
+		coefficients: append(widened(m.Mean[cols]), widened(beta.Data...)...),
+		root:         dense.New[float64](cols+1, cols+1),
+		residual:     math.Sqrt(max(rss, 0)),
+		total:        math.Sqrt(total),
+		report:       run.Report{Solver: "centred moments", Stop: run.Converged},
 	}
-	if dense.Copy(s.root.Slice(1, cols+1, 1, cols+1), inverse); p.Intercept {
+	dense.Copy(s.root.Slice(1, cols+1, 1, cols+1), f.inverse)
+	if p.intercept {
 		s.root.Set(0, 0, 1/math.Sqrt(m.Weight))
 	}
-	if rss < 1e-6*total { // then the subtraction above has cancelled
+	if rss < cancelled*total {
 		s.report.Solver += ", refined"
 		return s, p.refine(s)
 	}
@@ -105,51 +114,31 @@ func (p *problem) byMoments() (*solution, error) {
 
 func (p *problem) olsModel(s *solution, robust bool) (*Model, error) {
 	rank := len(s.kept)
-	if p.Intercept {
+	if p.intercept {
 		rank++
 	}
-	f := facts{Rows: cmp.Or(p.standsFor, p.counted()), Rank: rank, Robust: robust, Solver: s.report}
-	sigma := s.residual / math.Sqrt(float64(f.Rows-rank))
-	if f.Rows <= rank {
-		sigma = math.NaN()
+	sigma := math.NaN()
+	if p.counted > rank {
+		sigma = s.residual / math.Sqrt(float64(p.counted-rank))
 	}
-	fitted, spread := p.only(s.kept), s.root.Clone()
-	dense.Scale(spread.Data, sigma)
-	m := p.newModel(fitted, f, 1)
-	for i, c := range s.coefficients {
-		m.coefficients.Set(0, i, c.rounded())
+	f := facts{Rank: rank, Robust: robust, Redundant: dense.Complement(len(p.Terms), s.kept), Solver: s.report}
+	m := p.newModel(p.only(s.kept), f, 1)
+	for i, coefficient := range s.coefficients {
+		m.coefficients.Set(0, i, coefficient.rounded())
 	}
-	root := spread
-	if robust && f.Rows > rank {
-		root = p.robustRoot(fitted, m.coefficients.Row(0), s.root)
+	m.sizes = archive.Vector([]float64{s.residual, s.total, sigma})
+	m.spread = s.root.Clone()
+	dense.Scale(m.spread.Data, sigma)
+
+	root := m.spread
+	if robust && p.counted > rank {
+		var err error
+		if root, err = p.robustRoot(m, s.root); err != nil {
+			return nil, err
+		}
 	}
 	estimates, errors := p.toRaw(s.kept, s.coefficients, root)
 	copy(m.estimates.Data, estimates)
-	m.errors, m.spread, m.sizes = archive.Vector(errors), spread, archive.Vector([]float64{s.residual, s.total, sigma})
-	m.facts.Redundant = dense.Complement(len(p.Terms), s.kept)
+	m.errors = archive.Vector(errors)
 	return m.finished(p.team)
-}
-
-// robustRoot returns a root of the HC3 covariance. With u = √w·Rᵀz, a row's leverage is ‖u‖², and the covariance
-// is R·(Σ e²/(1 − ‖u‖²)²·u·uᵀ)·Rᵀ for its weighted residual e.
-func (p *problem) robustRoot(fitted *design, coefficients []float64, root dense.Mat) dense.Mat {
-	size := root.Rows
-	meat := moments.Triangle(p.team, p.X.Rows, size, func(u dense.Mat, first int) {
-		z := dense.New[float64](u.Rows, size)
-		fitted.filler()(z.ColRange(1, size), p.X.RowRange(first, first+u.Rows))
-		for i := range z.Rows {
-			z.Set(i, 0, 1)
-		}
-		dense.Mul(p.team.Alone(), simd.Set, u, z, root, dense.Plain)
-		for i := range u.Rows {
-			w, factor := p.Weight(first+i), 0.0
-			if slack := 1 - w*dense.Dot(u.Row(i), u.Row(i)); slack > 1e-10 { // a row of leverage 1 shows nothing of its noise
-				factor = w * (p.Y.At(first+i, 0) - dense.Dot(z.Row(i), coefficients)) / slack
-			}
-			dense.Scale(u.Row(i), factor)
-		}
-	})
-	out := dense.New[float64](size, size)
-	dense.Mul(p.team, simd.Set, out, root, meat, dense.Plain)
-	return out
 }

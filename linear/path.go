@@ -1,15 +1,18 @@
 package linear
 
 import (
-	"cmp"
 	"context"
 	"slices"
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/mercer-go/mercer/batch"
 	"github.com/mercer-go/mercer/internal/compute/check"
 	"github.com/mercer-go/mercer/internal/compute/parallel"
+	"github.com/mercer-go/mercer/internal/compute/pass"
 	"github.com/mercer-go/mercer/internal/solver/spectral"
+	"github.com/mercer-go/mercer/internal/solver/tune"
+	"github.com/mercer-go/mercer/run"
 )
 
 // A Path is the ridge fits for every λ, from one factorisation. Unlike a model, it refers to the training data.
@@ -20,7 +23,11 @@ type Path struct {
 
 // Path factors the problem, accurately for every λ from Lambda up. It ignores Radius.
 func (r Ridge) Path(ctx context.Context, x, y mat.Matrix) (*Path, error) {
-	p, err := r.problem(ctx, x, y)
+	rows, err := pass.Training(x, y, r.Weights)
+	if err != nil {
+		return nil, err
+	}
+	p, err := r.problem(ctx, rows)
 	if err != nil {
 		return nil, err
 	}
@@ -28,10 +35,11 @@ func (r Ridge) Path(ctx context.Context, x, y mat.Matrix) (*Path, error) {
 }
 
 func (p *problem) path(least float64) (*Path, error) {
-	if err := p.finite(); err != nil {
-		return nil, err
+	problem := spectral.Problem{Source: p.source, Intercept: p.intercept}
+	if !p.wide() {
+		problem.Moments = p.summary
 	}
-	path, err := spectral.Decompose(p.team, p.Problem, least)
+	path, err := spectral.Decompose(p.team, problem, least)
 	if err != nil {
 		return nil, err
 	}
@@ -44,10 +52,11 @@ func (p *Path) Model(ctx context.Context, lambda float64) (*Model, error) {
 		return nil, err
 	}
 	problem := *p.problem
-	problem.team = parallel.New(ctx, problem.budget)
-	beta, _ := p.path.Solve(problem.team, lambda)
-	xMean, yMean := p.path.Origin()
-	return problem.ridgeModel(beta, xMean, yMean, lambda, p.path.Freedom(lambda), p.path.Form)
+	problem.team = parallel.New(ctx, problem.team.Budget)
+	fit := ridgeFit{lambda: lambda, freedom: p.path.Freedom(lambda), solver: p.path.Form}
+	fit.beta, _ = p.path.Solve(problem.team, lambda)
+	fit.xMean, fit.yMean = p.path.Origin()
+	return problem.ridgeModel(fit)
 }
 
 // LeaveOneOut returns the exact leave-one-out squared error at each λ, as a weighted mean over rows and targets.
@@ -57,9 +66,7 @@ func (p *Path) LeaveOneOut(ctx context.Context, lambdas ...float64) ([]float64, 
 			return nil, err
 		}
 	}
-	team := parallel.New(ctx, p.problem.budget)
-	errors := p.path.LeaveOneOut(team, lambdas)
-	return errors, team.Err()
+	return p.path.LeaveOneOut(parallel.New(ctx, p.problem.team.Budget), lambdas)
 }
 
 // Shrinkage returns d²/(d² + λ) for each nonzero singular value d of the centred design, largest first. Their sum
@@ -78,38 +85,41 @@ type RidgeTuner struct{ Ridge Ridge }
 
 // Fit tunes on the rows of x and y, and fits them all.
 func (t RidgeTuner) Fit(ctx context.Context, x, y mat.Matrix) (*Model, error) {
-	p, err := t.Ridge.problem(ctx, x, y)
+	return fitMatrices(ctx, t.FitFrom, x, y, t.Ridge.Weights)
+}
+
+// FitFrom is Fit on a source, whose own weights take the place of Ridge's.
+func (t RidgeTuner) FitFrom(ctx context.Context, source batch.Source) (*Model, error) {
+	const fewestRows = 3 // leaving out one of two leaves no slope to fit
+	p, err := t.Ridge.problem(ctx, source)
 	if err != nil {
 		return nil, err
 	}
-	if p.counted() < 3 {
-		return nil, check.Data("tuning needs at least 3 rows, and there are %d: give lambda", p.counted())
+	if p.counted < fewestRows {
+		return nil, check.Data("tuning needs at least %d rows, and there are %d: give lambda", fewestRows, p.counted)
 	}
 	path, err := p.path(spectral.AnyLambda)
 	if err != nil {
 		return nil, err
 	}
-	lambdas := spectral.Penalties(path.path.Values, p.X.Rows)
+	lambdas := path.path.Penalties()
 	errors, err := path.LeaveOneOut(ctx, lambdas...)
 	if err != nil {
 		return nil, err
 	}
-	var trials []Trial
+	var trials []run.Trial
 	for i, lambda := range lambdas {
 		if check.IsFinite(errors[i]) {
-			trials = append(trials, Trial{lambda, errors[i]})
+			trials = append(trials, run.Trial{Settings: map[string]float64{"lambda": lambda}, Error: errors[i]})
 		}
 	}
 	if trials == nil {
 		return nil, check.Data("the targets are so large that their errors overflow: scale them")
 	}
-	m, err := path.Model(ctx, bestOf(trials).Lambda)
-	if err == nil {
-		m.facts.Trials = trials
+	m, err := path.Model(ctx, tune.Best(trials).Settings["lambda"])
+	if err != nil {
+		return nil, err
 	}
-	return m, err
-}
-
-func bestOf(trials []Trial) Trial {
-	return slices.MinFunc(trials, func(a, b Trial) int { return cmp.Compare(a.Error, b.Error) })
+	m.facts.Trials = trials
+	return m, nil
 }

@@ -3,123 +3,172 @@
 // Penalties are in sum form, Σ wᵢ·loss + λ‖β‖², and the intercept is never penalised. Coefficients are reported
 // for the raw columns, in the data's units. Matrices hold one observation a row. Inputs are only read, and a
 // model keeps no reference to them.
+//
+// Every fit is made of passes over a [batch.Source], so its FitFrom gives the same model as its Fit on rows that need
+// not be in memory.
 package linear
 
 import (
-	"cmp"
 	"context"
 	"slices"
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/mercer-go/mercer/batch"
 	"github.com/mercer-go/mercer/internal/compute/check"
 	"github.com/mercer-go/mercer/internal/compute/dense"
 	"github.com/mercer-go/mercer/internal/compute/moments"
 	"github.com/mercer-go/mercer/internal/compute/parallel"
-	"github.com/mercer-go/mercer/internal/solver/spectral"
+	"github.com/mercer-go/mercer/internal/compute/pass"
 	"github.com/mercer-go/mercer/run"
 )
 
 // A problem is a training set with its design. Its values are checked by the first pass that reads them.
 type problem struct {
-	spectral.Problem
 	*design
-	team   parallel.Team
-	budget run.Budget
+	source    batch.Source // of the columns, until useTerms makes it that of the terms
+	intercept bool
+	team      parallel.Team
+	budget    run.Budget // for the model
 
-	standsFor int
+	rows, targets int
+	counted       int              // the rows with a positive weight, once a pass has found them
+	summary       *moments.Moments // of the source, once a pass has taken them
 }
 
-func newProblem(ctx context.Context, x, y mat.Matrix, weights []float64, noIntercept bool, basis Basis, budget run.Budget) (*problem, error) {
-	p := &problem{team: parallel.New(ctx, budget), budget: budget}
-	p.Weights, p.Intercept = weights, !noIntercept
-	var err error
-	if p.X, p.Y, err = check.Shapes(x, y, weights); err != nil {
+// common is the settings that every linear fit has.
+type common struct {
+	noIntercept bool
+	basis       Basis
+	budget      run.Budget
+}
+
+func (c common) problem(ctx context.Context, source batch.Source) (*problem, error) {
+	if err := pass.CheckShape(source, 1); err != nil {
 		return nil, err
 	}
-	p.design, err = basis.design(p.team, p.X)
+	p := &problem{source: source, intercept: !c.noIntercept, team: parallel.New(ctx, c.budget), budget: c.budget}
+	p.rows, _, p.targets = source.Dims()
+	var err error
+	p.design, err = c.basis.design(p.team, source)
 	return p, err
 }
 
-// finite names the first value that is not.
-func (p *problem) finite() error {
-	return cmp.Or(check.Finite(p.team, "y", p.Y), check.Finite(p.team, "x", p.X))
+// fitMatrices calls a FitFrom on rows in memory.
+func fitMatrices[M any](
+	ctx context.Context, fitFrom func(context.Context, batch.Source) (*M, error), x, y mat.Matrix, weights []float64,
+) (*M, error) {
+	rows, err := pass.Training(x, y, weights)
+	if err != nil {
+		return nil, err
+	}
+	return fitFrom(ctx, rows)
 }
 
-// useUnits divides the columns by units, and centres them if they have powers or products and there is an
-// intercept. Then it replaces X by the terms.
-func (p *problem) useUnits(units []float64) (err error) {
-	if units != nil {
-		if len(units) != p.X.Cols {
-			return check.Data("there are %d columns but %d units", p.X.Cols, len(units))
-		}
-		for _, unit := range units {
-			if err := check.Positive("units", unit); err != nil {
-				return err
-			}
-		}
-		if p.Scale = slices.Clone(units); len(p.Terms) > p.X.Cols {
-			if err := p.finite(); err != nil {
-				return err
-			}
-			p.Center, _ = p.Means(p.X)
+func (p *problem) checkOneTarget() error { return check.OneTarget(dense.Mat{Cols: p.targets}) }
+
+// checkFinite names the first value that is not.
+func (p *problem) checkFinite() error { return pass.CheckFinite(p.team, p.source) }
+
+// useScales divides the columns by the scales, and centres them if they have powers or products and there is an
+// intercept. Then it makes the source that of the terms.
+func (p *problem) useScales(scales []float64) error {
+	if scales == nil {
+		return p.useTerms(p.design)
+	}
+	if len(scales) != len(p.Scale) {
+		return check.Data("there are %d columns but %d scales", len(p.Scale), len(scales))
+	}
+	for _, scale := range scales {
+		if err := check.Positive("scales", scale); err != nil {
+			return err
 		}
 	}
-	p.X, err = p.expand(p.team, p.X)
+	p.Scale = slices.Clone(scales)
+	if p.intercept && len(p.Terms) > len(p.Center) {
+		m, err := p.moments()
+		if err != nil {
+			return err
+		}
+		copy(p.Center, m.Mean)
+	}
+	return p.useTerms(p.design)
+}
+
+// useTerms makes the source that of a design's terms.
+func (p *problem) useTerms(d *design) (err error) {
+	if d.plain() && !slices.ContainsFunc(d.Center, func(center float64) bool { return center != 0 }) {
+		return nil
+	}
+	p.summary = nil
+	p.source, p.team, err = pass.Map(p.team, p.source, d)
 	return err
 }
 
-// counted returns the number of rows with a positive weight.
-func (p *problem) counted() int {
-	count := p.X.Rows
-	for _, w := range p.Weights {
-		if w == 0 {
-			count--
-		}
-	}
-	return count
-}
-
-// reserveSquares refuses a job that needs more matrices of the terms' size than fit.
+// reserveSquares refuses a job that needs more matrices of the terms' size than fit, beside those of a pass.
 func (p *problem) reserveSquares(count float64, job, remedy string) error {
-	size := float64(len(p.Terms) + p.Y.Cols + 1)
-	if size <= 1000 {
-		count += 2 * float64(p.team.Threads)
-	}
-	return p.team.Reserve(8*count*size*size, job, remedy)
+	size := len(p.Terms) + p.targets + 1
+	_, summarising := moments.Sharing(p.team, size)
+	return p.team.Reserve(max(8*count*float64(size)*float64(size), summarising), job, remedy)
 }
 
-// moments summarises [X, Y], about the origin if there is no intercept.
+// moments summarises the source, about zero if there is no intercept. The result must not be changed.
 func (p *problem) moments() (*moments.Moments, error) {
-	m := moments.Of(p.team, p.Weights, p.X, p.Y)
-	if !check.AllFinite(dense.Shape(m.Mean, 1, len(m.Mean))) || p.Weights != nil {
-		if err := p.finite(); err != nil {
+	if p.summary != nil {
+		return p.summary, nil
+	}
+	m, err := moments.Over(p.team, p.source)
+	if err != nil {
+		return nil, err
+	}
+	// A value that is not finite shows in the means, unless its weight is zero.
+	if m.Rows < p.rows || !check.AllFinite(dense.Shape(m.Mean, 1, len(m.Mean))) {
+		if err := p.checkFinite(); err != nil {
 			return nil, err
 		}
 	}
-	if !p.Intercept {
+	if !p.intercept {
 		m.Uncentre()
 	}
-	return m, p.team.Err()
+	p.summary, p.counted = m, m.Rows
+	return m, nil
 }
 
-// inflationLimit is the largest variance inflation factor at which cross products keep enough digits: about 11.
-const inflationLimit = 1e4
+const (
+	// inflationLimit is the largest variance inflation factor at which cross products keep enough digits: about 11.
+	inflationLimit = 1e4
+	// A sum of squares between these has lost nothing to underflow, and its products cannot overflow.
+	leastSquares, mostSquares = 1e-250, 1e250
+	// leastVariation is the ratio of a column's variance to its squared mean under which centring leaves it few digits.
+	leastVariation = 1e-12
+)
 
-// factorIfConditioned returns L and L⁻ᵀ for the cross products of the first cols columns plus λI, or false if
-// they have lost too much to be solved with.
-func factorIfConditioned(team parallel.Team, m *moments.Moments, cols int, lambda, limit float64) (l, inverse dense.Mat, ok bool) {
-	l = dense.NewAligned[float64](cols, cols)
-	dense.Copy(l, m.Scatter.Slice(0, cols, 0, cols))
-	if l.AddDiagonal(lambda); !dense.Cholesky(team, l) {
-		return l, l, false
+// A factor is the Cholesky factor L of some cross products, with L⁻ᵀ.
+type factor struct{ l, inverse dense.Mat }
+
+// factorIfConditioned factors the cross products of the first cols columns plus λI. It returns false if one has a
+// variance inflation factor above the limit, or they have lost too much in another way to be solved with.
+func factorIfConditioned(team parallel.Team, m *moments.Moments, cols int, lambda, limit float64) (factor, bool) {
+	f := factor{l: dense.NewAligned[float64](cols, cols)}
+	dense.Copy(f.l, m.Scatter.Slice(0, cols, 0, cols))
+	f.l.AddDiagonal(lambda)
+	if !dense.Cholesky(team, f.l) {
+		f.discard(team)
+		return f, false
 	}
-	inverse = dense.InverseT(team, l)
+	f.inverse = dense.InverseT(team, f.l)
 	for j := range cols {
 		scatter := m.Scatter.At(j, j) + lambda
-		if !(scatter*dense.Dot(inverse.Row(j), inverse.Row(j)) <= limit && scatter > 1e-250 && scatter > 1e-12*m.Weight*m.Mean[j]*m.Mean[j]) {
-			return l, inverse, false
+		inflation := scatter * dense.Dot(f.inverse.Row(j), f.inverse.Row(j))
+		if !(inflation <= limit && scatter > leastSquares && scatter > leastVariation*m.Weight*m.Mean[j]*m.Mean[j]) {
+			f.discard(team)
+			return f, false
 		}
 	}
-	return l, inverse, true
+	return f, true
+}
+
+func (f factor) discard(team parallel.Team) {
+	dense.Discard(team.Budget, f.l)
+	dense.Discard(team.Budget, f.inverse)
 }

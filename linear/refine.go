@@ -1,96 +1,138 @@
 package linear
 
 import (
+	"iter"
 	"math"
 
 	"github.com/mercer-go/mercer/internal/compute/dense"
 	"github.com/mercer-go/mercer/internal/compute/parallel"
+	"github.com/mercer-go/mercer/internal/compute/pass"
 	"github.com/mercer-go/mercer/run"
+)
+
+func init() { pass.Register[*residualPass]() }
+
+const (
+	// A step leaves an error of about its own relative size, squared. A large problem does without the last digits.
+	lastStep, lastLargeStep = 1e-19, 1e-11
+	largeCells              = 1_000_000
+	mostRefinements         = 10
+	// leastContraction is the factor by which a step must shrink for another to be worth taking.
+	leastContraction = 4
+	// acceptedMove is the most that the last step may move the fitted values, over the length of y.
+	acceptedMove = 1e-6
 )
 
 // refine corrects the coefficients by R·Rᵀ·ZᵀW·r, with the terms, the residual r and the sum all in doubled
 // precision, and sets the length of the residual. Each round gains about as many digits as the first solve had.
 func (p *problem) refine(s *solution) error {
+	const mostExponent = 1000
 	size := len(s.coefficients)
-	_, unit := math.Frexp(s.total) // residuals are taken in this unit, to keep their squares in range
-	turned, step := dense.New[float64](1, size), dense.New[float64](1, size)
-	for previous := math.Inf(1); ; {
-		gradient, squares := p.gradient(s, math.Ldexp(1, -min(max(unit, -1000), 1000)))
-		if err := p.team.Err(); err != nil {
+	_, unit := math.Frexp(s.total) // residuals are taken in this power of two, to keep their squares in range
+	unit = min(max(unit, -mostExponent), mostExponent)
+	enough := lastStep
+	if p.rows*size > largeCells {
+		enough = lastLargeStep
+	}
+	residuals := &residualPass{Design: p.only(s.kept), Coefficients: s.coefficients, Factor: math.Ldexp(1, -unit)}
+	for previous := math.Inf(1); ; previous = s.report.Residual {
+		sums, err := pass.Run(p.team, p.source, residuals)
+		if err != nil {
 			return err
 		}
-		dense.MulVectorsT(p.team, turned, s.root, dense.Shape(gradient, 1, size))
-		dense.MulVectors(p.team, step, s.root, turned)
-		moved, length := dense.Norm(turned.Data), 0.0
-		for i, delta := range step.Data {
-			s.coefficients[i] = s.coefficients[i].plus(doubled{hi: math.Ldexp(delta, unit)})
-			length = math.Hypot(length, math.Ldexp(s.coefficients[i].hi, -unit))
+		share := s.correct(p.team, *sums, unit)
+		moved := s.report.Residual
+		if share <= enough || moved > previous/leastContraction || s.report.Iterations == mostRefinements {
+			break
 		}
-		s.residual = math.Ldexp(math.Sqrt(max(0, squares-moved*moved)), unit)
-		s.report.Iterations, s.report.Residual = s.report.Iterations+1, moved
-		// A step leaves an error of about its own relative size, squared. A large problem does without the last digits.
-		enough := 1e-19
-		if p.X.Rows*size > 1e6 {
-			enough = 1e-11
-		}
-		if dense.SafeNorm(step.Data) <= enough*length || moved > previous/4 || s.report.Iterations == 10 {
-			if !(moved < 1e-6) {
-				s.report.Stop = run.Stalled
-				return &run.ConvergenceError{Report: s.report, Remedy: "the terms are too nearly dependent: drop some, or use ridge regression"}
-			}
-			return nil
-		}
-		previous = moved
 	}
+	if !(s.report.Residual < acceptedMove) {
+		s.report.Stop = run.Stalled
+		const remedy = "the terms are too nearly dependent: drop some, or use ridge regression"
+		return &run.ConvergenceError{Report: s.report, Remedy: remedy}
+	}
+	return nil
 }
 
-// gradient returns ZᵀW·r and rᵀW·r, for the residual r times factor.
-func (p *problem) gradient(s *solution, factor float64) (gradient []float64, squares float64) {
-	const chunk = 2048
+// correct takes one step from the sums of a residual pass, and returns its length over that of the coefficients.
+func (s *solution) correct(team parallel.Team, sums doubles, unit int) (share float64) {
 	size := len(s.coefficients)
-	inverses := make([]float64, len(p.Scale))
-	for j, scale := range p.Scale {
+	step := dense.New[float64](1, size)
+	for i := range step.Data {
+		step.Data[i] = sums[i].rounded()
+	}
+	whitened := dense.New[float64](1, size)
+	dense.MulVectorsT(team, whitened, s.root, step)
+	dense.MulVectors(team, step, s.root, whitened)
+
+	length := 0.0
+	for i, delta := range step.Data {
+		s.coefficients[i] = s.coefficients[i].plus(doubled{hi: math.Ldexp(delta, unit)})
+		length = math.Hypot(length, math.Ldexp(s.coefficients[i].hi, -unit))
+	}
+	moved := dense.Norm(whitened.Data)
+	s.residual = math.Ldexp(math.Sqrt(max(0, sums[size].rounded()-moved*moved)), unit)
+	s.report.Iterations++
+	s.report.Residual = moved
+	return dense.SafeNorm(step.Data) / max(length, dense.Tiny)
+}
+
+// A residualPass sums ZᵀW·r and then rᵀW·r, for the residual r times Factor.
+type residualPass struct {
+	Design       *design
+	Coefficients doubles
+	Factor       float64
+}
+
+// A residualPart holds the sums of some rows, and the scratch memory for one.
+type residualPart struct{ sums, terms, variables doubles }
+
+func (p *residualPass) Summarize(team parallel.Team, batches iter.Seq[pass.Rows]) (*doubles, error) {
+	const chunk, termCost = 2048, 300 // rows, and floating-point operations
+	size := len(p.Coefficients)
+	inverses := make([]float64, len(p.Design.Scale))
+	for j, scale := range p.Design.Scale {
 		inverses[j] = 1 / scale
 	}
-	total := make([]doubled, size+1)
-	parallel.Fold(p.team.Worth(300*float64(p.X.Rows*size)), parallel.Pieces(p.X.Rows, chunk),
-		func() []doubled { return make([]doubled, 2*size+1+p.X.Cols) },
-		func(_, piece int, part []doubled) {
-			clear(part)
-			sums, z, variables := part[:size+1], part[size+1:][:size], part[2*size+1:]
-			z[0].hi = 1
-			for i := piece * chunk; i < min(p.X.Rows, (piece+1)*chunk); i++ {
-				if p.Weight(i) == 0 {
-					continue
-				}
-				for j, v := range p.X.Row(i) {
-					gap := exactSum(v, -p.Center[j])
-					variables[j] = doubled{gap.hi * inverses[j], gap.lo * inverses[j]}
-				}
-				excess := s.coefficients[0].plus(doubled{hi: -p.Y.At(i, 0)})
-				for k, t := range s.kept {
-					term := p.Terms[t]
-					value := variables[term[0]]
-					for _, j := range term[1:] {
-						value = value.times(variables[j])
-					}
-					z[k+1], excess = value, excess.accumulate(value.times(s.coefficients[k+1]))
-				}
-				residual := exactSum(-factor*excess.hi, -factor*excess.lo)
-				pull := residual.times(doubled{hi: p.Weight(i)})
-				for k, value := range z {
-					sums[k] = sums[k].accumulate(value.times(pull))
-				}
-				sums[size] = sums[size].plus(residual.times(pull))
-			}
-		},
-		func(_ int, part []doubled) {
-			for k := range total {
-				total[k] = total[k].plus(part[k])
-			}
-		})
-	for _, sum := range total[:size] {
-		gradient = append(gradient, sum.rounded())
+	total := make(doubles, size+1)
+	for rows := range batches {
+		n := rows.X.Rows
+		parallel.Fold(team.Worth(termCost*float64(n*size)), parallel.Pieces(n, chunk),
+			func() residualPart {
+				return residualPart{make(doubles, size+1), make(doubles, size), make(doubles, len(inverses))}
+			},
+			func(_, i int, part residualPart) { p.sum(part, rows.Range(i*chunk, min(n, (i+1)*chunk)), inverses) },
+			func(_ int, part residualPart) { total.add(part.sums) })
 	}
-	return gradient, total[size].rounded()
+	return &total, nil
+}
+
+func (p *residualPass) sum(part residualPart, rows pass.Rows, inverseScales []float64) {
+	sums, terms, variables := part.sums, part.terms, part.variables
+	clear(sums)
+	terms[0] = doubled{hi: 1}
+	for i := range rows.X.Rows {
+		if rows.Weight(i) == 0 {
+			continue
+		}
+		for j, v := range rows.X.Row(i) {
+			gap := exactSum(v, -p.Design.Center[j])
+			variables[j] = doubled{gap.hi * inverseScales[j], gap.lo * inverseScales[j]}
+		}
+		excess := p.Coefficients[0].plus(doubled{hi: -rows.Y.At(i, 0)})
+		for k, term := range p.Design.Terms {
+			value := variables[term[0]]
+			for _, j := range term[1:] {
+				value = value.times(variables[j])
+			}
+			terms[k+1] = value
+			excess = excess.accumulate(value.times(p.Coefficients[k+1]))
+		}
+		residual := exactSum(-p.Factor*excess.hi, -p.Factor*excess.lo)
+		weighted := residual.times(doubled{hi: rows.Weight(i)})
+		for k, value := range terms {
+			sums[k] = sums[k].accumulate(value.times(weighted))
+		}
+		sums[len(terms)] = sums[len(terms)].plus(residual.times(weighted))
+	}
 }

@@ -1,18 +1,17 @@
 package linear
 
 import (
-	"cmp"
 	"context"
 	"math"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/mercer-go/mercer/batch"
 	"github.com/mercer-go/mercer/internal/compute/check"
 	"github.com/mercer-go/mercer/internal/compute/dense"
 	"github.com/mercer-go/mercer/internal/compute/moments"
-	"github.com/mercer-go/mercer/internal/compute/parallel"
-	"github.com/mercer-go/mercer/internal/compute/rowwise"
+	"github.com/mercer-go/mercer/internal/compute/pass"
 	"github.com/mercer-go/mercer/internal/compute/simd"
 	"github.com/mercer-go/mercer/internal/file/archive"
 	"github.com/mercer-go/mercer/internal/solver/spectral"
@@ -26,47 +25,74 @@ type Ridge struct {
 	Lambda float64
 	// Radius, if set, adds the constraint ‖β‖ ≤ Radius, over all targets. The model's Lambda gives the same fit.
 	Radius *float64
-	// Units, if set, divides each column before the penalty applies; pass standard deviations to standardise.
+	// Scales, if set, divides each column before the penalty applies; pass standard deviations to standardise.
 	// Coefficients are still reported for the raw columns.
-	Units       []float64
+	Scales      []float64
 	Weights     []float64 // one a row; nil for all ones
 	NoIntercept bool
 	Basis       Basis
 	Budget      run.Budget
 }
 
-func (r Ridge) problem(ctx context.Context, x, y mat.Matrix) (*problem, error) {
+// problem returns the problem on the terms, with its values checked.
+func (r Ridge) problem(ctx context.Context, source batch.Source) (*problem, error) {
 	if err := check.NonNegative("lambda", r.Lambda); err != nil {
 		return nil, err
 	}
-	p, err := newProblem(ctx, x, y, r.Weights, r.NoIntercept, r.Basis, r.Budget)
+	p, err := common{r.NoIntercept, r.Basis, r.Budget}.problem(ctx, source)
 	if err != nil {
 		return nil, err
 	}
-	if err := cmp.Or(p.team.Reserve(spectral.Memory(p.X.Rows, len(p.Terms)), "ridge regression", "use fewer columns"), p.useUnits(r.Units)); err != nil {
+	need := spectral.Memory(p.rows, len(p.Terms))
+	if err := p.team.Reserve(need, "ridge regression", "use fewer columns"); err != nil {
 		return nil, err
 	}
-	return p, nil
+	// What the decomposition needs is not there for the terms to take.
+	team := p.team
+	p.team = team.Beside(need)
+	if err := p.useScales(r.Scales); err != nil {
+		return nil, err
+	}
+	if p.wide() {
+		rows, _, err := pass.Hold(p.team, p.source, "ridge regression with more terms than rows", "use fewer columns")
+		if err != nil {
+			return nil, err
+		}
+		p.source = rows.Batch()
+		p.counted = rows.Counted()
+		p.team = team
+		return p, p.checkFinite()
+	}
+	p.team.Memory = p.team.Bytes() + int64(need)
+	_, err = p.moments()
+	return p, err
 }
+
+func (p *problem) wide() bool { return len(p.Terms) > p.rows }
 
 // Fit fits the rows of x to the rows of y.
 func (r Ridge) Fit(ctx context.Context, x, y mat.Matrix) (*Model, error) {
+	return fitMatrices(ctx, r.FitFrom, x, y, r.Weights)
+}
+
+// FitFrom is Fit on a source, whose own weights take the place of Weights.
+func (r Ridge) FitFrom(ctx context.Context, source batch.Source) (*Model, error) {
 	if r.Radius != nil {
 		if err := check.Positive("radius", *r.Radius); err != nil {
 			return nil, err
 		}
 	}
-	p, err := r.problem(ctx, x, y)
+	p, err := r.problem(ctx, source)
 	if err != nil {
 		return nil, err
 	}
 	if r.Radius == nil {
 		solve := p.primalRidge
-		if p.X.Cols > p.X.Rows {
+		if p.wide() {
 			solve = p.dualRidge
 		}
-		if m, err := solve(r.Lambda); m != nil || err != nil {
-			return m, err
+		if fit, ok := solve(r.Lambda); ok {
+			return p.ridgeModel(fit)
 		}
 	}
 	path, err := p.path(r.Lambda)
@@ -79,99 +105,83 @@ func (r Ridge) Fit(ctx context.Context, x, y mat.Matrix) (*Model, error) {
 	return path.Model(ctx, r.Lambda)
 }
 
-// primalRidge solves (GᵀG + λI)β = Gᵀy by Cholesky, or returns nil if that is too ill conditioned.
-func (p *problem) primalRidge(lambda float64) (*Model, error) {
-	m, err := p.moments()
-	if err != nil {
-		return nil, err
-	}
-	cols := p.X.Cols
-	l, inverse, ok := factorIfConditioned(p.team, m, cols, lambda, 100*inflationLimit)
-	if !ok {
-		return nil, p.team.Err()
-	}
-	beta := m.Scatter.Slice(cols, len(m.Mean), 0, cols).Clone()
-	dense.SolveFactored(p.team, l, beta)
-	return p.ridgeModel(beta, m.Mean[:cols], m.Mean[cols:], lambda, float64(cols)-lambda*dense.Dot(inverse.Data, inverse.Data), "primal Cholesky")
+// A ridgeFit is yMean + β·(terms − xMean).
+type ridgeFit struct {
+	beta            dense.Mat // a row for each target
+	xMean, yMean    []float64
+	lambda, freedom float64 // without the intercept's
+	solver          string
 }
 
-// dualRidge solves (GGᵀ + λI)a = y by Cholesky for β = Gᵀa, or returns nil if that is too ill conditioned.
-func (p *problem) dualRidge(lambda float64) (*Model, error) {
-	if err := p.finite(); err != nil {
-		return nil, err
-	}
-	n := p.X.Rows
-	xMean, _ := p.Means(p.X)
-	yMean, _ := p.Means(p.Y)
-	g, y := dense.New[float64](n, p.X.Cols), dense.New[float64](n, p.Y.Cols)
-	p.Centred(g, p.X, 0, xMean)
-	p.Centred(y, p.Y, 0, yMean)
-	gram := moments.New(n)
-	dense.Mul(p.team, simd.Set, gram.Scatter, g, g, dense.TransB|dense.Lower)
-	l, inverse, ok := factorIfConditioned(p.team, gram, n, lambda, 100*inflationLimit)
-	if !ok {
-		return nil, p.team.Err()
-	}
-	a, beta := y.Transposed(), dense.New[float64](y.Cols, g.Cols)
-	dense.SolveFactored(p.team, l, a)
-	dense.MulVectorsT(p.team, beta, g, a)
-	return p.ridgeModel(beta, xMean, yMean, lambda, float64(n)-lambda*dense.Dot(inverse.Data, inverse.Data), "dual Cholesky")
+// ridgeInflation is the variance inflation factor past which Cholesky's method gives way. Ridge has no standard errors,
+// so it can do with fewer digits than least squares.
+const ridgeInflation = 100 * inflationLimit
+
+// freedom returns the trace of the hat matrix, from the factor of a Gram matrix plus λI.
+func (f factor) freedom(lambda float64) float64 {
+	return float64(f.l.Rows) - lambda*dense.Dot(f.inverse.Data, f.inverse.Data)
 }
 
-// ridgeModel makes the model yMean + β·(terms − xMean).
-func (p *problem) ridgeModel(beta dense.Mat, xMean, yMean []float64, lambda, freedom float64, solver string) (*Model, error) {
-	if p.Intercept {
-		freedom++
+// primalRidge solves (GᵀG + λI)β = Gᵀy by Cholesky, unless that is too ill conditioned.
+func (p *problem) primalRidge(lambda float64) (ridgeFit, bool) {
+	m, cols := p.summary, len(p.Terms)
+	f, ok := factorIfConditioned(p.team, m, cols, lambda, ridgeInflation)
+	if !ok {
+		return ridgeFit{}, false
+	}
+	fit := ridgeFit{xMean: m.Mean[:cols], yMean: m.Mean[cols:], lambda: lambda, solver: "primal Cholesky"}
+	fit.freedom = f.freedom(lambda)
+	fit.beta = m.Scatter.Slice(cols, len(m.Mean), 0, cols).Clone()
+	dense.SolveFactored(p.team, f.l, fit.beta)
+	return fit, true
+}
+
+// dualRidge solves (GGᵀ + λI)a = y by Cholesky for β = Gᵀa, unless that is too ill conditioned.
+func (p *problem) dualRidge(lambda float64) (ridgeFit, bool) {
+	rows, _ := pass.Held(p.source)
+	c := spectral.Centre(rows, p.intercept)
+	defer dense.Discard(p.team.Budget, c.G)
+	gram := moments.New(p.rows)
+	dense.Mul(p.team, simd.Set, gram.Scatter, c.G, c.G, dense.TransB|dense.Lower)
+	f, ok := factorIfConditioned(p.team, gram, p.rows, lambda, ridgeInflation)
+	if !ok {
+		return ridgeFit{}, false
+	}
+	a := c.Y.Transposed()
+	dense.SolveFactored(p.team, f.l, a)
+	fit := ridgeFit{xMean: c.XMean, yMean: c.YMean, lambda: lambda, solver: "dual Cholesky"}
+	fit.freedom = f.freedom(lambda)
+	fit.beta = dense.New[float64](p.targets, len(p.Terms))
+	dense.MulVectorsT(p.team, fit.beta, c.G, a)
+	return fit, true
+}
+
+func (p *problem) ridgeModel(fit ridgeFit) (*Model, error) {
+	f := facts{Lambda: fit.lambda, Freedom: fit.freedom, Solver: run.Report{Solver: fit.solver, Stop: run.Converged}}
+	if p.intercept {
+		f.Freedom++
 	}
 	all := dense.Indexes(len(p.Terms))
 	fitted := p.only(all)
 	linear := len(p.Terms) == len(p.Center)
 	if linear { // predicting about the mean keeps the digits of columns far from zero
-		fitted.Center = floats.MulTo(make([]float64, len(xMean)), xMean, p.Scale)
+		fitted.Center = floats.MulTo(make([]float64, len(fit.xMean)), fit.xMean, p.Scale)
 	}
-	m := p.newModel(fitted, facts{Rows: p.counted(), Lambda: lambda, Freedom: freedom, Solver: run.Report{Solver: solver, Stop: run.Converged}}, beta.Rows)
-	for r, mean := range yMean {
+	m := p.newModel(fitted, f, p.targets)
+	for r, mean := range fit.yMean {
 		row := m.coefficients.Row(r)
-		if row[0] = mean; !linear {
-			row[0] -= dense.Dot(beta.Row(r), xMean)
+		row[0] = mean
+		if !linear {
+			row[0] -= dense.Dot(fit.beta.Row(r), fit.xMean)
 		}
-		copy(row[1:], beta.Row(r))
+		copy(row[1:], fit.beta.Row(r))
 		estimates, _ := fitted.toRaw(all, widened(row...), dense.Mat{})
 		copy(m.estimates.Row(r), estimates)
 	}
-	residual, total := p.lengths(beta, xMean, yMean)
-	m.sizes = archive.Vector([]float64{residual, total, math.NaN()})
-	return m.finished(p.team)
-}
-
-// lengths returns the weighted lengths of the residual of that model, and of y about its mean.
-func (p *problem) lengths(beta dense.Mat, xMean, yMean []float64) (residual, total float64) {
-	height := 4 * rowwise.Height(p.X.Cols)
-	type part struct {
-		g, y    dense.Mat
-		fitted  []float64
-		lengths *[2]float64
+	l, err := p.lengths(fit)
+	if err != nil {
+		return nil, err
 	}
-	parallel.Fold(p.team.Worth(16*float64(p.X.Rows*p.X.Cols)), parallel.Pieces(p.X.Rows, height),
-		func() part {
-			return part{dense.New[float64](height, p.X.Cols), dense.New[float64](height, p.Y.Cols), make([]float64, height), new([2]float64)}
-		},
-		func(_, i int, s part) {
-			rows := min(height, p.X.Rows-i*height)
-			g, y := s.g.RowRange(0, rows), s.y.RowRange(0, rows)
-			p.Centred(g, p.X, i*height, xMean)
-			p.Centred(y, p.Y, i*height, yMean)
-			*s.lengths = [2]float64{0, dense.SafeNorm(y.Data[:rows*y.Cols])}
-			for r := range beta.Rows {
-				for row := range rows {
-					s.fitted[row] = -y.At(row, r)
-				}
-				simd.For[float64]().Dots(s.fitted[:rows], g.Data, g.Stride, beta.Row(r))
-				s.lengths[0] = math.Hypot(s.lengths[0], dense.SafeNorm(s.fitted[:rows]))
-			}
-		},
-		func(_ int, s part) {
-			residual, total = math.Hypot(residual, s.lengths[0]), math.Hypot(total, s.lengths[1])
-		})
-	return residual, total
+	m.sizes = archive.Vector([]float64{float64(l.Residual), float64(l.Total), math.NaN()})
+	return m.finished(p.team)
 }

@@ -23,7 +23,7 @@ func byAugmenting(t *testing.T, r linear.Ridge, x, y *mat.Dense) *mat.Dense {
 		floats.ScaleTo(b.RawRowView(i), root, y.RawRowView(i))
 	}
 	for j := range p {
-		a.Set(n+j, j, math.Sqrt(r.Lambda)*r.Units[j])
+		a.Set(n+j, j, math.Sqrt(r.Lambda)*r.Scales[j])
 	}
 	var solution mat.Dense
 	testkit.Must(t, solution.Solve(a, b))
@@ -43,7 +43,7 @@ func TestRidgeFormsAgree(t *testing.T) {
 	} {
 		x, y := testkit.Regression(1, c.rows, c.cols, 2)
 		x.Apply(func(i, _ int, v float64) float64 { return v + 5 + c.skew*math.Sin(float64(i)) }, x)
-		r := linear.Ridge{Lambda: c.lambda, Weights: slices.Repeat([]float64{1, 2, 0.5}, c.rows/3), Units: slices.Repeat([]float64{1, 3}, c.cols/2)}
+		r := linear.Ridge{Lambda: c.lambda, Weights: slices.Repeat([]float64{1, 2, 0.5}, c.rows/3), Scales: slices.Repeat([]float64{1, 3}, c.cols/2)}
 		want := byAugmenting(t, r, x, y)
 		path, err := r.Path(t.Context(), x, y)
 		testkit.Must(t, err)

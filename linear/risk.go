@@ -1,7 +1,6 @@
 package linear
 
 import (
-	"cmp"
 	"context"
 	"math"
 
@@ -12,6 +11,7 @@ import (
 	"github.com/mercer-go/mercer/internal/compute/moments"
 	"github.com/mercer-go/mercer/internal/compute/parallel"
 	"github.com/mercer-go/mercer/internal/compute/simd"
+	"github.com/mercer-go/mercer/internal/solver/spectral"
 	"github.com/mercer-go/mercer/run"
 )
 
@@ -43,8 +43,13 @@ func (t Truth) On(ctx context.Context, x mat.Matrix) (*Risk, error) {
 	if len(t.Beta) != inputs.Cols {
 		return nil, check.Data("there are %d columns but %d coefficients", inputs.Cols, len(t.Beta))
 	}
-	beta, size := dense.Shape(t.Beta, 1, len(t.Beta)), float64(inputs.Cols)
-	if err := cmp.Or(check.NonNegative("sigma", t.Sigma), check.Finite(team, "beta", beta), team.Reserve(48*size*size, "the spectrum", "use fewer columns")); err != nil {
+	if err := check.NonNegative("sigma", t.Sigma); err != nil {
+		return nil, err
+	}
+	if err := check.Finite(team, "beta", dense.Shape(t.Beta, 1, len(t.Beta))); err != nil {
+		return nil, err
+	}
+	if err := team.Reserve(spectral.Memory(inputs.Cols, inputs.Cols), "the spectrum", "use fewer columns"); err != nil {
 		return nil, err
 	}
 	m := moments.Of(team, nil, inputs)
@@ -52,9 +57,10 @@ func (t Truth) On(ctx context.Context, x mat.Matrix) (*Risk, error) {
 		m.Uncentre()
 	}
 	spectrum := dense.Eigen(team, m.Scatter)
-	r := &Risk{t, m.Weight, spectrum.Values, spectrum.Vectors(team, inputs.Cols), make([]float64, inputs.Cols)}
+	r := &Risk{truth: t, rows: m.Weight, values: spectrum.Values, directions: spectrum.Vectors(team, inputs.Cols)}
 	for j, value := range r.values {
-		if r.along[j] = dense.Dot(r.directions.Row(j), t.Beta); value <= 0x1p-48*r.values[0] {
+		r.along = append(r.along, dense.Dot(r.directions.Row(j), t.Beta))
+		if value <= spectral.Rounding*r.values[0] {
 			r.values[j] = 0
 		}
 	}
@@ -80,7 +86,8 @@ func (r *Risk) Bias(lambda float64) []float64 {
 
 // Covariance returns that of β̂, σ²(S + λI)⁻¹·S·(S + λI)⁻¹.
 func (r *Risk) Covariance(lambda float64) *mat.Dense {
-	root, out := r.directions.Clone(), dense.New[float64](len(r.values), len(r.values))
+	root := r.directions.Clone()
+	out := dense.New[float64](len(r.values), len(r.values))
 	for j, value := range r.values {
 		dense.Scale(root.Row(j), r.truth.Sigma*math.Sqrt(value)*r.inverse(j, lambda))
 	}

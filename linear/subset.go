@@ -1,7 +1,6 @@
 package linear
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"math"
@@ -9,8 +8,8 @@ import (
 	"time"
 
 	"gonum.org/v1/gonum/mat"
-	"gonum.org/v1/gonum/stat/combin"
 
+	"github.com/mercer-go/mercer/batch"
 	"github.com/mercer-go/mercer/internal/compute/check"
 	"github.com/mercer-go/mercer/internal/compute/dense"
 	"github.com/mercer-go/mercer/internal/file/archive"
@@ -50,42 +49,56 @@ const searchEffort = 8e10
 
 // Fit fits the rows of x to the one column of y.
 func (s Subset) Fit(ctx context.Context, x, y mat.Matrix) (*Model, error) {
+	return fitMatrices(ctx, s.FitFrom, x, y, s.Weights)
+}
+
+// FitFrom is Fit on a source, whose own weights take the place of Weights.
+func (s Subset) FitFrom(ctx context.Context, source batch.Source) (*Model, error) {
 	if s.Size < len(s.Forced) {
 		return nil, check.Refuse("size", fmt.Sprintf("at least %d, the number of forced columns", len(s.Forced)), s.Size)
 	}
-	return s.fit(ctx, x, y, func(search *selector) subset.Result {
-		size := min(s.Size, len(search.Terms))
+	return s.fit(ctx, source, func(search *selector) subset.Result {
+		size := min(s.Size, search.terms)
 		return search.prove(size, search.Guess(size, nil), math.Inf(1))
 	})
 }
 
 // Fit fits the rows of x to the one column of y.
 func (t SubsetTuner) Fit(ctx context.Context, x, y mat.Matrix) (*Model, error) {
-	return t.Subset.fit(ctx, x, y, (*selector).chooseSize)
+	return fitMatrices(ctx, t.FitFrom, x, y, t.Subset.Weights)
 }
 
-type selector struct {
-	*problem
-	*subset.Searcher
-	nodes int64
+// FitFrom is Fit on a source, whose own weights take the place of Subset's.
+func (t SubsetTuner) FitFrom(ctx context.Context, source batch.Source) (*Model, error) {
+	return t.Subset.fit(ctx, source, (*selector).chooseSize)
 }
 
-func (s Subset) fit(ctx context.Context, x, y mat.Matrix, choose func(*selector) subset.Result) (*Model, error) {
-	limits := subset.Limits{Effort: searchEffort}
-	if s.TimeLimit != 0 {
-		limits = subset.Limits{Effort: math.Inf(1), Deadline: time.Now().Add(s.TimeLimit)}
+func (s Subset) problem(ctx context.Context, source batch.Source) (*problem, error) {
+	const squares = 6 // the moments, the correlations, and the search's own copies at its root
+	if err := check.NonNegative("time-limit", s.TimeLimit.Seconds()); err != nil {
+		return nil, err
 	}
-	p, err := newProblem(ctx, x, y, s.Weights, s.NoIntercept, s.Basis, s.Budget)
+	p, err := common{s.NoIntercept, s.Basis, s.Budget}.problem(ctx, source)
 	if err != nil {
 		return nil, err
 	}
 	for i, column := range s.Forced {
-		if column < 0 || column >= p.X.Cols || slices.Contains(s.Forced[:i], column) {
+		if column < 0 || column >= len(p.Center) || slices.Contains(s.Forced[:i], column) {
 			return nil, check.Refuse("force", "different columns of x", s.Forced)
 		}
 	}
-	err = cmp.Or(check.NonNegative("time-limit", s.TimeLimit.Seconds()), check.OneTarget(p.Y), p.reserveSquares(6, "a subset search", "use fewer columns"))
-	if err := cmp.Or(err, p.useUnits(nil)); err != nil {
+	if err := p.checkOneTarget(); err != nil {
+		return nil, err
+	}
+	if err := p.reserveSquares(squares, "a subset search", "use fewer columns"); err != nil {
+		return nil, err
+	}
+	return p, p.useTerms(p.design)
+}
+
+func (s Subset) fit(ctx context.Context, source batch.Source, choose func(*selector) subset.Result) (*Model, error) {
+	p, err := s.problem(ctx, source)
+	if err != nil {
 		return nil, err
 	}
 	correlations, err := p.correlations()
@@ -93,7 +106,17 @@ func (s Subset) fit(ctx context.Context, x, y mat.Matrix, choose func(*selector)
 		return nil, err
 	}
 	correlations.Forced = s.Forced
-	search := &selector{problem: p, Searcher: subset.New(p.team, correlations, limits)}
+	limits := subset.Limits{Effort: searchEffort}
+	if s.TimeLimit != 0 {
+		limits = subset.Limits{Effort: math.Inf(1), Deadline: time.Now().Add(s.TimeLimit)}
+	}
+	// Each thread has nodes of its own. A tuner seldom goes past this size.
+	const usualSize = 16
+	each := subset.Memory(len(p.Terms), min(len(p.Terms), max(s.Size, usualSize)), 1)
+	team := p.team
+	team.Threads = max(1, min(team.Threads, int(float64(team.Bytes())/each)))
+	search := &selector{Searcher: subset.New(team, correlations, limits), team: team}
+	search.rows, search.terms = p.counted, len(p.Terms)
 	result := choose(search)
 	if err := p.team.Err(); err != nil {
 		return nil, err
@@ -107,103 +130,62 @@ func (p *problem) correlations() (subset.Problem, error) {
 	if err != nil {
 		return subset.Problem{}, err
 	}
-	size := len(m.Mean)
-	inverses := make([]float64, size)
-	for j, mean := range m.Mean {
+	inverses := make([]float64, len(m.Mean))
+	for j := range inverses {
 		scatter := m.Scatter.At(j, j)
 		if !check.IsFinite(scatter) {
 			return subset.Problem{}, check.Data("the values are so large that their squares overflow: scale them")
 		}
-		if scatter > 1e-28*m.Weight*mean*mean {
+		if m.Varies(j) {
 			inverses[j] = 1 / math.Sqrt(scatter)
 		}
 	}
-	m.Scatter.Mirror()
+	products := m.Scatter.Clone()
+	products.Mirror()
 	for j, inverse := range inverses {
-		dense.Multiply(m.Scatter.Row(j), inverses)
-		dense.Scale(m.Scatter.Row(j), inverse)
+		dense.Multiply(products.Row(j), inverses)
+		dense.Scale(products.Row(j), inverse)
 	}
-	rank := p.counted()
-	if p.Intercept {
+	terms, rank := len(p.Terms), p.counted
+	if p.intercept {
 		rank--
 	}
-	return subset.Problem{Gram: m.Scatter.Slice(0, size-1, 0, size-1), Target: m.Scatter.Row(size - 1)[:size-1], Rank: rank}, nil
+	return subset.Problem{Gram: products.Slice(0, terms, 0, terms), Target: products.Row(terms)[:terms], Rank: rank}, nil
 }
 
-// prove runs the branch and bound, if its nodes fit in the budget.
-func (s *selector) prove(size int, guess subset.Result, cutoff float64) subset.Result {
-	if !s.team.Fits(subset.Memory(len(s.Terms), size, s.team.Threads)) {
-		s.Effort = 0 // it then only bounds the root
+// refit returns the least-squares fit on some of the terms, with its intercept and its coefficients for them.
+func (p *problem) refit(terms []int) (s *solution, estimates []float64, err error) {
+	chosen := *p
+	if err := chosen.useTerms(plainDesign(len(p.Terms)).only(terms)); err != nil {
+		return nil, nil, err
 	}
-	result := s.Prove(size, guess, cutoff)
-	s.nodes += result.Nodes
-	return result
+	_, cols, _ := chosen.source.Dims()
+	chosen.design = plainDesign(cols)
+	if s, err = chosen.leastSquares(); err != nil {
+		return nil, nil, err
+	}
+	estimates, _ = chosen.toRaw(s.kept, s.coefficients, dense.Mat{})
+	return s, estimates, nil
 }
 
-// chooseSize minimises n·log(RSS) + size·log(n) + 2γ·log C(terms, size), with Chen and Chen's γ. A size is searched
-// only for an RSS low enough to win, which rules most sizes out at once.
-func (s *selector) chooseSize() subset.Result {
-	n, terms, forced := float64(s.counted()), len(s.Terms), len(s.Forced)
-	gamma := max(0, 1-math.Log(n)/(2*math.Log(float64(max(terms, 2)))))
-	penalty := func(size int) float64 {
-		ways := combin.LogGeneralizedBinomial(float64(terms-forced), float64(min(size-forced, (terms-forced)/2)))
-		return (float64(size)*math.Log(n) + 2*gamma*ways) / n
-	}
-	// Under this floor an RSS is rounding, and the smallest exact fit should win.
-	const floor = 1e-12
-	score := func(r subset.Result, size int) float64 { return math.Log(max(r.RSS, floor)) + penalty(size) }
-	// With few rows, large subsets fit noise so well that the criterion fails.
-	largest := max(forced, min(terms, s.Rank/2))
-
-	guesses := []subset.Result{s.Guess(forced, nil)}
-	best, size := guesses[0], forced
-	for next := forced + 1; next <= largest && next <= 2*size+10 && s.team.Err() == nil; next++ {
-		guess := s.Guess(next, guesses[len(guesses)-1].Columns)
-		if guesses = append(guesses, guess); score(guess, next) < score(best, size) {
-			best, size = guess, next
-		}
-	}
-	best = s.prove(size, best, math.Inf(1))
-	for next, first := forced+1, size; next <= largest && best.Proven && s.team.Err() == nil; next++ {
-		cutoff, guess := math.Exp(score(best, size)-penalty(next)), subset.Result{RSS: math.Inf(1)}
-		if next == first || cutoff <= max(s.Floor(), floor) {
-			continue
-		}
-		result := s.prove(next, guess, cutoff)
-		if best.Proven = result.Proven; result.RSS < cutoff {
-			best, size = result, next
-		}
-	}
-	return best
-}
-
-// subsetModel refits the chosen terms by least squares.
 func (p *problem) subsetModel(result subset.Result, nodes int64) (*Model, error) {
-	chosen := problem{Problem: p.Problem, team: p.team, design: &design{}}
-	chosen.X = dense.New[float64](p.X.Rows, len(result.Columns))
-	for j, column := range result.Columns {
-		chosen.Terms, chosen.Center, chosen.Scale = append(chosen.Terms, Term{j}), append(chosen.Center, 0), append(chosen.Scale, 1)
-		for i := range p.X.Rows {
-			chosen.X.Set(i, j, p.X.At(i, column))
-		}
-	}
-	s, err := chosen.leastSquares()
+	s, estimates, err := p.refit(result.Columns)
 	if err != nil {
 		return nil, err
 	}
-	estimates, _ := chosen.toRaw(s.kept, s.coefficients, dense.Mat{})
-	selection := &Selection{Terms: append([]int{}, result.Columns...), Optimal: result.Proven}
-	report := run.Report{Solver: "branch and bound", Stop: run.Converged}
+	f := facts{
+		Selection: &Selection{Terms: append([]int{}, result.Columns...), Optimal: result.Proven},
+		Solver:    run.Report{Solver: "branch and bound", Stop: run.Converged, Iterations: int(nodes)},
+		Freedom:   float64(len(s.kept)),
+	}
 	if !result.Proven {
-		selection.Gap, report.Stop = max(0, 1-result.Bound/max(result.RSS, 1e-300)), run.TimeLimit
+		f.Selection.Gap = max(0, 1-result.Bound/max(result.RSS, dense.Tiny))
+		f.Solver.Stop, f.Solver.Residual = run.TimeLimit, f.Selection.Gap
 	}
-	report.Residual = selection.Gap
-	report.Iterations = int(nodes)
-
-	m := p.newModel(p.only(result.Columns), facts{Rows: p.counted(), Selection: selection, Solver: report, Freedom: float64(len(s.kept))}, 1)
-	if p.Intercept {
-		m.facts.Freedom++
+	if p.intercept {
+		f.Freedom++
 	}
+	m := p.newModel(p.only(result.Columns), f, 1)
 	copy(m.coefficients.Data, estimates)
 	m.estimates.Data[0] = estimates[0]
 	for j, column := range result.Columns {

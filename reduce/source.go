@@ -25,11 +25,13 @@ func sourceOf(x mat.Matrix) (batch.Source, error) {
 func featuresOf(team parallel.Team, source batch.Source) (batch.Source, error) {
 	if rows, held := source.(batch.Rows); held {
 		source = batch.Rows{X: rows.X}
+		return source, pass.CheckShape(source, 0)
 	}
 	if err := pass.CheckShape(source, 0); err != nil {
 		return nil, err
 	}
-	return pass.Map(team, source, &featuresOnly{})
+	features, _, err := pass.MapTargets(team, source, &featuresOnly{})
+	return features, err
 }
 
 // featuresOnly is the transform that drops targets and weights.

@@ -52,6 +52,7 @@ type Input struct {
 // A Schema holds every shard to the same kinds of column.
 type Schema struct {
 	Numbers, Categories []string
+	Labels              string // as in a [table.Reader]
 	DayFirst            *bool
 	SparseBase          *int
 }
@@ -84,12 +85,17 @@ func (in *Input) tables(schema Schema) iter.Seq2[*table.Table, error] {
 	if in.table != nil {
 		return func(yield func(*table.Table, error) bool) { yield(in.table, nil) }
 	}
-	r := in.Reader
+	return schema.Reader(in.Reader).Batches(in.Context, in.Content, in.Name)
+}
+
+// Reader returns r set to read by the schema, where it has no setting of its own.
+func (schema Schema) Reader(r table.Reader) table.Reader {
 	r.Numbers = slices.Concat(r.Numbers, schema.Numbers)
 	r.Categories = slices.Concat(r.Categories, schema.Categories)
+	r.Labels = cmp.Or(r.Labels, schema.Labels)
 	r.DayFirst = cmp.Or(r.DayFirst, schema.DayFirst)
 	r.SparseBase = cmp.Or(r.SparseBase, schema.SparseBase)
-	return r.Batches(in.Context, in.Content, in.Name)
+	return r
 }
 
 // summarize makes a pass over the shard, and counts its rows. Known holds those that earlier passes found in each.

@@ -8,7 +8,8 @@ import (
 
 	"github.com/mercer-go/mercer/internal/compute/dense"
 	"github.com/mercer-go/mercer/internal/compute/parallel"
-	"github.com/mercer-go/mercer/internal/solver/softmax"
+	"github.com/mercer-go/mercer/internal/compute/pass"
+	"github.com/mercer-go/mercer/internal/solver/glm"
 	"github.com/mercer-go/mercer/internal/solver/tune"
 )
 
@@ -119,10 +120,14 @@ func (s sample) smoothed() sample {
 // fitSigmoid returns the intercept and the slope of the log odds of the second class, by logistic regression.
 func fitSigmoid(team parallel.Team, s sample) ([]float64, error) {
 	const ridge = 1e-9 // settles the slope if all the decisions are equal
-	problem := softmax.Problem{Indexes: s.sides, Classes: 2, Intercept: true, Lambda: ridge}
-	problem.X = dense.Shape(s.decisions, len(s.decisions), 1)
-	problem.Weights = s.weights
-	solution, err := softmax.Solve(team, problem, nil)
+	rows := pass.Rows{X: dense.Shape(s.decisions, len(s.decisions), 1), Weights: s.weights}
+	rows.Y = dense.New[float64](len(s.sides), 1)
+	for i, side := range s.sides {
+		rows.Y.Data[i] = float64(side)
+	}
+	problem := glm.Problem{Rows: glm.Dense(rows), Loss: glm.NewSoftmax(2, true), Intercept: true, Lambda: ridge}
+	problem.MeanWeight = rows.TotalWeight() / float64(len(s.sides))
+	solution, err := glm.Solve(team, problem, dense.Mat{})
 	if err != nil {
 		return nil, err
 	}

@@ -6,7 +6,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math"
 	"os"
 	"os/signal"
 	"runtime"
@@ -16,6 +15,7 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/mercer-go/mercer/internal/compute/check"
 	"github.com/mercer-go/mercer/internal/compute/simd"
@@ -121,29 +121,45 @@ func (a *app) command() *cobra.Command {
 		SilenceErrors: true,
 		SilenceUsage:  true,
 		PersistentPreRunE: func(c *cobra.Command, _ []string) error {
-			if err := cmp.Or(c.ValidateRequiredFlags(), c.ValidateFlagGroups()); err != nil {
+			if err := c.ValidateRequiredFlags(); err != nil {
+				return err
+			}
+			if err := c.ValidateFlagGroups(); err != nil {
 				return err
 			}
 			return a.start()
 		},
 	}
-	f := root.PersistentFlags()
+	a.addFlags(root.PersistentFlags())
+	root.AddCommand(
+		a.fitCommand(), a.predictCommand(), a.evalCommand(), a.inspectCommand(), a.reduceCommand(),
+		a.compareCommand(), a.watchCommand(), a.distinctCommand(),
+		a.boundCommand(), a.solveCommand(), a.simulateCommand(), a.shardCommand(),
+	)
+	return root
+}
+
+// addFlags adds those that every command has.
+func (a *app) addFlags(f *pflag.FlagSet) {
 	f.BoolVar(&a.json, "json", false, "print one JSON object, at full precision")
 	f.BoolVar(&a.timings, "timings", false, "end stderr with the seconds spent reading, computing and writing")
 	f.Uint64Var(&a.seed, "seed", 0, "seed of every random choice")
 	f.IntVar(&a.budget.Threads, "threads", 0, "most threads to use (default: all cores)")
-	f.Var(parsed(&a.memory, "size", parseSize), "memory", "memory to work in, such as 512MB; larger data stream (default: half the machine's)")
-	f.Var(optional(&a.confidence, "level", parseFloat), "confidence", "level of every interval (default 0.95, or the saved model's)")
+	f.Var(parsed(&a.memory, "size", parseSize), "memory",
+		"memory to work in, such as 512MB; larger data stream (default: half the machine's)")
+	f.Var(optional(&a.confidence, "level", parseFloat), "confidence",
+		"level of every interval (default 0.95, or the saved model's)")
 	f.StringSliceVar(&a.columns, "columns", nil, "use only these columns")
 	f.StringSliceVar(&a.drop, "drop", nil, "leave out these columns")
-	f.StringSliceVar(&a.reader.Categories, "categories", nil, "read these columns as categories, even if they hold numbers")
-	f.Var(parsed(&a.reader.Decimal, "mark", parseMark), "decimal", `decimal mark, "." or "," (default: found from the file)`)
-	f.Var(optional(&a.reader.Header, "yes|no", either("yes", "no")), "header", "whether the first row names the columns (default: found from the file)")
-	f.Var(optional(&a.reader.DayFirst, "dmy|mdy", either("dmy", "mdy")), "dates", "order of a date such as 01/02/2027 (default: found from the file)")
+	f.StringSliceVar(&a.reader.Categories, "categories", nil,
+		"read these columns as categories, even if they hold numbers")
+	f.Var(parsed(&a.reader.Decimal, "mark", parseMark), "decimal",
+		`decimal mark, "." or "," (default: found from the file)`)
+	f.Var(optional(&a.reader.Header, "yes|no", either("yes", "no")), "header",
+		"whether the first row names the columns (default: found from the file)")
+	f.Var(optional(&a.reader.DayFirst, "dmy|mdy", either("dmy", "mdy")), "dates",
+		"order of a date such as 01/02/2027 (default: found from the file)")
 	f.StringVar(&a.sheet, "sheet", "", "sheet of an xlsx workbook (default: the first with any cells)")
-	root.AddCommand(a.fitCommand(), a.predictCommand(), a.evalCommand(), a.inspectCommand(), a.reduceCommand(),
-		a.compareCommand(), a.watchCommand(), a.distinctCommand(), a.boundCommand(), a.solveCommand(), a.simulateCommand(), a.shardCommand())
-	return root
 }
 
 func (a *app) start() error {
@@ -156,19 +172,18 @@ func (a *app) start() error {
 	a.limitMemory()
 	a.budget.Progress = a.progress.start()
 	a.reader.Formats = []table.Format{parquet.Format(), xlsx.Format(a.sheet)}
-	a.reader.Budget, a.started, a.clock.start = a.budget, true, time.Now()
+	a.reader.Budget = a.budget
+	a.started = true
+	a.clock.start = time.Now()
 	return nil
 }
 
 func (a *app) level() float64 {
 	if a.confidence == nil {
-		return 0.95
+		return check.DefaultConfidence
 	}
 	return *a.confidence
 }
-
-// alpha returns 1 − level, without the noise of the subtraction.
-func (a *app) alpha() float64 { return math.Round((1-a.level())*1e15) / 1e15 }
 
 func version() string {
 	release := "unknown"

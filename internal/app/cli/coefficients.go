@@ -61,7 +61,8 @@ func (p *page) coefficients(s *mercer.Summary) {
 		if slices.Contains(s.Redundant, c.Name) {
 			line(c.Class, c.Name, "redundant", "", "", "")
 		} else {
-			line(c.Class, c.Name, short(c.Estimate), short(c.StdError), short(c.Lower)+" to "+short(c.Upper), pValue(c.PValue))
+			interval := short(c.Lower) + " to " + short(c.Upper)
+			line(c.Class, c.Name, short(c.Estimate), short(c.StdError), interval, pValue(c.PValue))
 		}
 	}
 	if len(rows) > most {
@@ -70,11 +71,12 @@ func (p *page) coefficients(s *mercer.Summary) {
 }
 
 func pValue(p mercer.Number) string {
+	const least = 1e-16 // under which digits would claim more than any model can
 	switch {
 	case math.IsNaN(float64(p)):
 		return "-"
-	case p < 1e-16:
-		return "<1e-16"
+	case p < least:
+		return fmt.Sprint("<", least)
 	}
 	return fmt.Sprintf("%.2g", float64(p))
 }

@@ -92,7 +92,7 @@ func (t *tally) prepare() (err error) {
 }
 
 func (t *tally) addShards(files []string) error {
-	source, err := t.plan.source(files, nil)
+	source, err := t.plan.source(files)
 	if err != nil {
 		return err
 	}

@@ -1,6 +1,10 @@
 package cli
 
-import "github.com/spf13/cobra"
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/mercer-go/mercer"
+)
 
 func (a *app) evalCommand() *cobra.Command {
 	return &cobra.Command{
@@ -8,30 +12,37 @@ func (a *app) evalCommand() *cobra.Command {
 		Short:   "Measure a model's error on rows whose target is known",
 		Example: "  mercer eval price.mercer sold.csv",
 		Args:    takes("MODEL", "DATA"),
-		RunE: func(_ *cobra.Command, args []string) error {
-			m, err := a.readModel(args[0])
-			if err != nil {
-				return err
-			}
-			e, err := m.EvaluateBatches(a.ctx, a.tables(m.Reader(a.reader), args[1:]))
-			if err != nil {
-				return err
-			}
-			return a.show(e, e.Warnings, func(p *page) {
-				p.evaluation("Score", e)
-				if len(e.Confusion) == 0 || len(e.Confusion) > 12 {
-					return
-				}
-				p.row()
-				p.row(append([]string{"Actual, by predicted"}, e.Classes...)...)
-				for class, counts := range e.Confusion {
-					cells := []string{e.Classes[class]}
-					for _, count := range counts {
-						cells = append(cells, whole(count))
-					}
-					p.row(cells...)
-				}
-			})
-		},
+		RunE:    func(_ *cobra.Command, args []string) error { return a.eval(args[0], args[1:]) },
+	}
+}
+
+func (a *app) eval(model string, data []string) error {
+	m, err := a.readModel(model)
+	if err != nil {
+		return err
+	}
+	e, err := m.EvaluateBatches(a.ctx, a.tables(m.Reader(a.reader), data))
+	if err != nil {
+		return err
+	}
+	return a.show(e, e.Warnings, func(p *page) {
+		p.evaluation("Score", e)
+		p.confusion(e)
+	})
+}
+
+func (p *page) confusion(e *mercer.Evaluation) {
+	const mostClasses = 12 // that fit across a terminal
+	if len(e.Confusion) == 0 || len(e.Confusion) > mostClasses {
+		return
+	}
+	p.row()
+	p.row(append([]string{"Actual, by predicted"}, e.Classes...)...)
+	for class, counts := range e.Confusion {
+		cells := []string{e.Classes[class]}
+		for _, count := range counts {
+			cells = append(cells, whole(count))
+		}
+		p.row(cells...)
 	}
 }

@@ -3,17 +3,14 @@ package cli
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"iter"
 	"os"
-	"path/filepath"
 	"slices"
 
 	"github.com/mercer-go/mercer"
-	"github.com/mercer-go/mercer/internal/file/archive"
 	"github.com/mercer-go/mercer/run"
 	"github.com/mercer-go/mercer/table"
 )
@@ -30,9 +27,10 @@ func orStdin(paths []string) []string {
 
 // open passes read the file at path, or stdin, and its name for errors.
 func (a *app) open(path string, read func(in io.Reader, name string) error) error {
-	if info, err := os.Stdin.Stat(); path == standardStream && err == nil && info.Mode().IsRegular() {
-		return read(os.Stdin, "stdin")
-	} else if path == standardStream {
+	if path == standardStream {
+		if info, err := os.Stdin.Stat(); err == nil && info.Mode().IsRegular() {
+			return read(os.Stdin, "stdin")
+		}
 		return read(interruptible{a.ctx, os.Stdin}, "stdin")
 	}
 	file, err := os.Open(path)
@@ -86,11 +84,13 @@ func (a *app) readTable(reader table.Reader, paths ...string) (t *table.Table, e
 		}); err != nil {
 			return nil, err
 		}
-		if rows, cols := parts[i].Dims(); reader.Limit > 0 && len(paths) > 1 { // joining them takes as much again
+		if reader.Limit > 0 && len(paths) > 1 { // joining them takes as much again
+			rows, cols := parts[i].Dims()
 			reader.Limit = max(reader.Limit-int64(16*rows*cols), 1)
 		}
 		if base := parts[i].SparseBase(); base != nil && i == 0 { // the later files are at least as wide
-			reader.SparseBase, reader.Numbers = base, append(parts[0].Names()[1:], reader.Numbers...)
+			reader.SparseBase = base
+			reader.Numbers = append(parts[0].Names()[1:], reader.Numbers...)
 		}
 	}
 	if settled, again := dateOrder(parts); again && reader.DayFirst == nil && !slices.ContainsFunc(paths, isPipe) {
@@ -118,20 +118,27 @@ func dateOrder(parts []*table.Table) (dayFirst *bool, needed bool) {
 // batches reads the files in turn, a few megabytes at a time.
 func (a *app) batches(reader table.Reader, paths []string) iter.Seq2[*table.Table, error] {
 	return func(yield func(*table.Table, error) bool) {
-		more, stop := true, count(&a.clock.read)
-		for i := 0; i < len(paths) && more; i++ {
-			if err := a.open(paths[i], func(in io.Reader, name string) error {
+		for _, path := range paths {
+			more := true
+			err := a.open(path, func(in io.Reader, name string) error {
+				stop := count(&a.clock.read)
 				for t, err := range reader.Batches(a.ctx, in, name) {
-					if stop(); err == nil {
-						reader = t.Reader(reader)
+					stop()
+					if err != nil {
+						return err
 					}
-					if more, stop = yield(t, err) && err == nil, count(&a.clock.read); !more {
-						break
+					reader = t.Reader(reader)
+					if more = yield(t, nil); !more {
+						return nil
 					}
+					stop = count(&a.clock.read)
 				}
 				return nil
-			}); err != nil {
+			})
+			if err != nil {
 				yield(nil, err)
+			}
+			if err != nil || !more {
 				return
 			}
 		}
@@ -152,74 +159,4 @@ func (a *app) readModel(path string) (m *mercer.Model, err error) {
 		return nil, err
 	}
 	return m.WithBudget(a.budget), nil
-}
-
-// checkOutput refuses, before any work is done, a path that cannot be written or that would replace an input.
-func checkOutput(path string, inputs []string) error {
-	if path == "" || path == standardStream {
-		return nil
-	}
-	if _, err := os.Stat(filepath.Dir(path)); err != nil {
-		return fmt.Errorf("cannot write %s: its folder does not exist", path)
-	}
-	existing, _ := os.Stat(path) // nil if there is no such file yet
-	if existing != nil && existing.IsDir() {
-		return fmt.Errorf("cannot write %s: it is a folder", path)
-	}
-	for _, input := range inputs {
-		if info, err := os.Stat(input); err == nil && existing != nil && info.Mode().IsRegular() && os.SameFile(existing, info) {
-			return &run.SettingError{Name: "output", Problem: "would overwrite the input " + input}
-		}
-	}
-	return nil
-}
-
-// separate refuses an output that would replace the main one.
-func separate(flag, path, output string) error {
-	if path != "" && filepath.Clean(path) == filepath.Clean(output) {
-		return &run.SettingError{Name: flag, Problem: "names the same file as another output"}
-	}
-	return nil
-}
-
-// write sends what content produces to the file at path, whole or not at all, or to stdout if there is none.
-func (a *app) write(path string, content func(io.Writer) error) error {
-	defer count(&a.clock.write)()
-	a.progress.clear()
-	if err := a.ctx.Err(); err != nil {
-		return err
-	}
-	if path != "" && path != standardStream {
-		return archive.WriteFile(path, content)
-	}
-	return archive.Spool(content, func(whole io.Reader) error {
-		_, err := io.Copy(os.Stdout, whole)
-		return err
-	})
-}
-
-// show prints a result as JSON or as text, and its warnings on stderr.
-func (a *app) show(result any, warnings run.Warnings, text func(*page)) error {
-	a.warn(warnings)
-	return a.write("", func(w io.Writer) error {
-		if a.json {
-			return writeJSON(w, result)
-		}
-		var p page
-		text(&p)
-		return p.writeTo(w)
-	})
-}
-
-func writeJSON(w io.Writer, result any) error {
-	encoder := json.NewEncoder(w)
-	encoder.SetEscapeHTML(false)
-	return encoder.Encode(result)
-}
-
-func (a *app) warn(warnings run.Warnings) {
-	a.progress.clear()
-	for _, warning := range warnings {
-		fmt.Fprintln(os.Stderr, "warning:", printable(warning.String()))
-	}
 }

@@ -41,7 +41,8 @@ func optional[T any](dst **T, kind string, parse func(string) (T, error)) pflag.
 func tunable[T any](dst **T, kind string, parse func(string) (T, error)) pflag.Value {
 	given := optional(dst, kind, parse)
 	return flagValue{kind, func(text string) error {
-		if *dst = nil; strings.EqualFold(text, "auto") {
+		if strings.EqualFold(text, "auto") {
+			*dst = nil
 			return nil
 		}
 		return given.Set(text)
@@ -104,8 +105,9 @@ func parseRange(text string) (bound.Range, error) {
 }
 
 func parseSize(text string) (int64, error) {
+	const largest = 1 << 62 // which leaves room to add to it
 	size, err := humanize.ParseBytes(text)
-	if err != nil || size == 0 || size > 1<<62 {
+	if err != nil || size == 0 || size > largest {
 		return 0, errors.New("expected a size such as 512MB or 4GiB")
 	}
 	return int64(size), nil
@@ -121,20 +123,6 @@ func parseDuration(text string) (time.Duration, error) {
 		return 0, errors.New("expected a time such as 30s or 5m")
 	}
 	return duration, nil
-}
-
-func parseWeights(text string) (weights map[string]float64, err error) {
-	weights = map[string]float64{}
-	for pair := range strings.SplitSeq(text, ",") {
-		at := strings.LastIndex(pair, "=")
-		if at < 0 {
-			return nil, errors.New(`expected "balanced", or a list such as yes=5,no=1`)
-		}
-		if weights[strings.TrimSpace(pair[:at])], err = parseFloat(strings.TrimSpace(pair[at+1:])); err != nil {
-			return nil, err
-		}
-	}
-	return weights, nil
 }
 
 func parseMark(text string) (rune, error) {

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"strings"
@@ -18,23 +19,37 @@ func (a *app) inspectCommand() *cobra.Command {
 		Short:   "Describe a saved model",
 		Example: "  mercer inspect price.mercer --json",
 		Args:    takes("MODEL"),
-		RunE: func(_ *cobra.Command, args []string) error {
-			m, err := a.readModel(args[0])
-			if r, other := mercer.LoadReducerFile(args[0]); err != nil && other == nil {
-				return a.show(r.Summary(), r.Summary().Warnings, describeReduction(r.Summary()))
-			} else if err != nil {
-				return err
-			}
-			result := fitResult{Summary: m.Summary()}
-			return a.show(result, result.Warnings, result.describe)
-		},
+		RunE:    func(_ *cobra.Command, args []string) error { return a.inspect(args[0]) },
 	}
+}
+
+func (a *app) inspect(path string) error {
+	m, err := a.readModel(path)
+	if err == nil {
+		result := newFitResult(m)
+		return a.show(result, result.Warnings, result.describe)
+	}
+	reducer, notReducer := mercer.LoadReducerFile(path)
+	if notReducer != nil {
+		return err
+	}
+	return a.show(reducer.Summary(), reducer.Summary().Warnings, describeReduction(reducer.Summary()))
 }
 
 // fitResult is what fit and inspect print.
 type fitResult struct {
 	mercer.Summary
-	Test *mercer.Evaluation `json:"test,omitempty"`
+	// PredictsAt is the confidence of the model's predictions, if that is not the one of its fit.
+	PredictsAt float64            `json:"prediction_confidence,omitempty"`
+	Test       *mercer.Evaluation `json:"test,omitempty"`
+}
+
+func newFitResult(m *mercer.Model) fitResult {
+	result := fitResult{Summary: m.Summary()}
+	if m.Confidence() != result.Confidence {
+		result.PredictsAt = m.Confidence()
+	}
+	return result
 }
 
 func (r fitResult) describe(p *page) {
@@ -68,7 +83,9 @@ func (r fitResult) describe(p *page) {
 	}
 	p.shares("Mattered", s.Importance, 6)
 	if s.Guarantee != "" {
-		p.field("Error bars", "%s %s", percent(s.Confidence), s.Guarantee)
+		p.field("Error bars", "%s %s", percent(cmp.Or(r.PredictsAt, s.Confidence)), s.Guarantee)
+	} else if r.PredictsAt != 0 && s.HasIntervals {
+		p.field("Error bars", "predictions have %s intervals", percent(r.PredictsAt))
 	}
 	if s.Certificate != nil {
 		p.certificate(s.Certificate)
@@ -77,20 +94,24 @@ func (r fitResult) describe(p *page) {
 }
 
 func (p *page) certificate(c *complexity.Certificate) {
-	p.field("Certificate", "mean squared error at most %s (RMSE %s), with probability %s", short(c.Bound), short(math.Sqrt(c.Bound)), percent(c.Confidence))
+	p.field("Certificate", "mean squared error at most %s (RMSE %s), with probability %s",
+		short(c.Bound), short(math.Sqrt(c.Bound)), percent(c.Confidence))
 	if !math.IsNaN(float64(c.TheoremBound)) {
 		p.field("", "the theorem gives %s, from a critical radius of %s", short(c.TheoremBound), short(c.CriticalRadius))
 	}
-	for i, assumption := range c.Assumptions {
-		p.row(map[int]string{0: "Assumes"}[i], assumption)
+	heading := "Assumes"
+	for _, assumption := range c.Assumptions {
+		p.row(heading, assumption)
+		heading = ""
 	}
 }
 
 // shares lists the largest few.
 func (p *page) shares(name string, shares []mercer.Share, most int) {
+	const least = 0.005 // that rounds to 1%
 	var texts []string
 	for i, s := range shares {
-		if i < most && s.Share >= 0.005 {
+		if i < most && s.Share >= least {
 			texts = append(texts, fmt.Sprintf("%s %.0f%%", s.Name, 100*s.Share))
 		}
 	}

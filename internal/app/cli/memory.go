@@ -9,9 +9,11 @@ import (
 
 const (
 	// programBytes is what the process holds outside Go's heap: the pages of the binary that it touches.
-	programBytes = 16 << 20
+	programBytes = 20 << 20
 	// bufferBytes is what a command needs beside the library's working memory: batches, and room for garbage.
-	bufferBytes = 24 << 20
+	bufferBytes = 20 << 20
+	// leastHeap is what reading in batches takes. Under a lower limit the collector would only run all the time.
+	leastHeap = 32 << 20
 	// ballast is heap that is never touched. It costs no memory, and spares a small job every garbage collection.
 	ballast = 16 << 20
 )
@@ -23,18 +25,21 @@ func (a *app) limitMemory() {
 		return
 	}
 	a.budget.Memory = max(a.memory-programBytes-bufferBytes, a.memory/2, 1)
-	debug.SetMemoryLimit(a.budget.Memory + bufferBytes + ballast)
+	debug.SetMemoryLimit(max(a.memory-programBytes, leastHeap) + ballast)
 }
 
-// beside returns the budget that is left beside the tables. The default is half the machine, and ignores them.
+// beside returns the budget that is left beside the tables, which may be nil. The default is half the machine, and
+// ignores them.
 func (a *app) beside(tables ...*table.Table) run.Budget {
 	budget := a.budget
 	if a.memory == 0 {
 		return budget
 	}
 	for _, t := range tables {
-		rows, cols := t.Dims()
-		budget.Memory -= 8 * int64(rows) * int64(cols)
+		if t != nil {
+			rows, cols := t.Dims()
+			budget.Memory -= 8 * int64(rows) * int64(cols)
+		}
 	}
 	budget.Memory = max(budget.Memory, a.budget.Memory/leastShare)
 	return budget

@@ -32,12 +32,15 @@ func (a *app) predict(args []string, output string) error {
 		return err
 	}
 	s := m.Summary()
-	sheet := a.newSheet(predictionNames(&s), a.tables(m.Reader(a.reader), args[1:]), func(t *table.Table) (func([]any, int) []any, run.Warnings, error) {
+	names := predictionNames(&s)
+	tables := inPieces(a.tables(m.Reader(a.reader), args[1:]), len(names)+len(s.Classes))
+	sheet := a.newSheet(names, tables, func(t *table.Table) (rowFiller, run.Warnings, error) {
 		predictions, err := m.Predict(a.ctx, t)
 		if err != nil {
 			return nil, nil, err
 		}
-		return func(dst []any, row int) []any { return appendPrediction(dst, &s, predictions.At(row)) }, predictions.Warnings, nil
+		fill := func(dst []any, row int) []any { return appendPrediction(dst, &s, predictions.At(row)) }
+		return fill, predictions.Warnings, nil
 	})
 	err = a.writeSheet(sheet, output, a.json)
 	a.warn(sheet.warnings)
@@ -59,8 +62,10 @@ func predictionNames(s *mercer.Summary) []string {
 }
 
 func appendPrediction(dst []any, s *mercer.Summary, p mercer.Prediction) []any {
-	if dst = append(dst, p.Value); s.Task == mercer.Classify {
-		dst[0] = p.Label
+	if s.Task == mercer.Classify {
+		dst = append(dst, p.Label)
+	} else {
+		dst = append(dst, p.Value)
 	}
 	if s.HasIntervals {
 		dst = append(dst, p.Lower, p.Upper)

@@ -34,9 +34,15 @@ func (p *progress) start() func(run.Progress) {
 		if p.bar == nil || at.Stage != p.stage {
 			p.erase()
 			p.stage = at.Stage
-			p.bar = progressbar.NewOptions(steps, progressbar.OptionSetWriter(os.Stderr), progressbar.OptionSetWidth(30),
-				progressbar.OptionSetDescription(at.Stage), progressbar.OptionSetRenderBlankState(true),
-				progressbar.OptionSetPredictTime(false), progressbar.OptionSetElapsedTime(false), progressbar.OptionThrottle(50*time.Millisecond))
+			p.bar = progressbar.NewOptions(steps,
+				progressbar.OptionSetWriter(os.Stderr),
+				progressbar.OptionSetWidth(30),
+				progressbar.OptionSetDescription(at.Stage),
+				progressbar.OptionSetRenderBlankState(true),
+				progressbar.OptionSetPredictTime(false),
+				progressbar.OptionSetElapsedTime(false),
+				progressbar.OptionThrottle(50*time.Millisecond),
+			)
 		}
 		_ = p.bar.Set(int(at.Done * (steps - 1))) // a bar that cannot be drawn is no reason to stop
 	}
@@ -50,7 +56,8 @@ func (p *progress) clear() {
 
 func (p *progress) erase() {
 	if p.bar != nil {
-		_, p.bar = p.bar.Clear(), nil
+		_ = p.bar.Clear() // as above
+		p.bar = nil
 	}
 }
 
@@ -74,5 +81,6 @@ func discount(total *time.Duration) func() {
 
 func (c *clock) String() string {
 	compute := time.Since(c.start) - c.read - c.write
-	return fmt.Sprintf(`{"read": %.6f, "compute": %.6f, "write": %.6f}`, c.read.Seconds(), compute.Seconds(), c.write.Seconds())
+	const format = `{"read": %.6f, "compute": %.6f, "write": %.6f}`
+	return fmt.Sprintf(format, c.read.Seconds(), compute.Seconds(), c.write.Seconds())
 }

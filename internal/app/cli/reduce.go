@@ -1,24 +1,31 @@
 package cli
 
 import (
+"github.com/mercer-go/mercer/internal/compute/check"
 	"cmp"
 	"errors"
 	"fmt"
 	"iter"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/mercer-go/mercer"
+
 	"github.com/mercer-go/mercer/internal/app/report"
 	"github.com/mercer-go/mercer/run"
 	"github.com/mercer-go/mercer/table"
 )
 
+// reduceFiles are the files of a reduction, beside its data.
+type reduceFiles struct{ output, save, model, report string }
+
 func (a *app) reduceCommand() *cobra.Command {
 	var r mercer.Reduction
-	var output, save, model, page string
+	var files reduceFiles
+	var delta float64
 	c := &cobra.Command{
 		Use:   "reduce DATA [-o FILE]",
 		Short: "Reduce the columns to fewer, by principal components or a random projection",
@@ -26,19 +33,28 @@ func (a *app) reduceCommand() *cobra.Command {
   mercer reduce new.csv --model pca.mercer -o new-scores.csv`,
 		Args: takes("DATA"),
 		RunE: func(_ *cobra.Command, args []string) error {
-			if err := cmp.Or(checkOutput(output, append(args, model)), checkOutput(save, args), checkOutput(page, args),
-				a.refuseInPlan("model", model), separate("save", save, output), separate("report", page, output), separate("report", page, save)); err != nil {
+			if err := a.checkReduceFiles(files, args); err != nil {
 				return err
 			}
-			if model != "" {
-				return a.applyReduction(model, args, output)
+			if files.model != "" {
+				return a.applyReduction(files.model, args, files.output)
 			}
-			return a.reduce(r, args, output, save, page)
+			if delta != 0 && r.Method != mercer.JL {
+				return &run.SettingError{Name: "delta", Problem: "does not apply to method pca"}
+			}
+			r.Confidence = a.level()
+			if delta != 0 {
+				r.Confidence = 1 - delta
+			}
+			if r.Confidence == 1 {
+				return check.Refuse("delta", "at least 1e-15", delta)
+			}
+			return a.reduce(r, args, files)
 		},
 	}
 	f := c.Flags()
 	f.SortFlags = false
-	f.StringVarP(&output, "output", "o", "", "file for the reduced rows: .csv, .tsv, .xlsx or .npy")
+	f.StringVarP(&files.output, "output", "o", "", "file for the reduced rows: .csv, .tsv, .xlsx or .npy")
 	f.Var(word(&r.Method), "method", "pca or jl (default pca)")
 	f.Var(flagValue{"number", func(text string) (err error) {
 		if r.Components, err = parseInt(text); err != nil {
@@ -51,66 +67,105 @@ func (a *app) reduceCommand() *cobra.Command {
 	}}, "components", "how many to keep, or the share of the variance, such as 0.95")
 	f.Var(word(&r.Scale), "scale", "standard or none (default standard)")
 	f.BoolVar(&r.Whiten, "whiten", false, "scale each principal component to variance 1")
-	f.Var(parsed(&r.Epsilon, "number", parseFraction), "epsilon", "jl: keep squared distances within 1 ± this (default 0.1)")
-	f.Var(parsed(&r.Delta, "number", parseFraction), "delta", "jl: chance of failing to (default 0.05)")
+	f.Var(parsed(&r.Epsilon, "number", parseFraction), "epsilon",
+		"jl: keep squared distances within 1 ± this (default 0.1)")
+	f.Var(parsed(&delta, "number", parseFraction), "delta", "jl: chance of failing to (default: 1 − confidence)")
 	f.Var(word(&r.Entries), "entries", "jl: gaussian or rademacher (default gaussian)")
-	f.StringVar(&save, "save", "", "file to save the reduction in")
-	f.StringVar(&page, "report", "", "HTML file to draw the reduction in")
-	f.StringVar(&model, "model", "", "apply this saved reduction, and fit none")
-	for _, name := range []string{"method", "components", "scale", "whiten", "epsilon", "delta", "entries", "save", "report"} {
+	f.StringVar(&files.save, "save", "", "file to save the reduction in")
+	f.StringVar(&files.report, "report", "", "HTML file to draw the reduction in")
+	f.StringVar(&files.model, "model", "", "apply this saved reduction, and fit none")
+	for _, name := range strings.Fields("method components scale whiten epsilon delta entries save report") {
 		c.MarkFlagsMutuallyExclusive("model", name)
 	}
 	return c
 }
 
-func (a *app) reduce(r mercer.Reduction, data []string, output, save, page string) error {
-	r.Columns, r.Drop, r.Seed, r.Budget = a.columns, a.drop, a.seed, a.budget
+func (a *app) checkReduceFiles(files reduceFiles, data []string) error {
+	if err := a.refuseInPlan("model", files.model); err != nil {
+		return err
+	}
+	if err := a.refuseInPlan("output", files.output); err != nil {
+		return err
+	}
+	inputs := append([]string{files.model}, data...)
+	return checkOutputs(inputs,
+		outputFile{"output", files.output}, outputFile{"save", files.save}, outputFile{"report", files.report})
+}
+
+func (a *app) reduce(r mercer.Reduction, data []string, files reduceFiles) error {
+	r.Columns, r.Drop, r.Seed = a.columns, a.drop, a.seed
 	if err := r.Validate(); err != nil {
 		return err
 	}
-	var t *table.Table
+	source, t, err := a.source(data, func(reader table.Reader) table.Reader { return reader })
+	if err != nil {
+		return err
+	}
+	r.Budget = a.beside(t)
 	var fitted *mercer.Reducer
 	var rows *mat.Dense
-	source, err := a.load(data, a.refuseInPlan("output", output), func(reader table.Reader) (err error) {
-		t, err = a.readTable(reader, data...)
-		return err
-	})
-	switch {
-	case err != nil:
-	case source != nil:
-		fitted, err = r.FitFrom(a.ctx, source)
-	case output == "" && page == "":
-		fitted, err = r.Fit(a.ctx, t)
-	default:
+	if (files.output != "" || files.report != "") && t != nil && holdsScores(r, t) {
 		fitted, rows, err = r.FitApply(a.ctx, t)
-	}
-	if err == nil && save != "" {
-		err = a.write(save, fitted.Save)
-	}
-	if err == nil && output != "" {
-		tables := only(t, nil)
-		if source != nil {
-			tables = a.batches(fitted.Reader(a.reader), data)
-		}
-		_, err = a.writeReduced(fitted, tables, rows, output)
-	}
-	if err == nil && page != "" {
-		err = a.write(page, report.Reduction{Summary: fitted.Summary(), Rows: rows, Tables: tablesOf(describeReduction(fitted.Summary()))}.Write)
+	} else {
+		fitted, err = r.FitFrom(a.ctx, source)
 	}
 	if err != nil {
 		return err
 	}
-	if output == standardStream || save == standardStream || page == standardStream {
-		a.warn(fitted.Summary().Warnings)
+	tables := only(t, nil)
+	if t == nil {
+		tables = a.batches(fitted.Reader(a.reader), data)
+	}
+	if err := a.writeReduction(fitted, tables, rows, files); err != nil {
+		return err
+	}
+	s := fitted.Summary()
+	if slices.Contains([]string{files.output, files.save, files.report}, standardStream) { // stdout carries that alone
+		a.warn(s.Warnings)
 		return nil
 	}
-	return a.show(fitted.Summary(), fitted.Summary().Warnings, describeReduction(fitted.Summary()))
+	return a.show(s, s.Warnings, describeReduction(s))
+}
+
+// holdsScores reports whether the reduced rows of t can be kept whole, beside the work of the fit.
+func holdsScores(r mercer.Reduction, t *table.Table) bool {
+	const share, usualProjection = 4, 5000 // of the budget; and about the most dimensions that a guarantee asks for
+	rows, cols := t.Dims()
+	for j := range t.Names() {
+		cols += len(t.Column(j).Levels)
+	}
+	if r.Method == mercer.JL {
+		cols = usualProjection
+	}
+	return r.Budget.Fits(share * 8 * float64(rows) * float64(cmp.Or(r.Components, cols)))
+}
+
+// writeReduction writes the files that are asked for. The reduced rows of a single table may be known already.
+func (a *app) writeReduction(
+	fitted *mercer.Reducer, tables iter.Seq2[*table.Table, error], known *mat.Dense, files reduceFiles,
+) error {
+	if files.save != "" {
+		if err := a.write(files.save, fitted.Save); err != nil {
+			return err
+		}
+	}
+	if files.output != "" {
+		if _, err := a.writeReduced(fitted, tables, known, files.output); err != nil {
+			return err
+		}
+	}
+	if files.report == "" {
+		return nil
+	}
+	s := fitted.Summary()
+	return a.write(files.report, report.Reduction{Summary: s, Rows: known, Tables: tablesOf(describeReduction(s))}.Write)
 }
 
 func (a *app) applyReduction(model string, data []string, output string) error {
 	stop := count(&a.clock.read)
 	fitted, err := mercer.LoadReducerFile(model)
-	if stop(); err != nil {
+	stop()
+	if err != nil {
 		return err
 	}
 	warnings, err := a.writeReduced(fitted.WithBudget(a.budget), a.tables(fitted.Reader(a.reader), data), nil, output)
@@ -118,13 +173,22 @@ func (a *app) applyReduction(model string, data []string, output string) error {
 	return err
 }
 
-// writeReduced writes the reduced rows of the tables. Those of a single one may be known already.
-func (a *app) writeReduced(fitted *mercer.Reducer, tables iter.Seq2[*table.Table, error], known *mat.Dense, output string) (warnings run.Warnings, err error) {
+// writeReduced writes the reduced rows of the tables, unless those are known already.
+func (a *app) writeReduced(
+	fitted *mercer.Reducer, tables iter.Seq2[*table.Table, error], known *mat.Dense, output string,
+) (run.Warnings, error) {
+	prefix := "pc"
+	if fitted.Summary().Method == mercer.JL {
+		prefix = "jl"
+	}
 	var names []string
 	for j := range fitted.Summary().Components {
-		names = append(names, fmt.Sprint(strings.TrimSuffix(string(fitted.Summary().Method), "a"), j+1))
+		names = append(names, fmt.Sprint(prefix, j+1))
 	}
-	s := a.newSheet(names, tables, func(t *table.Table) (fill func([]any, int) []any, warnings run.Warnings, err error) {
+	if known == nil {
+		tables = inPieces(tables, len(names))
+	}
+	s := a.newSheet(names, tables, func(t *table.Table) (fill rowFiller, warnings run.Warnings, err error) {
 		rows := known
 		if rows == nil {
 			rows, warnings, err = fitted.Apply(a.ctx, t)
@@ -136,7 +200,7 @@ func (a *app) writeReduced(fitted *mercer.Reducer, tables iter.Seq2[*table.Table
 			return dst
 		}, warnings, err
 	})
-	err = a.writeSheet(s, output, a.json && cmp.Or(output, standardStream) == standardStream)
+	err := a.writeSheet(s, output, a.json && cmp.Or(output, standardStream) == standardStream)
 	return s.warnings, err
 }
 
@@ -146,23 +210,33 @@ func describeReduction(s mercer.ReductionSummary) func(*page) {
 		p.field("Method", "%s, on %s rows (%s)", s.Method, whole(s.Rows), s.Solver.Solver)
 		p.field("Components", "%s", whole(s.Components))
 		if s.Epsilon > 0 {
-			p.field("Guarantee", "with probability %s, every squared distance among these rows is kept within ±%s", percent(1-s.Delta), percent(s.Epsilon))
+			p.field("Guarantee", "with probability %s, every squared distance among these rows is kept within ±%s",
+				percent(1-s.Delta), percent(s.Epsilon))
 		}
 		if d := s.Distortion; d != nil {
-			p.field("Observed", "squared distances became %s to %s times what they were, on %s pairs", short(d.Least), short(d.Largest), whole(d.Pairs))
-			return
+			p.field("Observed", "squared distances became %s to %s times what they were, on %s pairs",
+				short(d.Least), short(d.Largest), whole(d.Pairs))
+		} else {
+			p.components(s)
 		}
-		p.row()
-		p.row("", "Variance", "Share", "Together", "Mostly")
-		together := 0.0
-		for i, share := range s.Shares {
-			if together += share; i < len(s.Leaders) || i == len(s.Shares)-1 {
-				var mostly []string
-				for j := 0; i < len(s.Leaders) && j < len(s.Leaders[i]); j++ {
-					mostly = append(mostly, fmt.Sprintf("%+.2f %s", s.Leaders[i][j].Weight, s.Leaders[i][j].Name))
-				}
-				p.row(fmt.Sprint("pc", i+1), short(s.Variances[i]), percent(share), percent(together), strings.Join(mostly, ", "))
+	}
+}
+
+// components lists the first principal components, and the last.
+func (p *page) components(s mercer.ReductionSummary) {
+	p.row()
+	p.row("", "Variance", "Share", "Together", "Mostly")
+	together := 0.0
+	for i, share := range s.Shares {
+		together += share
+		var mostly []string
+		if i < len(s.Leaders) {
+			for _, leader := range s.Leaders[i] {
+				mostly = append(mostly, fmt.Sprintf("%+.2f %s", leader.Weight, leader.Name))
 			}
+		} else if i < len(s.Shares)-1 {
+			continue
 		}
+		p.row(fmt.Sprint("pc", i+1), short(s.Variances[i]), percent(share), percent(together), strings.Join(mostly, ", "))
 	}
 }

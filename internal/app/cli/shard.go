@@ -6,79 +6,15 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
-	"path/filepath"
 	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/spf13/cobra"
 
-	"github.com/mercer-go/mercer/internal/compute/check"
 	"github.com/mercer-go/mercer/internal/file/archive"
 	"github.com/mercer-go/mercer/run"
 	"github.com/mercer-go/mercer/shard"
 )
-
-// A planning is an ordinary command that runs on a plan, in place of its files.
-type planning struct {
-	*shard.Plan
-	command []string
-	parts   []int // by file argument: how many shards it stands for
-}
-
-// source makes the plan on the first run. A folder stands for its files.
-func (p *planning) source(paths []string, refusal error) (shard.Source, error) {
-	if refusal != nil || p.Plan != nil {
-		return p.Plan, refusal
-	}
-	if p.parts != nil && len(p.parts) != len(paths) {
-		return nil, check.Refuse("parts", fmt.Sprintf("%d count(s), one for each file of the command", len(paths)), p.parts)
-	}
-	var shards []string
-	for i, path := range paths {
-		names, err := shardsOf(path, p.parts, i)
-		if err != nil {
-			return nil, err
-		}
-		if shards = append(shards, names...); i == 0 {
-			p.command = append([]string{strconv.Itoa(len(names))}, p.command...)
-		}
-	}
-	p.Plan = shard.NewPlan(shards, p.command)
-	return p.Plan, nil
-}
-
-// first returns how many shards the first file stood for. It is kept before the command's words.
-func (p *planning) first() int {
-	count, _ := strconv.Atoi(p.Command()[0]) // compare refuses a 0
-	return count
-}
-
-func shardsOf(path string, parts []int, index int) (names []string, err error) {
-	if parts != nil {
-		for part := range parts[index] {
-			names = append(names, fmt.Sprintf("%s#%d", path, part))
-		}
-		return names, check.Positive("parts", float64(parts[index]))
-	}
-	if path, err = filepath.Abs(path); err != nil {
-		return nil, err
-	}
-	if info, err := os.Stat(path); err != nil || !info.IsDir() {
-		return []string{path}, err
-	}
-	entries, err := os.ReadDir(path)
-	for _, entry := range entries {
-		if !entry.IsDir() && !strings.ContainsAny(entry.Name()[:1], "._") { // as Spark and Hadoop mark what is not data
-			names = append(names, filepath.Join(path, entry.Name()))
-		}
-	}
-	if err == nil && names == nil {
-		err = fmt.Errorf("the folder %s has no files", path)
-	}
-	return names, err
-}
 
 func (a *app) shardCommand() *cobra.Command {
 	c := &cobra.Command{
@@ -106,7 +42,8 @@ func (a *app) shardCommand() *cobra.Command {
 			return a.resume(args[0], &planning{command: args[1:], parts: parts}, args[1:])
 		},
 	}
-	plan.Flags().IntSliceVar(&parts, "parts", nil, "let each file of the command name this many shards, whose data map will be given")
+	plan.Flags().IntSliceVar(&parts, "parts", nil,
+		"let each file of the command name this many shards, whose data map will be given")
 	list := &cobra.Command{
 		Use:     "list PLAN",
 		Short:   "Print the number of each shard that the next round needs, or nothing once the plan is done",
@@ -157,11 +94,22 @@ func (a *app) inner(p *planning, words []string) (*app, func() error, error) {
 	if err != nil || !slices.Contains([]string{"fit", "reduce", "compare", "distinct"}, c.Name()) {
 		return nil, nil, errMisuse{errors.New("a plan's command must be fit, reduce, compare or distinct")}
 	}
-	if err := cmp.Or(c.ParseFlags(rest), c.ValidateArgs(c.Flags().Args()), c.ValidateFlagGroups()); err != nil {
+	if err := parseArguments(c, rest); err != nil {
 		return nil, nil, errMisuse{err}
 	}
-	inner.budget.Threads, inner.json = cmp.Or(a.budget.Threads, inner.budget.Threads), inner.json || a.json
+	inner.budget.Threads = cmp.Or(a.budget.Threads, inner.budget.Threads)
+	inner.json = inner.json || a.json
 	return inner, func() error { return c.RunE(c, c.Flags().Args()) }, inner.start()
+}
+
+func parseArguments(c *cobra.Command, words []string) error {
+	if err := c.ParseFlags(words); err != nil {
+		return err
+	}
+	if err := c.ValidateArgs(c.Flags().Args()); err != nil {
+		return err
+	}
+	return c.ValidateFlagGroups()
 }
 
 // resume runs the command until it needs another round or is done, and saves the plan.
@@ -196,8 +144,14 @@ func (a *app) mapShard(p *shard.Plan, args []string, output string) error {
 		return errMisuse{fmt.Errorf("the shard must be a number from 0 to %d, not %q", len(p.Shards())-1, args[1])}
 	}
 	inner, _, err := a.inner(nil, p.Command()[1:])
-	data := append(args[2:], p.Shards()[index])[0]
-	if err := cmp.Or(err, checkOutput(output, []string{args[0], data})); err != nil {
+	if err != nil {
+		return err
+	}
+	data := p.Shards()[index]
+	if len(args) > 2 {
+		data = args[2]
+	}
+	if err := checkOutput(output, []string{args[0], data}); err != nil {
 		return err
 	}
 	var part *shard.Part
@@ -211,8 +165,11 @@ func (a *app) mapShard(p *shard.Plan, args []string, output string) error {
 }
 
 func (a *app) mergeParts(p *shard.Plan, args []string, output string) error {
+	if err := checkOutput(output, args[:1]); err != nil {
+		return err
+	}
 	part, err := p.Merge(args[1:]...)
-	if err := cmp.Or(checkOutput(output, args[:1]), err); err != nil {
+	if err != nil {
 		return err
 	}
 	if output != "" {

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"errors"
 	"io"
 	"iter"
@@ -17,10 +16,15 @@ import (
 // holding returns the reader, set to refuse a table that should not be held. One that cannot stream may take the whole
 // budget, and by default more, since that is only half the machine's memory.
 func (a *app) holding(reader table.Reader, streams bool) table.Reader {
-	switch reader.Limit = max(cmp.Or(a.memory, a.budget.Bytes()), 16<<20); {
+	const (
+		leastMemory = 16 << 20 // whose share is the size of a batch, which streaming would hold anyway
+		tableShare  = 4        // leaves room for the features, and for the work on them
+	)
+	reader.Limit = max(a.memory, a.budget.Bytes(), leastMemory)
+	switch {
 	case streams:
-		reader.Limit /= 4
-	case a.budget.Memory == 0:
+		reader.Limit /= tableShare
+	case a.memory == 0:
 		reader.Limit += reader.Limit / 2
 	}
 	return reader
@@ -34,35 +38,45 @@ func tooLarge(err error) (*run.MemoryError, bool) {
 }
 
 // load calls read with a reader that refuses a table too large to hold. If it does, or if the command is part of a
-// plan, load returns a source of the files instead, unless the settings refuse to stream.
-func (a *app) load(paths []string, refusal error, read func(reader table.Reader) error) (shard.Source, error) {
+// plan, load returns a source of the files instead.
+func (a *app) load(paths []string, _ error, read func(reader table.Reader) error) (shard.Source, error) {
 	if a.plan != nil {
-		return a.plan.source(paths, refusal)
+		return a.plan.source(paths)
 	}
 	if err := a.spoolStdin(paths); err != nil {
 		return nil, err
 	}
 	once := slices.ContainsFunc(paths, isPipe)
-	err := read(a.holding(a.reader, refusal == nil && !once))
+	err := read(a.holding(a.reader, !once))
 	need, large := tooLarge(err)
 	switch {
 	case !large:
 		return nil, err
-	case refusal != nil:
-		need.Remedy = "change the settings: --" + refusal.Error()
-		return nil, need
 	case once:
-		need.Remedy = "a pipe can be read only once, so save it to a file, which can stream"
+		need.Remedy = "save the input to a file: a pipe can be read only once, but a file can stream"
 		return nil, need
 	}
-	debug.FreeOSMemory()
+	debug.FreeOSMemory() // of what was read before the refusal
 	return &shard.Files{Paths: paths, Reader: a.reader}, nil
+}
+
+// source returns the rows of the files, and their table if it is in memory. Adapt sets the reader of that table.
+func (a *app) source(paths []string, adapt func(table.Reader) table.Reader) (shard.Source, *table.Table, error) {
+	var t *table.Table
+	source, err := a.load(paths, nil, func(reader table.Reader) (err error) {
+		t, err = a.readTable(adapt(reader), paths...)
+		return err
+	})
+	if source != nil || err != nil {
+		return source, nil, err
+	}
+	return shard.Tables{t}, t, nil
 }
 
 // spoolStdin copies stdin to a temporary file, if memory is limited, and puts that in its place among the paths.
 func (a *app) spoolStdin(paths []string) error {
 	at := slices.Index(paths, standardStream)
-	if at < 0 || a.budget.Memory == 0 {
+	if at < 0 || a.memory == 0 {
 		return nil
 	}
 	defer count(&a.clock.read)()
@@ -85,6 +99,23 @@ func (a *app) tables(reader table.Reader, paths []string) iter.Seq2[*table.Table
 		}
 	}
 	return a.batches(reader, paths)
+}
+
+// inPieces cuts each table so that rows of that width, made from a piece, take a few megabytes.
+func inPieces(tables iter.Seq2[*table.Table, error], width int) iter.Seq2[*table.Table, error] {
+	return func(yield func(*table.Table, error) bool) {
+		for t, err := range tables {
+			if err != nil {
+				yield(nil, err)
+				return
+			}
+			for piece := range t.Pieces(width) {
+				if !yield(piece, nil) {
+					return
+				}
+			}
+		}
+	}
 }
 
 func only(t *table.Table, err error) iter.Seq2[*table.Table, error] {

@@ -32,7 +32,7 @@ func Of(y dense.Mat) (labels []float64, indexes []int32, err error) {
 			}
 			if at == len(labels) || labels[at] != v {
 				if len(labels) == Limit {
-					return nil, nil, check.Data("y has more than %d different values, too many to be classes", Limit)
+					return nil, nil, tooMany()
 				}
 				if at < len(labels) {
 					stale = true
@@ -42,10 +42,7 @@ func Of(y dense.Mat) (labels []float64, indexes []int32, err error) {
 			indexes[i] = int32(at)
 		}
 	}
-	if len(labels) < 2 {
-		return nil, nil, check.Data("every row is of class %v, so there is nothing to tell apart", labels[0])
-	}
-	return labels, indexes, nil
+	return labels, indexes, atLeastTwo(labels)
 }
 
 // Weigh returns the row weights times the weights of their classes, or nil if all are one. Balanced gives every
@@ -58,50 +55,18 @@ func Weigh(weights, labels []float64, indexes []int32, byLabel map[float64]float
 	if out == nil {
 		out = slices.Repeat([]float64{1}, len(indexes))
 	}
-	totals := make([]float64, len(labels))
-	sum := 0.0
+	census := &Census{Labels: labels, Totals: make([]float64, len(labels))}
 	for i, class := range indexes {
-		totals[class] += out[i]
-		sum += out[i]
+		census.Totals[class] += out[i]
 	}
-	factors := slices.Repeat([]float64{1}, len(labels))
-	for class, total := range totals {
-		if total == 0 {
-			return nil, check.Data("every row of class %v has weight 0", labels[class])
-		}
-		if balanced {
-			factors[class] = sum / float64(len(labels)) / total
-		}
-	}
-	for label, factor := range byLabel {
-		class := slices.Index(labels, label)
-		if class < 0 {
-			return nil, check.Data("there is a class weight for %v, which is not a class", label)
-		}
-		if err := check.Positive("class-weights", factor); err != nil {
-			return nil, err
-		}
-		factors[class] *= factor
+	factors, err := census.Factors(byLabel, balanced)
+	if err != nil {
+		return nil, err
 	}
 	for i, class := range indexes {
 		out[i] *= factors[class]
 	}
 	return out, nil
-}
-
-// Folds deals the rows of each class in turn, in the given order, into that many folds. A class's only row
-// gets the number count, so that no fold's training rows lack it.
-func Folds(indexes []int32, order []int, count int) []int {
-	order = slices.Clone(order)
-	slices.SortStableFunc(order, func(i, j int) int { return int(indexes[i] - indexes[j]) })
-	folds := make([]int, len(indexes))
-	for place, row := range order {
-		alone := (place == 0 || indexes[order[place-1]] != indexes[row]) && (place == len(order)-1 || indexes[order[place+1]] != indexes[row])
-		if folds[row] = place % count; alone {
-			folds[row] = count
-		}
-	}
-	return folds
 }
 
 // Likeliest returns a function that writes, for each row of scores, the label with the largest.

@@ -245,3 +245,9 @@ func (m *Moments) merge(weight float64, gap []float64, add func(i int, row dense
 	dense.Axpy(m.Mean, share, gap)
 	m.Weight += weight
 }
+
+// Varies reports whether column j has more scatter than the rounding of its mean would give a constant.
+func (m *Moments) Varies(j int) bool {
+	const squaredRounding = 1e-28 // about fifty units in the last place, squared
+	return m.Scatter.At(j, j) > squaredRounding*m.Weight*m.Mean[j]*m.Mean[j]
+}

@@ -22,16 +22,28 @@ type Transform interface {
 // BatchCells is about how many numbers make a batch: a few megabytes.
 const BatchCells = 1 << 19
 
-// Map returns the source of the transformed rows. Rows in memory are transformed at once, if the columns that this adds
-// take no more than half the budget. Any others are transformed in each pass.
-func Map(team parallel.Team, source batch.Source, transform Transform) (batch.Source, error) {
+// Map returns the source of the transformed rows. Rows in memory are transformed at once if the result takes no more
+// than half the budget, and then the team that Map returns has the rest. Any others are transformed in each pass.
+func Map(team parallel.Team, source batch.Source, transform Transform) (batch.Source, parallel.Team, error) {
 	lazy := mapped{source, transform}
-	rows, held := Held(source)
-	if !held || !team.Fits(2*(Bytes(lazy, rows.X.Rows)-rows.Bytes())) {
-		return lazy, nil
+	rows, _, _ := lazy.Dims()
+	return lazy.hold(team, Bytes(lazy, rows))
+}
+
+// MapTargets is [Map] for a transform that shares the features of its rows, and makes only targets and weights.
+func MapTargets(team parallel.Team, source batch.Source, transform Transform) (batch.Source, parallel.Team, error) {
+	lazy := mapped{source, transform}
+	rows, _, targets := lazy.Dims()
+	return lazy.hold(team, 8*float64(rows)*float64(targets+1))
+}
+
+func (m mapped) hold(team parallel.Team, bytes float64) (batch.Source, parallel.Team, error) {
+	rows, held := Held(m.source)
+	if !held || !team.Fits(2*bytes) {
+		return m, team, nil
 	}
-	rows, err := transform.Apply(team, rows)
-	return rows.Batch(), err
+	rows, err := m.transform.Apply(team, rows)
+	return rows.Batch(), team.Beside(bytes), err
 }
 
 type mapped struct {
@@ -79,6 +91,7 @@ func (p *mappedPass) Summarize(
 				var piece Rows
 				piece, failure = p.Transform.Value.Apply(team, rows.Range(from, min(from+p.Height, rows.X.Rows)))
 				piece.First = rows.First + from
+				failure = placed(failure, piece.First)
 				if failure != nil || !yield(piece.Batch()) {
 					return
 				}

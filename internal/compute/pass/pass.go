@@ -86,8 +86,13 @@ func (a *adapter[P, S]) check(team parallel.Team, rows Rows) error {
 	if err == nil {
 		err = rows.checkFinite(team)
 	}
+	return placed(err, rows.First)
+}
+
+// placed makes an error's row count from the start of the source, and not from that of a batch which begins at first.
+func placed(err error, first int) error {
 	if fault, ok := errors.AsType[*run.DataError](err); ok && fault.Row > 0 {
-		fault.Row += rows.First
+		fault.Row += first
 	}
 	return err
 }

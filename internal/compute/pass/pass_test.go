@@ -15,7 +15,8 @@ import (
 )
 
 // numbered returns rows whose x is their number, whose y is ten times that, and whose weight is one more.
-func numbered(n int) batch.Rows {
+func numbered() batch.Rows {
+	const n = 50
 	rows := pass.Rows{X: dense.New[float64](n, 1), Y: dense.New[float64](n, 1)}
 	for i := range n {
 		rows.X.Data[i] = float64(i)
@@ -39,7 +40,7 @@ func expect(t *testing.T, rows pass.Rows, numbers ...float64) {
 
 func TestGatheringPicksTheSameRowsFromEverySource(t *testing.T) {
 	team := testkit.Team(t, 0)
-	for _, source := range []batch.Source{numbered(50), &conformance.Shards{Rows: numbered(50)}} {
+	for _, source := range []batch.Source{numbered(), &conformance.Shards{Rows: numbered()}} {
 		rows, err := pass.Gather(team, source, []int{49, 0, 12, 11})
 		testkit.Must(t, err)
 		expect(t, rows, 49, 0, 12, 11)
@@ -51,7 +52,7 @@ func TestGatheringPicksTheSameRowsFromEverySource(t *testing.T) {
 
 func TestHoldRefusesRowsPastTheBudget(t *testing.T) {
 	team := parallel.New(t.Context(), run.Budget{Memory: 1000})
-	source := &conformance.Shards{Rows: numbered(50)}
+	source := &conformance.Shards{Rows: numbered()}
 	_, _, err := pass.Hold(team, source, "the job", "")
 	testkit.Fails[*run.MemoryError](t, err, "the job")
 	if source.Passes > 0 {
@@ -60,7 +61,7 @@ func TestHoldRefusesRowsPastTheBudget(t *testing.T) {
 }
 
 func TestAPassNamesTheRowOfABadValue(t *testing.T) {
-	rows := numbered(50)
+	rows := numbered()
 	rows.X.Set(40, 0, math.NaN())
 	_, err := pass.Every(testkit.Team(t, 0), &conformance.Shards{Rows: rows}, 1)
 	testkit.Fails[*run.DataError](t, err, `row 41, column "x1"`)

@@ -9,8 +9,8 @@ import (
 	"github.com/mercer-go/mercer/run"
 )
 
-// Shards is a source that treats rows as a cluster would. It cuts them into three shards of small batches, with an empty
-// shard among them, and sends every pass and summary through JSON.
+// Shards is a source that treats rows as a cluster would. It cuts them into shards of small batches, with an empty one
+// among them, and sends every pass and summary through JSON.
 type Shards struct {
 	batch.Rows
 	Passes int // made so far

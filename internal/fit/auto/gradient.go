@@ -15,38 +15,57 @@ import (
 	"github.com/mercer-go/mercer/krr"
 )
 
+// mostGradients is at how many centres a model's gradient is taken.
+const mostGradients = 1000
+
 // eachGradient visits, for each target, the gradients of a Laplacian model at some of its centres, one a row.
 // With r the distance to centre c, a gradient is Σ a·γ·exp(−γr)/r·(c − x).
 func eachGradient(team parallel.Team, model *krr.Model, visit func(gradients dense.Mat)) {
-	centers, a := dense.From(model.Centers()), dense.From(model.Coefficients())
+	centers := dense.From(model.Centers())
+	defer dense.Discard(team.Budget, centers)
+	a := dense.From(model.Coefficients())
 	gamma, _ := kernel.Gamma(model.Kernel())
-	at := centers.Every(0, parallel.Pieces(centers.Rows, 1000))
-	pulls := dense.New[float64](at.Rows, centers.Rows)
-	tile.Cross(team, at, tile.Pack[float64](team, &tile.Formula{Pair: simd.Squared, Rough: true}, centers)).Each(func(_ int, t tile.Tile[float64]) {
-		for i := range t.Rows {
-			row := pulls.Row(t.Top + i)[t.Left:][:t.Cols]
-			copy(row, t.Row(i))
-			simd.For[float64]().ExpRoot(row, -gamma)
-			for j, squared := range t.Row(i) {
-				if row[j] /= math.Sqrt(squared); !(squared*gamma*gamma > 1e-9) { // the kernel has no slope at its peak
-					row[j] = 0
-				}
-			}
-		}
-	})
+	at := centers.Every(0, parallel.Pieces(centers.Rows, mostGradients))
+	slopes := radialSlopes(team, at, centers, gamma)
+	defer dense.Discard(team.Budget, slopes)
+
 	width := centers.Cols
-	weighted, sums := dense.New[float64](centers.Rows, width+1), dense.New[float64](at.Rows, width+1)
+	weighted := dense.New[float64](centers.Rows, width+1)
+	defer dense.Discard(team.Budget, weighted)
+	sums := dense.New[float64](at.Rows, width+1)
 	for target := range a.Cols {
 		for j := range centers.Rows {
 			floats.ScaleTo(weighted.Row(j)[:width], a.At(j, target), centers.Row(j))
 			weighted.Set(j, width, a.At(j, target))
 		}
-		dense.Mul(team, simd.Set, sums, pulls, weighted, dense.Plain)
+		dense.Mul(team, simd.Set, sums, slopes, weighted, dense.Plain)
 		for i := range at.Rows {
 			dense.Axpy(sums.Row(i)[:width], -sums.At(i, width), at.Row(i))
 		}
 		visit(sums.ColRange(0, width))
 	}
+}
+
+// radialSlopes returns exp(−γr)/r between each of the points and each centre.
+func radialSlopes(team parallel.Team, points, centers dense.Mat, gamma float64) dense.Mat {
+	const atPeak = 1e-9 // the (γr)² under which a point is the centre, where the kernel has no slope
+	slopes := dense.New[float64](points.Rows, centers.Rows)
+	packed := tile.Pack[float64](team, &tile.Formula{Pair: simd.Squared, Rough: true}, centers)
+	tile.Cross(team, points, packed).Each(func(_ int, t tile.Tile[float64]) {
+		for i := range t.Rows {
+			row := slopes.Row(t.Top + i)[t.Left:][:t.Cols]
+			copy(row, t.Row(i))
+			simd.For[float64]().ExpRoot(row, -gamma)
+			for j, squared := range t.Row(i) {
+				if squared*gamma*gamma > atPeak {
+					row[j] /= math.Sqrt(squared)
+				} else {
+					row[j] = 0
+				}
+			}
+		}
+	})
+	return slopes
 }
 
 // negligible is the share of the largest weight under which a direction is dropped.
@@ -69,7 +88,8 @@ func (m *metric) reweighted(team parallel.Team, model *krr.Model) *metric {
 	}
 	for j, strength := range strengths {
 		if weight := math.Sqrt(strength / largest); weight > negligible {
-			next.Columns, next.Weights = append(next.Columns, m.Columns[j]), append(next.Weights, weight)
+			next.Columns = append(next.Columns, m.Columns[j])
+			next.Weights = append(next.Weights, weight)
 		}
 	}
 	return next
@@ -95,8 +115,10 @@ func (m *metric) remixed(team parallel.Team, model *krr.Model) *metric {
 	if !check.AllFinite(product) {
 		return nil
 	}
-	spectrum, count := dense.Eigen(team, product), 0
-	for count < min(columns, 64) && spectrum.Values[count] > negligible*negligible*spectrum.Values[0] {
+	const mostDirections = 64 // more would make each later trial dearer, for little
+	spectrum := dense.Eigen(team, product)
+	count := 0
+	for count < min(columns, mostDirections) && spectrum.Values[count] > negligible*negligible*spectrum.Values[0] {
 		count++
 	}
 	if count == 0 {

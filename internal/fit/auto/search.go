@@ -1,213 +1,209 @@
 package auto
 
 import (
-	"errors"
+	"cmp"
+	"context"
 	"math"
-	"slices"
+	"math/rand/v2"
 
-	"gonum.org/v1/gonum/mat"
-
+	"github.com/mercer-go/mercer/batch"
 	"github.com/mercer-go/mercer/internal/compute/dense"
 	"github.com/mercer-go/mercer/internal/compute/parallel"
-	"github.com/mercer-go/mercer/internal/solver/spectral"
+	"github.com/mercer-go/mercer/internal/compute/pass"
+	"github.com/mercer-go/mercer/internal/solver/tune"
 	"github.com/mercer-go/mercer/kernel"
 	"github.com/mercer-go/mercer/krr"
 	"github.com/mercer-go/mercer/run"
 )
 
-// A recipe is the settings of one kernel ridge model.
-type recipe struct {
-	family string
-	metric *metric
-	kernel kernel.Kernel // without its bandwidth
-	width  float64       // γ, over the median heuristic's
-	lambda float64
-}
-
-// A trial is a recipe fitted to the search's rows, and judged on its validation rows.
-type trial struct {
-	recipe
-	model     *krr.Model
-	predicted dense.Mat
-	loss      float64
-}
-
-// A search tries recipes on scaled features.
+// A search tries recipes on the scaled features of a sample.
 type search struct {
-	team         parallel.Team
-	seed         uint64
-	train, check spectral.Problem
-	trials       []*trial
-	importance   *metric // whose weights are the sizes of an early round's gradients
-	advance      func()
-	err          error
+	team    parallel.Team
+	seed    uint64
+	size    searchSize
+	view    view
+	solve   solver
+	advance func()
+
+	train, check pass.Rows
+	variance     float64 // of the validation targets
+
+	trials     []*trial    // that an average may be chosen among
+	history    []run.Trial // of all
+	importance *metric     // whose weights are the sizes of an early round's gradients
+	failure    error       // of the last trial that had one
 }
 
-func (r recipe) fit(team parallel.Team, p spectral.Problem, centers int, seed uint64) (*krr.Model, error) {
-	x, budget := dense.Gonum(r.metric.of(p.X)), team.Budget
-	budget.Progress = nil
-	ridge := krr.Ridge{
-		Kernel: kernel.WithGamma(r.kernel, r.width*kernel.MedianGamma(r.kernel, x)), Lambda: r.lambda,
-		Centers: centers, Weights: p.Weights, Seed: seed, Budget: budget,
-	}
-	if centers == 0 {
-		ridge.Tolerance = 1e-4 // far under the noise
-	}
-	return ridge.Fit(team.Context(), x, dense.Gonum(p.Y))
+// A solver fits kernel ridge regression.
+type solver func(context.Context, krr.Ridge, batch.Source) (*krr.Model, error)
+
+func solve(ctx context.Context, r krr.Ridge, source batch.Source) (*krr.Model, error) {
+	return r.FitFrom(ctx, source)
 }
 
-// squaredError returns the weighted mean squared error of predictions for the problem's rows.
-func squaredError(p spectral.Problem, predicted dense.Mat) float64 {
-	sum, weight := 0.0, 1e-300
-	for i := range p.Y.Rows {
-		for j, y := range p.Y.Row(i) {
-			sum += p.Weight(i) * (predicted.At(i, j) - y) * (predicted.At(i, j) - y)
-		}
-		weight += p.Weight(i)
+// newSearch draws the sample. Its first rows are the same whatever its size.
+func (f *fitting) newSearch(team parallel.Team, source batch.Source, seed uint64) (*search, error) {
+	rows, features, _ := source.Dims()
+	// Ranks can only add to the width, so a job that is too large without them is refused before any row is read.
+	f.plan.width, f.plan.targets = features, max(f.Classes, 1)
+	most, err := f.plan.search(team, rows)
+	if err != nil {
+		return nil, err
 	}
-	return sum / weight
+	count := max(most.fitted+most.checked, f.plan.scalerRows(team))
+	sample, err := pass.Gather(team, source, tune.Sample(count, rows, rand.New(rand.NewPCG(seed, 1))))
+	if err != nil {
+		return nil, err
+	}
+	defer dense.Discard(team.Budget, sample.X)
+
+	s := &search{team: team, seed: seed, solve: f.solve, advance: f.advance}
+	s.view = view{Scaler: newScaler(sample.X), Classes: f.Classes, Unit: f.model.Unit, MeanWeight: f.MeanWeight}
+	f.plan.width += len(s.view.Scaler.Ranked)
+	if s.size, err = f.plan.search(team, rows); err != nil {
+		return nil, err
+	}
+	if s.train, err = s.view.Apply(team, sample.Range(0, s.size.fitted)); err != nil {
+		return nil, err
+	}
+	end := min(s.size.fitted+s.size.checked, sample.X.Rows)
+	if s.check, err = s.view.Apply(team, sample.Range(s.size.fitted, end)); err != nil {
+		return nil, err
+	}
+	means := dense.Mat{Rows: s.check.Y.Rows, Cols: s.check.Y.Cols, Data: s.check.Means(s.check.Y)} // one row, repeated
+	s.variance = squaredError(s.check, means)
+	return s, nil
 }
 
-// try returns a trial whose loss is infinite if the recipe, or the search, has failed.
-func (s *search) try(r recipe) *trial {
-	t := &trial{recipe: r, loss: math.Inf(1)}
-	if s.err != nil || r.metric == nil {
-		return t
-	}
-	s.advance()
-	model, err := r.fit(s.team, s.train, 0, s.seed)
-	if _, hard := errors.AsType[*run.ConvergenceError](err); hard {
-		return t
-	}
-	var predicted *mat.Dense
-	if err == nil {
-		predicted, err = model.Predict(s.team.Context(), dense.Gonum(r.metric.of(s.check.X)))
-	}
-	if s.err = err; err == nil {
-		t.model, t.predicted = model, dense.From(predicted)
-		t.loss, s.trials = squaredError(s.check, t.predicted), append(s.trials, t)
-	}
-	return t
+// bytes returns the memory that the search holds between its trials.
+func (s *search) bytes() float64 {
+	return s.train.Bytes() + s.check.Bytes() + 8*float64(len(s.trials)*len(s.check.Y.Data))
 }
 
-func better(a, b *trial) *trial {
-	if b.loss < a.loss {
-		return b
-	}
-	return a
-}
+const (
+	// worthwhile is the share of the loss that a move or a round must gain for another to follow.
+	worthwhile = 0.01
+	// leastLambda is the penalty under which a kernel matrix is singular to the solvers.
+	leastLambda = 1e-6
+	// mostMixed is the most columns whose directions are learned, since that takes an eigendecomposition a round.
+	mostMixed = 1000
 
-// walk multiplies one setting by factor, or else divides it, for as long as that clearly helps.
-func (s *search) walk(best *trial, factor float64, setting func(*recipe) *float64) *trial {
-	for _, step := range []float64{factor, 1 / factor} {
-		start := best
-		for range 4 {
-			next := best.recipe
-			if *setting(&next) *= step; next.lambda < 1e-6 {
-				break
-			}
-			before := best.loss
-			if best = better(best, s.try(next)); !(best.loss < 0.99*before) {
-				break
-			}
-		}
-		if best != start {
-			break
-		}
-	}
-	return best
-}
+	diagonalFamily = "weighted values and ranks"
+)
+
+// A setting is what a walk varies in a recipe.
+type setting func(*recipe) *float64
 
 func lambdaOf(r *recipe) *float64 { return &r.lambda }
 func widthOf(r *recipe) *float64  { return &r.width }
 
-// learn updates a Laplacian fit's metric from its gradients, for up to four rounds, and returns the best round.
-func (s *search) learn(start *trial, family string, update func(*metric, parallel.Team, *krr.Model) *metric) *trial {
-	best, last := start, start
-	for round := 0; round < 4 && last.model != nil; round++ {
-		next := last.recipe
-		if next.family, next.metric = family, update(last.metric, s.team, last.model); family == diagonalFamily && round < 2 && next.metric != nil {
-			s.importance = next.metric
+// walk multiplies one setting by factor, or else divides it, for as long as that clearly helps.
+func (s *search) walk(start *trial, factor float64, varied setting) *trial {
+	const mostMoves = 4
+	best := start
+	walking := tune.NewSearch(func(step int) (float64, error) {
+		next := start.recipe
+		*varied(&next) *= math.Pow(factor, float64(step))
+		switch {
+		case step == 0:
+			return start.loss, nil
+		case next.lambda < leastLambda:
+			return math.Inf(1), nil
 		}
-		before := best.loss
-		last = s.try(next)
-		if best = better(best, last); round > 0 && !(best.loss < 0.99*before) {
-			break
-		}
+		t := s.try(next)
+		best = keepBetter(best, t)
+		return t.loss, nil
+	})
+	walking.Descend(tune.Walk{Stride: 1, Moves: mostMoves, Gain: worthwhile})
+	return best
+}
+
+// keepBetter returns the better of two trials, and lets the model of the other go.
+func keepBetter(a, b *trial) *trial {
+	best := better(a, b)
+	if best != a {
+		a.model = nil
+	} else if best != b {
+		b.model = nil
 	}
 	return best
 }
 
-// run tries three families of metric, and on the best of each a few kernels.
-func (s *search) run(scaler *scaler) {
-	features := s.train.X.Cols - len(scaler.Ranked)
-	columns := func(keep func(j int) bool) *metric {
-		m := &metric{}
-		for j := range s.train.X.Cols {
-			if keep(j) {
-				m.Columns, m.Weights = append(m.Columns, j), append(m.Weights, 1)
-			}
-		}
-		return m
-	}
-	values := columns(func(j int) bool { return j < features })
-	ranks := columns(func(j int) bool { return !slices.Contains(scaler.Ranked, j) })
-	laplacian := func(family string, m *metric, lambda float64) *trial {
-		return s.try(recipe{family, m, kernel.Laplacian{}, 0.3, lambda})
-	}
-	s.walk(s.try(recipe{"linear", values, kernel.Linear{}, 1, 1}), 30, lambdaOf)
+// An update learns a metric from the gradients of a model on it.
+type update func(*metric, parallel.Team, *krr.Model) *metric
 
-	plain := s.walk(laplacian("values", values, 0.01), 6, lambdaOf)
-	both := laplacian("values and ranks", columns(func(int) bool { return true }), plain.lambda)
+// learn updates a Laplacian fit's metric from its gradients, for a few rounds, and returns the best round.
+func (s *search) learn(start *trial, family string, updated update) *trial {
+	const (
+		mostRounds = 4
+		// Later rounds drive the weights to the strongest few columns, so these early ones give the importances.
+		telling = 2
+	)
+	best, last := start, start
+	for round := 0; round < mostRounds && last.model != nil; round++ {
+		next := last.recipe
+		next.family = family
+		next.metric = updated(last.metric, s.team, last.model)
+		if family == diagonalFamily && round < telling && next.metric != nil {
+			s.importance = next.metric
+		}
+		if last != start {
+			last.model = nil
+		}
+		before := best.loss
+		last = s.try(next)
+		best = better(best, last)
+		if round > 0 && !(best.loss < (1-worthwhile)*before) {
+			break
+		}
+	}
+	if last != start {
+		last.model = nil
+	}
+	return best
+}
+
+// run tries three families of metric, and on the best of each a few kernels. A walk takes long strides in a setting
+// that the loss is flat in, such as a linear model's penalty, and short ones in a bandwidth.
+func (s *search) run() error {
+	const (
+		laplacianWidth, laplacianLambda = 0.3, 0.01
+		sharpPenalty                    = 3 // that the ℓ1 Laplacian starts from, over the Laplacian's
+	)
+	scaler, width := s.view.Scaler, s.train.X.Cols
+	values := evenMetric(width-len(scaler.Ranked), func(int) bool { return true })
+	ranks := evenMetric(width, func(j int) bool { return !scaler.isRanked(j) })
+	all := evenMetric(width, func(int) bool { return true })
+	laplacian := func(family string, m *metric, lambda float64) *trial {
+		return s.try(recipe{family: family, metric: m, kernel: kernel.Laplacian{}, width: laplacianWidth, lambda: lambda})
+	}
+	linear := recipe{family: "linear", metric: values, kernel: kernel.Linear{}, width: 1, lambda: 1}
+	s.walk(s.try(linear), 30, lambdaOf).model = nil
+
+	plain := s.walk(laplacian("values", values, laplacianLambda), 6, lambdaOf)
+	both := laplacian("values and ranks", all, plain.lambda)
 	diagonal := s.learn(both, diagonalFamily, (*metric).reweighted)
-	ranked := s.learn(laplacian("ranks", ranks, plain.lambda), "weighted ranks", (*metric).reweighted)
-	mixed := better(plain, both)
-	if len(mixed.metric.Columns) <= 1000 { // an eigendecomposition a round
+	mixed := keepBetter(plain, both)
+	onRanks := laplacian("ranks", ranks, plain.lambda)
+	ranked := s.learn(onRanks, "weighted ranks", (*metric).reweighted)
+	onRanks.model = nil
+	if len(mixed.metric.Columns) <= mostMixed {
 		mixed = s.learn(mixed, "learned directions", (*metric).remixed)
 	}
+	plain.model, both.model = nil, nil
 
 	best := s.walk(better(better(diagonal, ranked), mixed), 4, lambdaOf)
 	best = s.walk(best, 3, widthOf)
 	sharp := better(diagonal, ranked).recipe
-	sharp.kernel, sharp.width, sharp.lambda = kernel.LaplacianL1{}, 1, 3*best.lambda
-	s.walk(s.walk(s.try(sharp), 2.5, widthOf), 5, lambdaOf)
+	sharp.kernel, sharp.width, sharp.lambda = kernel.LaplacianL1{}, 1, sharpPenalty*best.lambda
+	s.walk(s.walk(s.try(sharp), 2.5, widthOf), 5, lambdaOf).model = nil
 	smooth := best.recipe
 	smooth.kernel, smooth.width = kernel.Matern{Nu: 2.5}, 1
-	s.walk(s.walk(s.try(smooth), 2, widthOf), 8, lambdaOf)
-}
+	s.walk(s.walk(s.try(smooth), 2, widthOf), 8, lambdaOf).model = nil
+	best.model = nil
 
-// blend picks trials greedily, with replacement, for the average with the least loss. It uses at most that many
-// different ones, and returns their shares and the average's predictions.
-func (s *search) blend(most int) (chosen []*trial, shares []float64, predicted dense.Mat) {
-	const picks = 8
-	sum, trying := dense.New[float64](s.check.Y.Rows, s.check.Y.Cols), dense.New[float64](s.check.Y.Rows, s.check.Y.Cols)
-	for pick := range picks {
-		var best *trial
-		least := math.Inf(1)
-		for _, t := range s.trials {
-			known := slices.Contains(chosen, t)
-			if !known && len(chosen) == most {
-				continue
-			}
-			copy(trying.Data, sum.Data)
-			dense.Axpy(trying.Data, 1, t.predicted.Data)
-			dense.Scale(trying.Data, 1/float64(pick+1))
-			loss := squaredError(s.check, trying)
-			if !known { // another model has to earn its cost
-				loss *= 1.002
-			}
-			if loss < least || best == nil {
-				best, least = t, loss
-			}
-		}
-		if !slices.Contains(chosen, best) {
-			chosen, shares = append(chosen, best), append(shares, 0)
-		}
-		shares[slices.Index(chosen, best)] += 1.0 / picks
-		dense.Axpy(sum.Data, 1, best.predicted.Data)
+	if len(s.trials) == 0 {
+		return cmp.Or(s.team.Err(), s.failure)
 	}
-	dense.Scale(sum.Data, 1.0/picks)
-	return chosen, shares, sum
+	return s.team.Err()
 }
-
-const diagonalFamily = "weighted values and ranks"

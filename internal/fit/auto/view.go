@@ -1,99 +1,74 @@
-// Package auto is the automatic fit: an average of a few kernel ridge models that learn their own metric, with
-// conformal intervals or class sets. docs/automatic-fit.md describes the method.
 package auto
 
 import (
-	"math"
-	"slices"
-	"sort"
+	"gonum.org/v1/gonum/floats"
 
+	"github.com/mercer-go/mercer/internal/compute/classes"
 	"github.com/mercer-go/mercer/internal/compute/dense"
-	"github.com/mercer-go/mercer/internal/compute/simd"
+	"github.com/mercer-go/mercer/internal/compute/parallel"
+	"github.com/mercer-go/mercer/internal/compute/pass"
 )
 
-// A scaler gives each feature twice: as it is, and as its rank among the training rows. Ranks tame skewed columns;
-// the values keep sums and differences of columns meaningful.
-type scaler struct {
-	Ranked []int       `json:"ranked"` // the features with more than two values
-	Knots  [][]float64 `json:"knots"`  // for each, rising values
-	Levels [][]float64 `json:"levels"` // and their ranks, scaled to variance 1
+func init() { pass.RegisterType[*view]() }
+
+// A view is the transform that makes rows what a member sees: its features, the targets in their unit or as
+// indicators, and weights of about 1, which the penalties are for.
+type view struct {
+	Scaler           *scaler
+	Metric           *metric // nil for all the scaled features
+	Mixing           dense.Mat
+	Classes          int
+	Unit, MeanWeight float64
 }
 
-func newScaler(x dense.Mat) *scaler {
-	const knots = 100
-	s := &scaler{}
-	x = x.Every(0, 1+x.Rows/20_000)
-	for j := range x.Cols {
-		values := x.ColRange(j, j+1).Clone().Data
-		slices.Sort(values)
-		var at, levels []float64
-		for q := range knots + 1 {
-			if v := values[q*(len(values)-1)/knots]; q == 0 || v > at[len(at)-1] {
-				first := sort.SearchFloat64s(values, v)
-				end := sort.Search(len(values), func(i int) bool { return values[i] > v })
-				at, levels = append(at, v), append(levels, (float64(first+end)/float64(len(values))-1)*math.Sqrt(3))
-			}
-		}
-		if len(at) > 2 {
-			s.Ranked, s.Knots, s.Levels = append(s.Ranked, j), append(s.Knots, at), append(s.Levels, levels)
-		}
+// through returns the view through a metric.
+func (v view) through(m *metric) *view {
+	v.Metric, v.Mixing = m, m.mixing
+	return &v
+}
+
+// metric returns Metric with its matrix, which travels apart from it.
+func (v *view) metric() *metric {
+	m := *v.Metric
+	m.mixing = v.Mixing
+	return &m
+}
+
+func (v *view) Dims(features, _ int) (int, int) {
+	if v.Metric != nil {
+		return v.metric().width(), max(v.Classes, 1)
 	}
-	return s
+	return features + len(v.Scaler.Ranked), max(v.Classes, 1)
 }
 
-// apply writes the rows of x, each followed by its ranks.
-func (s *scaler) apply(dst, x dense.Mat) {
-	for i := range x.Rows {
-		row := dst.Row(i)
-		copy(row, x.Row(i))
-		for r, j := range s.Ranked {
-			knots, levels := s.Knots[r], s.Levels[r]
-			at, _ := slices.BinarySearch(knots, row[j])
-			at = min(max(at, 1), len(knots)-1)
-			share := min(max((row[j]-knots[at-1])/(knots[at]-knots[at-1]), 0), 1)
-			row[x.Cols+r] = levels[at-1] + share*(levels[at]-levels[at-1])
+func (v *view) Apply(team parallel.Team, rows pass.Rows) (out pass.Rows, err error) {
+	out = rows
+	if v.Classes > 0 {
+		if out, err = (&classes.Indicators{Classes: v.Classes}).Apply(team, rows); err != nil {
+			return out, err
 		}
+	} else {
+		out.Y = rows.Y.Clone()
+		dense.Scale(out.Y.Data, 1/v.Unit)
 	}
-}
-
-func (s *scaler) of(x dense.Mat) dense.Mat {
-	out := dense.New[float64](x.Rows, x.Cols+len(s.Ranked))
-	s.apply(out, x)
-	return out
-}
-
-// A metric is a linear map of the scaled features: some of them, each with a weight, and then perhaps a matrix.
-type metric struct {
-	Columns []int     `json:"columns"`
-	Weights []float64 `json:"weights"`
-	mixing  dense.Mat // a row for each output, or empty
-}
-
-func (m *metric) width() int {
-	if m.mixing.Rows > 0 {
-		return m.mixing.Rows
+	if rows.Weights != nil {
+		out.Weights = floats.ScaleTo(make([]float64, len(rows.Weights)), 1/v.MeanWeight, rows.Weights)
 	}
-	return len(m.Columns)
+	out.X = v.features(team, rows.X)
+	return out, team.Err()
 }
 
-// apply writes the map of each row of z to dst. Scratch has room for the columns.
-func (m *metric) apply(dst, z dense.Mat, scratch []float64) {
-	for i := range z.Rows {
-		row := z.Row(i)
-		for at, j := range m.Columns {
-			scratch[at] = m.Weights[at] * row[j]
+func (v *view) features(team parallel.Team, x dense.Mat) dense.Mat {
+	const chunk, cellCost = 256, 100 // rows, and floating-point operations
+	width, _ := v.Dims(x.Cols, 0)
+	out := dense.New[float64](x.Rows, width)
+	team.Worth(cellCost*float64(x.Rows*x.Cols)).Ranges(x.Rows, chunk, func(_, from, to int) {
+		if v.Metric == nil {
+			v.Scaler.apply(out.RowRange(from, to), x.RowRange(from, to))
+			return
 		}
-		if m.mixing.Rows == 0 {
-			copy(dst.Row(i), scratch)
-			continue
-		}
-		clear(dst.Row(i))
-		simd.For[float64]().Dots(dst.Row(i), m.mixing.Data, m.mixing.Stride, scratch[:len(m.Columns)])
-	}
-}
-
-func (m *metric) of(z dense.Mat) dense.Mat {
-	out := dense.New[float64](z.Rows, m.width())
-	m.apply(out, z, make([]float64, len(m.Columns)))
+		scaled := v.Scaler.of(x.RowRange(from, to))
+		v.metric().apply(out.RowRange(from, to), scaled, make([]float64, scaled.Cols))
+	})
 	return out
 }

@@ -1,83 +1,145 @@
 package spectral
 
 import (
+	"iter"
 	"math"
 
 	"github.com/mercer-go/mercer/internal/compute/dense"
 	"github.com/mercer-go/mercer/internal/compute/parallel"
+	"github.com/mercer-go/mercer/internal/compute/pass"
 	"github.com/mercer-go/mercer/internal/compute/simd"
 )
+
+func init() { pass.Register[*leaveOutPass]() }
 
 // LeaveOneOut returns the exact leave-one-out squared error at each λ, as a weighted mean over rows and targets.
 //
 // A row's left-out residual is its residual over 1 − leverage. Both are built up from their values at λ = 0, by
 // adding what the penalty gives back, λ/(d² + λ) of each component, so neither cancels as λ nears zero.
-func (p *Path) LeaveOneOut(t parallel.Team, lambdas []float64) []float64 {
-	const chunk = 8 * simd.Block
-	rank, targets, count := len(p.Values), p.Y.Cols, len(lambdas)
-	toU := p.directions.Clone()
-	// Each matrix has a row for each λ, and a last one that takes the whole fit away.
-	giveBack, fits := dense.New[float64](count+1, rank), dense.New[float64](targets*(count+1), rank)
+func (p *Path) LeaveOneOut(t parallel.Team, lambdas []float64) ([]float64, error) {
+	// This share of the least eigenvalue stands for a λ of zero, so that a row of leverage 1 takes the limit.
+	const nearlyZero = 1e-100
+	rank := len(p.Values)
+	l := &leaveOutPass{
+		XMean: p.xMean, YMean: p.yMean,
+		ToU: p.directions.Clone(), Components: p.components,
+		Shares:       dense.New[float64](len(lambdas)+1, rank),
+		Interpolates: rank >= p.freeRows(),
+	}
+	p.divideByValues(l.ToU)
+	if p.problem.Intercept {
+		l.InterceptLeverage = 1 / p.weight
+	}
 	for j, value := range p.Values {
-		dense.Scale(toU.Row(j), 1/math.Sqrt(value))
-		for l := range count + 1 {
-			share := -1.0
-			if l < count {
-				lambda := max(lambdas[l], 1e-100*p.Values[rank-1]) // at zero, a row with leverage 1 takes the limit
-				share = lambda / (value + lambda)
-			}
-			giveBack.Set(l, j, share)
-			for r := range targets {
-				fits.Set(r*(count+1)+l, j, share*p.components.At(r, j))
-			}
+		for i, lambda := range lambdas {
+			lambda = max(lambda, nearlyZero*p.Values[rank-1])
+			l.Shares.Set(i, j, lambda/(value+lambda))
 		}
+		l.Shares.Set(len(lambdas), j, -1)
 	}
-
-	type part struct {
-		g, y, u, residuals, slack dense.Mat
-		errors                    []float64
+	sum, err := pass.Run(t, p.problem.Source, l)
+	if err != nil {
+		return nil, err
 	}
-	errors := make([]float64, count)
-	parallel.Fold(t, parallel.Pieces(p.X.Rows, chunk),
-		func() part {
-			sized := func(cols int) dense.Mat { return dense.NewAligned[float64](min(chunk, p.X.Rows), cols) }
-			return part{sized(p.X.Cols), sized(targets), sized(rank), sized(fits.Rows), sized(count + 1), make([]float64, count)}
-		},
-		func(_, i int, s part) {
-			first := i * chunk
-			rows := min(chunk, p.X.Rows-first)
-			g, y, u := s.g.RowRange(0, rows), s.y.RowRange(0, rows), s.u.RowRange(0, rows)
-			p.Centred(g, p.X, first, p.xMean)
-			p.Centred(y, p.Y, first, p.yMean)
-			dense.Mul(t.Alone(), simd.Set, u, g, toU, dense.TransB)
-			dense.Mul(t.Alone(), simd.Set, s.residuals.RowRange(0, rows), u, fits, dense.TransB)
-			dense.Multiply(u.Data[:rows*u.Stride], u.Data)
-			dense.Mul(t.Alone(), simd.Set, s.slack.RowRange(0, rows), u, giveBack, dense.TransB)
-			clear(s.errors)
-			for i := range rows {
-				p.addErrors(s.errors, first+i, y.Row(i), s.residuals.Row(i), s.slack.Row(i))
-			}
-		},
-		func(_ int, s part) { dense.Axpy(errors, 1/(p.weight*float64(targets)), s.errors) })
-	return errors
+	errors := sum.Matrices[0].Data
+	dense.Scale(errors, 1/(p.weight*float64(p.targets)))
+	return errors, nil
 }
 
-func (p *Path) addErrors(errors []float64, row int, y, residuals, slack []float64) {
-	count := len(errors)
-	baseSlack := 1 + slack[count]
-	if p.Intercept {
-		baseSlack -= p.Weight(row) / p.weight
+// A leaveOutPass sums the squared leave-one-out errors at each λ.
+type leaveOutPass struct {
+	XMean, YMean dense.Floats
+	ToU          dense.Mat // maps a row of G to its row of U
+	Components   dense.Mat
+	// Shares holds what each λ gives back of each component, and in a last row −1, which takes the whole fit away.
+	Shares            dense.Mat
+	InterceptLeverage float64 // at weight 1
+	Interpolates      bool    // at λ = 0
+}
+
+const (
+	leaveOutRows = 8 * simd.Block // that are taken at a time
+	// targetGroup is how many targets share a product. More would make its result outgrow the cache.
+	targetGroup = 16
+)
+
+// A leaveOutBlock is the scratch memory for some rows.
+type leaveOutBlock struct {
+	g, y, u, squared dense.Mat
+	fits             dense.Mat // Shares times the components of each target of a group
+	residuals, slack dense.Mat // what each row of Shares adds to a residual, and to 1 − leverage
+	errors           []float64
+}
+
+func (l *leaveOutPass) newBlock(height int) *leaveOutBlock {
+	sized := func(cols int) dense.Mat { return dense.NewAligned[float64](height, cols) }
+	rank := l.ToU.Rows
+	fits := dense.New[float64](min(targetGroup, len(l.YMean))*l.Shares.Rows, rank)
+	return &leaveOutBlock{
+		g: sized(len(l.XMean)), y: sized(len(l.YMean)), u: sized(rank), squared: sized(rank),
+		fits: fits, residuals: sized(fits.Rows), slack: sized(l.Shares.Rows),
+		errors: make([]float64, l.Shares.Rows-1),
 	}
-	interpolated := len(p.Values) >= p.freeRows() || math.Abs(baseSlack) < 1e-11
+}
+
+func (l *leaveOutPass) Summarize(t parallel.Team, batches iter.Seq[pass.Rows]) (*pass.Sum, error) {
+	errors := dense.New[float64](1, l.Shares.Rows-1)
+	width := 3*len(l.XMean) + len(l.YMean) + targetGroup*l.Shares.Rows
+	t, _ = t.Sharing(2 * 8 * leaveOutRows * float64(width))
+	for rows := range batches {
+		n := rows.X.Rows
+		parallel.Fold(t, parallel.Pieces(n, leaveOutRows),
+			func() *leaveOutBlock { return l.newBlock(min(leaveOutRows, n)) },
+			func(_, i int, b *leaveOutBlock) {
+				l.sum(t.Alone(), b, rows.Range(i*leaveOutRows, min(n, (i+1)*leaveOutRows)))
+			},
+			func(_ int, b *leaveOutBlock) { dense.Axpy(errors.Data, 1, b.errors) })
+	}
+	return pass.NewSum(errors), nil
+}
+
+// sum sets the block's errors to those of the rows.
+func (l *leaveOutPass) sum(t parallel.Team, b *leaveOutBlock, rows pass.Rows) {
+	n, each := rows.X.Rows, l.Shares.Rows
+	g := b.g.RowRange(0, n)
+	u := b.u.RowRange(0, n)
+	rows.Centred(g, rows.X, 0, l.XMean)
+	rows.Centred(b.y.RowRange(0, n), rows.Y, 0, l.YMean)
+	dense.Mul(t, simd.Set, u, g, l.ToU, dense.TransB)
+	copy(b.squared.Data, u.Data)
+	dense.Multiply(b.squared.Data, u.Data)
+	dense.Mul(t, simd.Set, b.slack.RowRange(0, n), b.squared.RowRange(0, n), l.Shares, dense.TransB)
+
+	clear(b.errors)
+	for first := 0; first < rows.Y.Cols; first += targetGroup {
+		targets := min(targetGroup, rows.Y.Cols-first)
+		fits := b.fits.RowRange(0, targets*each)
+		for r := range fits.Rows {
+			copy(fits.Row(r), l.Shares.Row(r%each))
+			dense.Multiply(fits.Row(r), l.Components.Row(first+r/each))
+		}
+		dense.Mul(t, simd.Set, b.residuals.Slice(0, n, 0, fits.Rows), u, fits, dense.TransB)
+		for i := range n {
+			l.addErrors(b.errors, rows.Weight(i), b.y.Row(i)[first:][:targets], b.residuals.Row(i), b.slack.Row(i))
+		}
+	}
+}
+
+// addErrors adds those of one row, for the targets y.
+func (l *leaveOutPass) addErrors(errors []float64, weight float64, y, residuals, slack []float64) {
+	const noSlack = 1e-11 // the rounding of a leverage of 1
+	count := len(errors)
+	baseSlack := 1 + slack[count] - weight*l.InterceptLeverage
+	interpolated := l.Interpolates || math.Abs(baseSlack) < noSlack
 	for r, target := range y {
 		residuals := residuals[r*(count+1):]
 		base := target + residuals[count]
 		if interpolated {
 			base, baseSlack = 0, 0
 		}
-		for l := range errors {
-			left := (base + residuals[l]) / (baseSlack + slack[l])
-			errors[l] += left * left
+		for i := range errors {
+			left := (base + residuals[i]) / (baseSlack + slack[i])
+			errors[i] += left * left
 		}
 	}
 }

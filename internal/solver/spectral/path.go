@@ -7,81 +7,35 @@ package spectral
 import (
 	"math"
 
+	"github.com/mercer-go/mercer/batch"
 	"github.com/mercer-go/mercer/internal/compute/check"
 	"github.com/mercer-go/mercer/internal/compute/dense"
 	"github.com/mercer-go/mercer/internal/compute/moments"
 	"github.com/mercer-go/mercer/internal/compute/parallel"
+	"github.com/mercer-go/mercer/internal/compute/pass"
 	"github.com/mercer-go/mercer/internal/compute/simd"
 )
 
 // Problem is a weighted least-squares problem with one or more targets.
 type Problem struct {
-	X, Y      dense.Mat
-	Weights   []float64 // nil for all ones
+	Source    batch.Source
 	Intercept bool
-}
-
-// Weight returns the weight of row i.
-func (p Problem) Weight(i int) float64 {
-	if p.Weights == nil {
-		return 1
-	}
-	return p.Weights[i]
-}
-
-// Subset returns the problem on a copy of the given rows.
-func (p Problem) Subset(rows []int) Problem {
-	p.X, p.Y = p.X.Gather(rows), p.Y.Gather(rows)
-	if p.Weights != nil {
-		p.Weights = dense.Shape(p.Weights, len(p.Weights), 1).Gather(rows).Data
-	}
-	return p
-}
-
-// freeRows returns the most that the rank of G can be.
-func (p Problem) freeRows() int {
-	if p.Intercept {
-		return p.X.Rows - 1
-	}
-	return p.X.Rows
-}
-
-// Means returns the weighted column means of m, or zeros without an intercept, and the total weight.
-func (p Problem) Means(m dense.Mat) (means []float64, weight float64) {
-	means, offset := make([]float64, m.Cols), make([]float64, m.Cols)
-	for i := range m.Rows {
-		weight += p.Weight(i)
-	}
-	// Summing differences from the first row keeps a constant column's mean exact.
-	for i := 0; i < m.Rows && p.Intercept; i++ {
-		simd.For[float64]().Shift(offset, 0, m.Row(i), 0, 1, m.Row(0))
-		dense.Axpy(means, p.Weight(i)/weight, offset)
-	}
-	if p.Intercept {
-		dense.Axpy(means, 1, m.Row(0))
-	}
-	return means, weight
-}
-
-// Centred writes rows of m from first on to dst, less the means and times the roots of their weights.
-func (p Problem) Centred(dst, m dense.Mat, first int, means []float64) {
-	simd.For[float64]().Shift(dst.Data, dst.Stride, m.Data[first*m.Stride:], m.Stride, dst.Rows, means)
-	for i := 0; i < dst.Rows && p.Weights != nil; i++ {
-		dense.Scale(dst.Row(i), math.Sqrt(p.Weights[first+i]))
-	}
+	// Moments, if set, spares a pass. They are those of the source, about zero if there is no intercept.
+	Moments *moments.Moments
 }
 
 // A Path is the solutions of a problem for every λ.
 type Path struct {
-	Problem
 	Form   string    // names the decomposition
 	Values []float64 // d², largest first, without those that are zero to rounding
 
-	directions   dense.Mat // the rows of Vᵀ
-	components   dense.Mat // Uᵀy, a row for each target
-	xMean, yMean []float64
-	weight       float64
-	weakest      float64 // the least scatter of a column that is not constant
+	problem                 Problem
+	rows, features, targets int
+	directions              dense.Mat // the rows of Vᵀ
+	components              dense.Mat // Uᵀy, a row for each target
+	xMean, yMean            []float64 // zero without an intercept
+	weight                  float64
+	weakest                 float64 // the least scatter of a column that is not constant
 }
 
 // Memory returns about how many bytes Decompose needs.
@@ -96,50 +50,81 @@ func Memory(rows, cols int) float64 {
 // AnyLambda tells Decompose that λ is yet to be chosen, and will not be negligible beside every column.
 const AnyLambda = -1
 
+const (
+	// usefulLambda is the share of the weakest column's scatter under which a tuner gains nothing from a smaller λ.
+	usefulLambda = 1e-2
+	// resolved is the least share of the largest eigenvalue at which squaring leaves a direction about seven digits.
+	resolved = 1e-9
+	// Rounding is the share of the largest eigenvalue under which another is indistinguishable from zero.
+	Rounding = 0x1p-48
+)
+
 // Decompose factors GᵀG or GGᵀ, whichever is smaller. Where squaring would lose a direction that matters at the
 // least λ to be used, it takes the SVD of G itself.
 func Decompose(t parallel.Team, problem Problem, least float64) (*Path, error) {
-	p := &Path{Problem: problem}
+	p := &Path{problem: problem, weakest: math.Inf(1)}
+	p.rows, p.features, p.targets = problem.Source.Dims()
 	decompose := p.primal
-	if problem.X.Cols > problem.X.Rows {
+	if p.wide() {
 		decompose = p.dual
 	}
 	if err := decompose(t); err != nil {
 		return nil, err
 	}
+	rank := len(p.Values)
+	if rank == 0 || t.Err() != nil {
+		return p, t.Err()
+	}
 	if least == AnyLambda {
-		least = 1e-2 * p.weakest
+		least = usefulLambda * p.weakest
 	}
-	if rank := len(p.Values); rank > 0 && t.Err() == nil {
-		if rank == min(p.X.Cols, p.freeRows()) {
-			least += p.Values[rank-1]
-		}
-		if least < 1e-9*p.Values[0] {
-			p.singularValues(t)
-		}
+	if rank == min(p.features, p.freeRows()) {
+		least += p.Values[rank-1]
 	}
-	return p, t.Err()
+	if least >= resolved*p.Values[0] {
+		return p, nil
+	}
+	return p, p.singularValues(t)
 }
 
-func (p *Path) primal(t parallel.Team) error {
-	m, cols := moments.Of(t, p.Weights, p.X, p.Y), p.X.Cols
-	if !p.Intercept {
-		m.Uncentre()
+func (p *Path) wide() bool { return p.features > p.rows }
+
+// freeRows returns the most that the rank of G can be.
+func (p *Path) freeRows() int {
+	if p.problem.Intercept {
+		return p.rows - 1
 	}
-	p.Form, p.weight, p.xMean, p.yMean = "primal eigendecomposition", m.Weight, m.Mean[:cols], m.Mean[cols:]
-	p.weakest = math.Inf(1)
-	for j, mean := range p.xMean {
-		if scatter := m.Scatter.At(j, j); scatter > 1e-28*m.Weight*mean*mean {
-			p.weakest = min(p.weakest, scatter)
+	return p.rows
+}
+
+func (p *Path) primal(t parallel.Team) (err error) {
+	m, cols := p.problem.Moments, p.features
+	var gram dense.Mat
+	if m != nil {
+		gram = m.Scatter.Slice(0, cols, 0, cols).Clone()
+	} else {
+		if m, err = moments.Over(t, p.problem.Source); err != nil {
+			return err
+		}
+		if !p.problem.Intercept {
+			m.Uncentre()
+		}
+		gram = m.Scatter.Slice(0, cols, 0, cols)
+	}
+	p.Form = "primal eigendecomposition"
+	p.weight = m.Weight
+	p.xMean, p.yMean = m.Mean[:cols], m.Mean[cols:]
+	for j := range cols {
+		if m.Varies(j) {
+			p.weakest = min(p.weakest, m.Scatter.At(j, j))
 		}
 	}
-	var err error
-	if p.directions, err = p.eigen(t, m.Scatter.Slice(0, cols, 0, cols)); err != nil {
+	if p.directions, err = p.eigen(t, gram); err != nil {
 		return err
 	}
-	p.components = dense.New[float64](p.Y.Cols, len(p.Values))
+	p.components = dense.New[float64](p.targets, len(p.Values))
 	dense.MulVectors(t, p.components, p.directions, m.Scatter.Slice(cols, len(m.Mean), 0, cols))
-	for r := range p.Y.Cols {
+	for r := range p.targets {
 		for j, value := range p.Values {
 			p.components.Row(r)[j] /= math.Sqrt(value)
 		}
@@ -147,42 +132,71 @@ func (p *Path) primal(t parallel.Team) error {
 	return nil
 }
 
+// Centred is the rows of a wide problem, less their means and times the roots of their weights.
+type Centred struct {
+	G, Y         dense.Mat
+	XMean, YMean []float64 // zero without an intercept
+}
+
+// Centre returns a centred copy of the rows.
+func Centre(rows pass.Rows, intercept bool) Centred {
+	c := Centred{XMean: make([]float64, rows.X.Cols), YMean: make([]float64, rows.Y.Cols)}
+	if intercept {
+		c.XMean = rows.Means(rows.X)
+		c.YMean = rows.Means(rows.Y)
+	}
+	c.G = dense.New[float64](rows.X.Rows, rows.X.Cols)
+	c.Y = dense.New[float64](rows.X.Rows, rows.Y.Cols)
+	rows.Centred(c.G, rows.X, 0, c.XMean)
+	rows.Centred(c.Y, rows.Y, 0, c.YMean)
+	return c
+}
+
 func (p *Path) dual(t parallel.Team) error {
-	n := p.X.Rows
-	p.Form, p.weakest = "dual eigendecomposition", math.Inf(1)
-	p.xMean, p.weight = p.Means(p.X)
-	p.yMean, _ = p.Means(p.Y)
-	g, y, gram := dense.New[float64](n, p.X.Cols), dense.New[float64](n, p.Y.Cols), dense.NewAligned[float64](n, n)
-	p.Centred(g, p.X, 0, p.xMean)
-	p.Centred(y, p.Y, 0, p.yMean)
-	dense.Mul(t, simd.Set, gram, g, g, dense.TransB|dense.Lower)
+	rows, t, err := pass.Hold(t, p.problem.Source, "a fit with more columns than rows", "use fewer columns")
+	if err != nil {
+		return err
+	}
+	p.problem.Source = rows.Batch()
+	c := Centre(rows, p.problem.Intercept)
+	p.Form = "dual eigendecomposition"
+	p.weight = rows.TotalWeight()
+	p.xMean, p.yMean = c.XMean, c.YMean
+	gram := dense.NewAligned[float64](p.rows, p.rows)
+	dense.Mul(t, simd.Set, gram, c.G, c.G, dense.TransB|dense.Lower)
 	u, err := p.eigen(t, gram)
 	if err != nil {
 		return err
 	}
-	p.components, p.directions = dense.New[float64](y.Cols, u.Rows), dense.New[float64](u.Rows, g.Cols)
-	dense.MulVectors(t, p.components, u, y.Transposed())
-	dense.Mul(t, simd.Set, p.directions, u, g, dense.Plain)
-	for j, value := range p.Values {
-		dense.Scale(p.directions.Row(j), 1/math.Sqrt(value))
-	}
+	p.components = dense.New[float64](p.targets, u.Rows)
+	dense.MulVectors(t, p.components, u, c.Y.Transposed())
+	p.directions = dense.New[float64](u.Rows, p.features)
+	dense.Mul(t, simd.Set, p.directions, u, c.G, dense.Plain)
+	p.divideByValues(p.directions)
 	return nil
 }
 
-// eigen sets Values from a Gram matrix, and returns their eigenvectors.
+// divideByValues divides each row of m by its singular value.
+func (p *Path) divideByValues(m dense.Mat) {
+	for j, value := range p.Values {
+		dense.Scale(m.Row(j), 1/math.Sqrt(value))
+	}
+}
+
+// eigen sets Values from a Gram matrix, which it spoils, and returns their eigenvectors.
 func (p *Path) eigen(t parallel.Team, gram dense.Mat) (dense.Mat, error) {
 	for i := range gram.Rows {
 		if !check.IsFinite(gram.At(i, i)) {
 			return dense.Mat{}, check.Data("the values are so large that their squares overflow: scale them")
 		}
 	}
-	s := dense.Eigen(t, gram)
+	spectrum := dense.Eigen(t, gram)
 	rank := 0
-	for rank < gram.Rows && s.Values[rank] > max(0, 0x1p-48*s.Values[0]) {
+	for rank < gram.Rows && spectrum.Values[rank] > max(0, Rounding*spectrum.Values[0]) {
 		rank++
 	}
-	p.Values = s.Values[:rank]
-	return s.Vectors(t, rank), nil
+	p.Values = spectrum.Values[:rank]
+	return spectrum.Vectors(t, rank), nil
 }
 
 // Solve returns the coefficients, a row for each target, and the intercepts. At λ = 0 they have the least norm.
@@ -193,7 +207,7 @@ func (p *Path) Solve(t parallel.Team, lambda float64) (coefficients dense.Mat, i
 			along.Row(r)[j] *= math.Sqrt(value) / (value + lambda)
 		}
 	}
-	coefficients = dense.New[float64](along.Rows, p.X.Cols)
+	coefficients = dense.New[float64](along.Rows, p.features)
 	dense.MulVectorsT(t, coefficients, p.directions, along)
 	for r, mean := range p.yMean {
 		intercepts = append(intercepts, mean-dense.Dot(coefficients.Row(r), p.xMean))

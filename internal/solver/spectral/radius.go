@@ -2,43 +2,69 @@ package spectral
 
 import "math"
 
-// PenaltyFor returns the least λ of at least floor at which a ridge solution's norm is within radius, to a
-// relative 1e-7. The norm must be within radius at ceiling, and norm is called last at the λ returned. Penalties
-// under tiny count as floor.
+// A Ball is a bound on the norm of a ridge solution, with what is known of the penalty that meets it.
+type Ball struct {
+	Radius  float64
+	Floor   float64 // the least penalty
+	Ceiling float64 // a penalty at which the norm is within the radius
+	Tiny    float64 // penalties under this count as Floor
+}
+
+const (
+	radiusTolerance  = 1e-7  // relative
+	closedBracket    = 1e-12 // the relative width at which a bracket on λ is down to rounding
+	trustedSecants   = 20    // steps, after which every other one is a bisection
+	mostRadiusSteps  = 100
+	widestBisection  = 1e-4 // the least ratio of a bracket's ends that a bisection takes at face value
+	unbracketedRatio = 30   // by which λ falls until the norm has passed the radius
+)
+
+// Penalty returns the least λ at which the norm is within the radius. It calls norm last at the λ that it returns.
 //
 // 1/norm is nearly linear in λ, so secants in it converge fast. A step that leaves the bracket halves log λ instead.
-func PenaltyFor(radius, floor, tiny, ceiling float64, norm func(lambda float64) (float64, error)) (float64, error) {
-	low, high, lambda := floor, max(ceiling, floor), max(ceiling, floor)
-	lowTried, previous, previousGap := false, math.NaN(), math.NaN()
-	for step := 0; ; step++ {
+func (b Ball) Penalty(norm func(lambda float64) (float64, error)) (float64, error) {
+	low, high := b.Floor, max(b.Ceiling, b.Floor)
+	lambda := high
+	bracketed := false
+	previous := math.NaN()
+	previousGap := math.NaN()
+	for step := 1; ; step++ {
 		size, err := norm(lambda)
 		if err != nil {
 			return 0, err
 		}
-		gap := radius/size - 1
+		gap := b.Radius/size - 1
 		if gap >= 0 {
 			high = lambda
 		} else {
-			low, lowTried = lambda, true
+			low, bracketed = lambda, true
 		}
-		if gap >= 0 && (gap <= 1e-7 || lambda == floor || high-low <= 1e-12*high || step >= 100) {
+		exhausted := step >= mostRadiusSteps || high-low <= closedBracket*high
+		if gap >= 0 && (gap <= radiusTolerance || lambda == b.Floor || exhausted) {
 			return lambda, nil
 		}
 		// Aiming just inside the radius ends on the side that satisfies the constraint.
-		next := lambda - (gap-5e-8)*(lambda-previous)/(gap-previousGap)
+		next := lambda - (gap-radiusTolerance/2)*(lambda-previous)/(gap-previousGap)
 		switch {
-		case step >= 99 || high-low <= 1e-12*high:
+		case exhausted:
 			next = high
-		case next > max(low, tiny) && next < high && (step < 20 || step%2 == 0):
-		case lowTried:
-			next = math.Sqrt(max(low, high*1e-4)) * math.Sqrt(high)
-		case high/30 > max(floor, tiny):
-			next = high / 30
+		case next > max(low, b.Tiny) && next < high && (step <= trustedSecants || step%2 == 1):
+		case bracketed:
+			next = math.Sqrt(max(low, high*widestBisection)) * math.Sqrt(high)
+		case high/unbracketedRatio > max(b.Floor, b.Tiny):
+			next = high / unbracketedRatio
 		default:
-			next = floor
+			next = b.Floor
 		}
-		previous, previousGap, lambda = lambda, gap, next
+		previous, previousGap = lambda, gap
+		lambda = next
 	}
+}
+
+// SafeCeiling raises a bound on the penalty past its own rounding, and keeps it finite.
+func SafeCeiling(bound float64) float64 {
+	const margin, largest = 1.001, 1e300
+	return min(margin*bound, largest)
 }
 
 // PenaltyFor returns the least λ of at least floor at which the coefficients' norm is within radius.
@@ -46,18 +72,24 @@ func (p *Path) PenaltyFor(radius, floor float64) float64 {
 	if p.Norm(floor) <= radius {
 		return floor
 	}
-	ceiling := min(1.001*p.Norm(0)*p.Values[0]/radius, 1e300)
-	lambda, _ := PenaltyFor(radius, floor, 0, ceiling, func(lambda float64) (float64, error) { return p.Norm(lambda), nil })
+	ball := Ball{Radius: radius, Floor: floor, Ceiling: SafeCeiling(p.Norm(0) * p.Values[0] / radius)}
+	lambda, _ := ball.Penalty(func(lambda float64) (float64, error) { return p.Norm(lambda), nil })
 	return lambda
 }
 
-// Penalties returns ten a decade, falling, across all that matter for those positive eigenvalues of so many rows.
-func Penalties(values []float64, rows int) (lambdas []float64) {
-	if len(values) == 0 || !(values[0] > 0) {
+// Penalties returns ten a decade, falling, across all that change the fit.
+func (p *Path) Penalties() (lambdas []float64) {
+	const (
+		margin = 3 // decades beyond the spectrum, where the fit is within a thousandth of its limit
+		step   = 0.1
+		most   = 200
+	)
+	if len(p.Values) == 0 {
 		return []float64{1}
 	}
-	top, bottom := math.Ceil(math.Log10(values[0]))+3, math.Log10(values[len(values)-1]/float64(rows))-3
-	for exponent, step := top, max(0.1, (top-bottom)/200); exponent > bottom; exponent -= step {
+	top := math.Ceil(math.Log10(p.Values[0])) + margin
+	bottom := math.Log10(p.Values[len(p.Values)-1]/float64(p.rows)) - margin
+	for exponent := top; exponent > bottom; exponent -= max(step, (top-bottom)/most) {
 		lambdas = append(lambdas, math.Pow(10, exponent))
 	}
 	return lambdas

@@ -1,7 +1,6 @@
 package tune
 
 import (
-	"cmp"
 	"maps"
 	"math/rand/v2"
 	"slices"
@@ -53,7 +52,12 @@ func (d Deal) units() [][]int {
 	if d.Groups == nil {
 		order := random.Perm(d.Rows)
 		if d.Classes != nil {
-			slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(d.Classes[a], d.Classes[b]) })
+			// Classes come in the order of their first rows, so that their names change nothing.
+			firsts := map[int32]int{}
+			for row, class := range slices.Backward(d.Classes) {
+				firsts[class] = row
+			}
+			slices.SortStableFunc(order, func(a, b int) int { return firsts[d.Classes[a]] - firsts[d.Classes[b]] })
 		}
 		return slices.Collect(slices.Chunk(order, 1))
 	}

@@ -1,0 +1,53 @@
+package fit
+
+import (
+	"iter"
+
+	"github.com/mercer-go/mercer/batch"
+	"github.com/mercer-go/mercer/internal/compute/dense"
+	"github.com/mercer-go/mercer/internal/compute/parallel"
+	"github.com/mercer-go/mercer/internal/compute/pass"
+	"github.com/mercer-go/mercer/internal/fit/evaluate"
+	"github.com/mercer-go/mercer/internal/fit/method"
+	"github.com/mercer-go/mercer/internal/fit/output"
+)
+
+func init() { pass.Register[*scorePass]() }
+
+// scoreHeldOut adds the score on the rows of a source to the summary.
+func (m *Model) scoreHeldOut(team parallel.Team, source batch.Source) error {
+	s := &m.Summary
+	truth := evaluate.Truth{Classes: len(s.Classes), Baseline: float64(s.Baseline)}
+	outcomes, err := pass.Run(team, source, &scorePass{m.Learner, m.Layout(), s.Confidence, truth})
+	if err != nil {
+		return err
+	}
+	return outcomes.Record(s, 0)
+}
+
+// A scorePass scores a learner.
+type scorePass struct {
+	Learner    *method.Learner
+	Layout     output.Layout
+	Confidence float64
+	Truth      evaluate.Truth
+}
+
+func (p *scorePass) Summarize(team parallel.Team, batches iter.Seq[pass.Rows]) (*evaluate.Outcomes, error) {
+	predictor := p.Learner.Predictor(team.Budget, p.Confidence)
+	outcomes := &evaluate.Outcomes{}
+	height := pass.Height(p.Layout.Width)
+	for all := range batches {
+		for from := 0; from < all.X.Rows; from += height {
+			rows := all.Range(from, min(from+height, all.X.Rows))
+			outputs, err := predictor.Predict(team.Context(), dense.Gonum(rows.X))
+			if err != nil {
+				return nil, err
+			}
+			if err := outcomes.Add(p.Layout, dense.From(outputs), rows.Y.Clone().Data, p.Truth); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return outcomes, nil
+}

@@ -1,0 +1,110 @@
+package method
+
+import (
+	"errors"
+
+	"github.com/mercer-go/mercer/internal/fit/output"
+	"github.com/mercer-go/mercer/internal/fit/prepare"
+	"github.com/mercer-go/mercer/krr"
+	"github.com/mercer-go/mercer/linear"
+	"github.com/mercer-go/mercer/run"
+	"github.com/mercer-go/mercer/summary"
+)
+
+// logistic is linear, unless it is given a kernel or a bandwidth.
+type logistic struct{}
+
+var logisticFormat = format[*linear.LogisticModel]{
+	name:    "logistic",
+	read:    linear.LoadLogistic,
+	outputs: always[*linear.LogisticModel](output.Probabilities),
+	predictor: func(m *linear.LogisticModel, budget run.Budget, _ float64) run.Predictor {
+		return m.WithBudget(budget).Probabilities()
+	},
+}
+
+var kernelLogisticFormat = format[*krr.LogisticModel]{
+	name:    "kernel logistic",
+	read:    krr.LoadLogistic,
+	outputs: always[*krr.LogisticModel](output.Probabilities),
+	predictor: func(m *krr.LogisticModel, budget run.Budget, _ float64) run.Predictor {
+		return m.WithBudget(budget).Probabilities()
+	},
+}
+
+func (logistic) Declare() Declaration {
+	return Declaration{
+		Name:       "logistic",
+		Help:       "logistic regression, linear or with a kernel",
+		Task:       summary.Classify,
+		Parameters: linearParameters(lambda, classWeights, kernelFunction, gamma, centers),
+		Formats:    []Format{logisticFormat, kernelLogisticFormat},
+	}
+}
+
+func (logistic) Needs(v Values) (prepare.Needs, error) {
+	if v.given(kernelFunction, gamma) {
+		if _, _, err := v.chosenKernel(); err != nil {
+			return prepare.Needs{}, err
+		}
+		return prepare.Needs{}, v.refuse("does not apply to method logistic with a kernel", degree, interactions)
+	}
+	needs := unpenalisedNeeds(v)
+	if lambda.of(v) > 0 || lambda.tuned(v) {
+		needs = penalisedNeeds
+	}
+	return needs, v.refuse("does not apply to method logistic without a kernel", centers)
+}
+
+func (l logistic) Fit(j *Job) (*Learner, error) {
+	v := j.Values
+	byClass, err := j.weightsByClass()
+	if err != nil {
+		return nil, err
+	}
+	if v.given(kernelFunction, gamma) {
+		return l.fitWithKernel(j, byClass)
+	}
+	settings := linear.Logistic{
+		Lambda: lambda.of(v), ClassWeights: byClass, Balanced: classWeights.of(v).Balanced,
+		Scales: j.Scales, NoIntercept: noIntercept.of(v), Basis: v.basis(), Budget: j.budget(),
+	}
+	fit := settings.FitFrom
+	if lambda.tuned(v) {
+		fit = linear.LogisticTuner{Logistic: settings, Seed: j.Seed}.FitFrom
+	}
+	m, err := fit(j.ctx(), j.Train)
+	if separation, ok := errors.AsType[*linear.SeparationError](err); ok {
+		separation.Columns = j.Encoding.Names()
+	}
+	if err != nil {
+		return nil, err
+	}
+	s := j.Summary
+	s.Deviance = number(m.Deviance())
+	s.Solver = new(m.Report())
+	s.Lambda = new(m.Lambda())
+	j.tuned(lambda.name, m.Lambda(), m.Trials())
+	rows, err := m.Table(s.Confidence)
+	j.describeCoefficients(rows)
+	return logisticFormat.learner(m, j.Task), err
+}
+
+func (logistic) fitWithKernel(j *Job, byClass map[float64]float64) (*Learner, error) {
+	v := j.Values
+	k, _, err := v.chosenKernel()
+	if err != nil {
+		return nil, err
+	}
+	settings := krr.Logistic{
+		Kernel: k, ClassWeights: byClass, Balanced: classWeights.of(v).Balanced,
+		NoIntercept: noIntercept.of(v), Seed: j.Seed, Budget: j.budget(),
+	}
+	tuner := krr.LogisticTuner{Logistic: settings, Lambda: lambda.in(v), Centers: centers.in(v)}
+	m, err := tuner.FitFrom(j.ctx(), j.Train)
+	if err != nil {
+		return nil, err
+	}
+	j.describeExpansion(m.Scores())
+	return kernelLogisticFormat.learner(m, j.Task), nil
+}

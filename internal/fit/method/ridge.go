@@ -1,0 +1,42 @@
+package method
+
+import (
+	"github.com/mercer-go/mercer/internal/fit/prepare"
+	"github.com/mercer-go/mercer/linear"
+	"github.com/mercer-go/mercer/summary"
+)
+
+type ridge struct{}
+
+func (ridge) Declare() Declaration {
+	return Declaration{
+		Name:       "ridge",
+		Help:       "least squares with a penalty",
+		Task:       summary.Regress,
+		Parameters: linearParameters(lambda, radius),
+		Formats:    []Format{linearFormat},
+	}
+}
+
+func (ridge) Needs(v Values) (prepare.Needs, error) {
+	return penalisedNeeds, v.refuseLambdaWithRadius()
+}
+
+func (ridge) Fit(j *Job) (*Learner, error) {
+	v := j.Values
+	settings := linear.Ridge{
+		Lambda: lambda.of(v), Radius: radius.in(v),
+		Scales: j.Scales, NoIntercept: noIntercept.of(v), Basis: v.basis(), Budget: j.budget(),
+	}
+	fit := settings.FitFrom
+	if !v.given(lambda, radius) {
+		fit = linear.RidgeTuner{Ridge: settings}.FitFrom
+	}
+	m, err := fit(j.ctx(), j.Train)
+	if err != nil {
+		return nil, err
+	}
+	j.Summary.Lambda = new(m.Lambda())
+	j.tuned(lambda.name, m.Lambda(), m.Trials())
+	return j.describeRegression(m)
+}

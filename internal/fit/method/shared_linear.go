@@ -1,0 +1,98 @@
+package method
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/mercer-go/mercer/feature"
+	"github.com/mercer-go/mercer/internal/compute/check"
+	"github.com/mercer-go/mercer/internal/fit/output"
+	"github.com/mercer-go/mercer/internal/fit/prepare"
+	"github.com/mercer-go/mercer/linear"
+	"github.com/mercer-go/mercer/run"
+	"github.com/mercer-go/mercer/summary"
+)
+
+var (
+	degree = &parameter[int]{
+		name: "degree", neutral: 1, help: "add the powers of each numeric column, up to this one",
+	}
+	interactions = &parameter[bool]{name: "interactions", help: "add the product of each pair of columns"}
+)
+
+// linearParameters returns those of every linear method, and some more.
+func linearParameters(more ...Parameter) []Parameter {
+	return append([]Parameter{weights, noIntercept, degree, interactions}, more...)
+}
+
+func (v Values) basis() linear.Basis {
+	return linear.Basis{Degree: degree.of(v), Interactions: interactions.of(v)}
+}
+
+// penalisedNeeds is for a linear method with a penalty, which reports its coefficients in the data's units.
+var penalisedNeeds = prepare.Needs{ScalesItself: true}
+
+// unpenalisedNeeds is for one without. Scaling then changes nothing, and a feature for every level of a category would
+// repeat the intercept.
+func unpenalisedNeeds(v Values) prepare.Needs {
+	return prepare.Needs{Encoder: feature.Encoder{Scale: feature.Unscaled, DropFirst: !noIntercept.of(v)}}
+}
+
+var linearFormat = format[*linear.Model]{
+	name: "linear",
+	read: linear.Load,
+	outputs: func(m *linear.Model, _ summary.Task) []output.Part {
+		if _, err := m.Intervals(check.DefaultConfidence); err == nil {
+			return []output.Part{output.Value, output.Interval}
+		}
+		return []output.Part{output.Value}
+	},
+	predictor: func(m *linear.Model, budget run.Budget, confidence float64) run.Predictor {
+		if intervals, err := m.WithBudget(budget).Intervals(confidence); err == nil {
+			return intervals
+		}
+		return m.WithBudget(budget)
+	},
+}
+
+// describeRegression describes a linear regression, and returns its learner.
+func (j *Job) describeRegression(m *linear.Model) (*Learner, error) {
+	s := j.Summary
+	s.RSS = number(m.RSS())
+	s.R2 = number(m.R2())
+	s.Freedom = number(m.Freedom())
+	s.Solver = new(m.Report())
+	rows, err := m.Table(s.Confidence)
+	j.describeCoefficients(rows)
+	return linearFormat.learner(m, j.Task), err
+}
+
+func (j *Job) describeCoefficients(rows []linear.Coefficient) {
+	s := j.Summary
+	names := j.Encoding.Names()
+	for _, row := range rows {
+		c := summary.Coefficient{
+			Name: "intercept", Estimate: run.Number(row.Estimate), StdError: run.Number(row.StdError),
+			Lower: run.Number(row.Lower), Upper: run.Number(row.Upper), PValue: run.Number(row.PValue),
+		}
+		if s.Classes != nil {
+			c.Class = s.Classes[row.Output]
+		}
+		switch {
+		case row.Term != nil:
+			c.Name = row.Term.Name(names)
+			s.Coefficients = append(s.Coefficients, c)
+		case len(s.Classes) > 2:
+			s.Intercepts = append(s.Intercepts, c)
+		default:
+			s.Intercept = &c
+		}
+		if row.Redundant && row.Output == rows[0].Output {
+			s.Redundant = append(s.Redundant, c.Name)
+		}
+	}
+	if s.Redundant != nil {
+		detail := fmt.Sprintf("%.300s", strings.Join(s.Redundant, ", "))
+		j.warn(run.Warning{Kind: run.RedundantTerms, Count: len(s.Redundant), Detail: detail})
+	}
+}

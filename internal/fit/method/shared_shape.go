@@ -1,0 +1,51 @@
+package method
+
+import (
+	"math"
+
+	"github.com/mercer-go/mercer/complexity"
+	"github.com/mercer-go/mercer/feature"
+	"github.com/mercer-go/mercer/internal/compute/check"
+	"github.com/mercer-go/mercer/internal/fit/output"
+	"github.com/mercer-go/mercer/internal/fit/prepare"
+	"github.com/mercer-go/mercer/run"
+	"github.com/mercer-go/mercer/shape"
+)
+
+var slopeBound = &parameter[float64]{
+	name: "lipschitz", tunable: true, check: check.NonNegative[float64],
+	help: `bound on the slope, in the data's units; convex has none unless this is given, or is "auto"`,
+}
+
+// shapeNeeds is for a method that constrains the shape. Its slopes are in the data's units, so it scales nothing.
+func shapeNeeds(m Method) prepare.Needs {
+	return prepare.Needs{Encoder: feature.Encoder{Scale: feature.Unscaled, NoFlags: true}, AllRows: m.Declare().Name}
+}
+
+var shapeFormat = format[*shape.Model]{
+	name:      "shape",
+	read:      shape.Load,
+	outputs:   always[*shape.Model](output.Value),
+	predictor: func(m *shape.Model, budget run.Budget, _ float64) run.Predictor { return m.WithBudget(budget) },
+}
+
+// describeShape describes a fit, certifies it among the Lipschitz functions or the convex ones of those, and returns
+// its learner.
+func (j *Job) describeShape(m *shape.Model, isConvex bool) (*Learner, error) {
+	j.Summary.RSS = number(m.RSS())
+	j.Summary.Solver = new(m.Report())
+	if !math.IsInf(m.L(), 1) {
+		j.Summary.Lipschitz = new(m.L())
+	}
+	j.tuned(slopeBound.name, m.L(), m.Trials())
+
+	choices := 1.0
+	if !j.given(slopeBound) {
+		choices = shape.GridSize
+	}
+	rows := j.matrices()
+	class := complexity.Lipschitz{X: rows.X, L: m.L(), Convex: isConvex}
+	return shapeFormat.learner(m, j.Task), j.addCertificate(class, choices, func() (complexity.Noise, error) {
+		return complexity.NeighborNoise(j.ctx(), rows.X, rows.Y, j.budget())
+	})
+}

@@ -1,0 +1,183 @@
+package prepare
+
+import (
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/mercer-go/mercer/feature"
+	"github.com/mercer-go/mercer/internal/compute/parallel"
+	"github.com/mercer-go/mercer/internal/compute/pass"
+	"github.com/mercer-go/mercer/internal/survey"
+	"github.com/mercer-go/mercer/run"
+	"github.com/mercer-go/mercer/shard"
+	"github.com/mercer-go/mercer/summary"
+	"github.com/mercer-go/mercer/table"
+)
+
+func init() {
+	pass.RegisterType[*censusPass]()
+	pass.RegisterType[*census]()
+}
+
+// A censusPass describes the selected rows: their target, their weights, and the columns that [table.Table.Choose]
+// picks.
+type censusPass struct {
+	Rows          selection
+	Columns, Drop []string
+	Task          summary.Task // if it is known
+	Screens       bool
+	// Hurried lets the means of a huge table of complete numbers come from a sample, and leaves its values unchecked.
+	Hurried bool
+}
+
+type census struct {
+	survey.Census
+	Targets    []*targetTally // by shard
+	Weight     float64
+	Weightless int              // rows
+	Heads      map[string]*head // by column, if the method screens
+}
+
+// hugeCells is the size of table from which a pass for its means takes more than a millisecond or so.
+const hugeCells = 1 << 22
+
+func (c *censusPass) Summarize(in *shard.Input) (shard.Summary, error) {
+	team := parallel.New(in.Context, in.Budget)
+	found := &census{Targets: []*targetTally{{}}, Heads: map[string]*head{}}
+	err := c.Rows.each(in, func(p *part) error {
+		columns, err := p.Choose(c.Columns, c.Drop)
+		if err != nil {
+			return err
+		}
+		found.describe(p, columns)
+		if c.Screens {
+			found.addHeads(p.Table, columns)
+		}
+		if c.Hurried && p.isHuge(columns) {
+			return found.addHurried(team, c, p, columns)
+		}
+		height := p.count()
+		if p.rows != nil {
+			height = pass.Height(len(p.Names()))
+		}
+		for t := range p.pieces(height) {
+			if err := found.add(team, c, p, t, columns); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+	return found, err
+}
+
+// describe takes in what the reader and the selection say of a batch.
+func (c *census) describe(p *part, columns []int) {
+	if p.target >= 0 {
+		columns = append([]int{p.target}, columns...)
+	}
+	c.Warnings = run.Warnings(c.Warnings).With(slices.Concat(p.Warnings(columns...), p.warnings())...)
+	if c.SparseBase == nil {
+		c.SparseBase = p.SparseBase()
+	}
+	c.Weightless += p.weightless
+}
+
+// add takes in t, which is some of a part's rows.
+func (c *census) add(team parallel.Team, asked *censusPass, p *part, t *table.Table, columns []int) error {
+	rows, _ := t.Dims()
+	weight := float64(rows)
+	if p.weights >= 0 {
+		weights, err := weightsOf(team, t, p.weights)
+		if err != nil {
+			return err
+		}
+		weight = floats.Sum(weights)
+	}
+	c.Weight += weight
+	if p.target >= 0 {
+		if err := c.Targets[0].add(team, t, p.target, asked); err != nil {
+			return err
+		}
+	}
+	tallies, err := feature.Tallies(team.Context(), t, columns, team.Budget)
+	if err != nil {
+		return err
+	}
+	return c.Census.Merge(&survey.Census{Tallies: tallies, Rows: rows})
+}
+
+// isHuge reports whether the part is all of a huge table, without weights, whose columns are complete numbers.
+func (p *part) isHuge(columns []int) bool {
+	incomplete := func(col int) bool { return p.Column(col).Kind != table.Number || p.Column(col).Missing > 0 }
+	isPlain := p.rows == nil && p.weights < 0 && !slices.ContainsFunc(columns, incomplete)
+	return isPlain && p.count()*len(columns) > hugeCells
+}
+
+// addHurried takes in a huge part, from a sample of its rows.
+func (c *census) addHurried(team parallel.Team, asked *censusPass, p *part, columns []int) error {
+	const sampleRows = 1024
+	var sample []int
+	for row := 0; row < p.count(); row += parallel.Pieces(p.count(), sampleRows) {
+		sample = append(sample, row)
+	}
+	tallies, err := feature.Tallies(team.Context(), p.Select(sample), columns, team.Budget)
+	if err != nil {
+		return err
+	}
+	for i := range tallies {
+		tallies[i].Rows = p.count()
+		tallies[i].Count = p.count()
+	}
+	c.Weight += float64(p.count())
+	if p.target >= 0 {
+		if err := c.Targets[0].addHurried(team, p.Table, p.target, asked); err != nil {
+			return err
+		}
+	}
+	return c.Census.Merge(&survey.Census{Tallies: tallies, Rows: p.count()})
+}
+
+func (c *census) Merge(later shard.Summary) error {
+	next := later.(*census)
+	if err := pass.Alike(c.Heads != nil && !slices.Contains(next.Targets, nil)); err != nil {
+		return err
+	}
+	c.Targets = append(c.Targets, next.Targets...)
+	c.Weight += next.Weight
+	c.Weightless += next.Weightless
+	for name, h := range next.Heads {
+		c.head(name).merge(h)
+	}
+	return c.Census.Merge(&next.Census)
+}
+
+// target returns the tally of the target in all the shards.
+func (c *census) target() *targetTally {
+	total := &targetTally{}
+	for _, own := range c.Targets {
+		total.merge(own)
+	}
+	return total
+}
+
+// schema returns the kinds that the columns turned out to have.
+func (c *census) schema(target string) shard.Schema {
+	schema := c.Schema()
+	switch c.target().Kind {
+	case table.Number:
+		schema.Numbers = append(schema.Numbers, target)
+	case table.Category:
+		schema.Categories = append(schema.Categories, target)
+	}
+	return schema
+}
+
+// rowsByShard counts the selected rows of each.
+func (c *census) rowsByShard() []int {
+	rows := make([]int, len(c.Targets))
+	for i, own := range c.Targets {
+		rows[i] = own.Rows
+	}
+	return rows
+}

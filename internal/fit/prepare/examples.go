@@ -1,0 +1,115 @@
+package prepare
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"math"
+	"slices"
+
+	"github.com/mercer-go/mercer/batch"
+	"github.com/mercer-go/mercer/feature"
+	"github.com/mercer-go/mercer/internal/compute/check"
+	"github.com/mercer-go/mercer/internal/compute/dense"
+	"github.com/mercer-go/mercer/internal/compute/parallel"
+	"github.com/mercer-go/mercer/internal/compute/pass"
+	"github.com/mercer-go/mercer/run"
+	"github.com/mercer-go/mercer/shard"
+	"github.com/mercer-go/mercer/table"
+)
+
+func init() { pass.RegisterType[*encodingPass]() }
+
+// examples is the selected rows of a source of tables, encoded for a learner a batch at a time.
+type examples struct {
+	encodingPass
+	source shard.Source
+	rows   int
+}
+
+func (p *preparation) examples(heldOut bool, byShard []int) *examples {
+	e := &examples{source: p.source}
+	e.Rows, e.Encoding, e.Classes = p.rows, p.data.Encoding, p.data.Classes
+	e.Rows.HeldOut = heldOut
+	e.Height = pass.Height(max(e.Encoding.Width(), len(p.all.Tallies)))
+	for _, rows := range byShard {
+		e.Before = append(e.Before, e.rows)
+		e.rows += rows
+	}
+	return e
+}
+
+func (e *examples) Dims() (rows, features, targets int) {
+	if e.Rows.Target != "" {
+		targets = 1
+	}
+	return e.rows, e.Encoding.Width(), targets
+}
+
+func (e *examples) Run(ctx context.Context, budget run.Budget, inner batch.Pass) (batch.Summary, error) {
+	outer := e.encodingPass
+	outer.Inner.Value = inner
+	return e.source.Run(ctx, budget, &outer)
+}
+
+// An encodingPass makes a learner's pass over the encoded rows of a shard.
+type encodingPass struct {
+	Rows     selection
+	Encoding *feature.Encoding
+	Classes  []string
+	Before   []int // by shard: the selected rows in the earlier ones
+	Height   int   // of a batch
+	Inner    pass.Tagged[batch.Pass]
+}
+
+var errEnough = errors.New("the pass wants no more rows")
+
+func (e *encodingPass) Summarize(in *shard.Input) (shard.Summary, error) {
+	team := parallel.New(in.Context, in.Budget)
+	target := NewTarget(e.Rows.Target, e.Classes)
+	first := e.Before[in.Index]
+	var failure error
+	inner, err := e.Inner.Value.Summarize(in.Context, in.Budget, func(yield func(batch.Rows) bool) {
+		failure = e.Rows.each(in, func(p *part) error {
+			for t := range p.pieces(e.Height) {
+				rows, err := e.encode(team, t, target, p.weights)
+				if err != nil {
+					return err
+				}
+				rows.First = first
+				first += rows.X.Rows
+				if !yield(rows.Batch()) {
+					return errEnough
+				}
+			}
+			return nil
+		})
+	})
+	if failure != nil && !errors.Is(failure, errEnough) {
+		return nil, failure
+	}
+	return inner, cmp.Or(err, team.Err())
+}
+
+func (e *encodingPass) encode(team parallel.Team, t *table.Table, target *Target, weights int) (pass.Rows, error) {
+	// The rows have been planned for, whatever is left of the budget.
+	x, _, err := e.Encoding.Apply(team.Context(), t, run.Budget{Threads: team.Threads, Memory: math.MaxInt64})
+	if err != nil {
+		return pass.Rows{}, err
+	}
+	rows := pass.View(batch.Rows{X: x})
+	if e.Rows.Target != "" {
+		y, err := target.Of(team, t)
+		if err != nil {
+			return rows, err
+		}
+		if e.Classes != nil && !e.Rows.HeldOut && slices.Contains(y, -1) {
+			return rows, check.Data("it has changed: an earlier pass saw other classes")
+		}
+		rows.Y = dense.Shape(y, len(y), 1)
+	}
+	if weights >= 0 {
+		rows.Weights, err = weightsOf(team, t, weights)
+	}
+	return rows, err
+}
