@@ -118,7 +118,7 @@ func (c *comparer) test(paths []string) (*compare.Result, error) {
 	}
 	paths = slices.Clone(paths) // load may put a temporary file in the place of stdin
 	var tables shard.Tables
-	source, err := c.load(paths, nil, func(reader table.Reader) (err error) {
+	source, err := c.load(paths, func(reader table.Reader) (err error) {
 		tables, err = c.readBoth(reader, paths)
 		return err
 	})

@@ -12,6 +12,8 @@ const (
 	programBytes = 20 << 20
 	// bufferBytes is what a command needs beside the library's working memory: batches, and room for garbage.
 	bufferBytes = 20 << 20
+	// leastBudget is so small a part of the process that refusing a job under it would save nothing.
+	leastBudget = 4_000_000
 	// leastHeap is what reading in batches takes. Under a lower limit the collector would only run all the time.
 	leastHeap = 32 << 20
 	// ballast is heap that is never touched. It costs no memory, and spares a small job every garbage collection.
@@ -24,7 +26,7 @@ func (a *app) limitMemory() {
 	if a.memory == 0 {
 		return
 	}
-	a.budget.Memory = max(a.memory-programBytes-bufferBytes, a.memory/2, 1)
+	a.budget.Memory = max(a.memory-programBytes-bufferBytes, a.memory/2, leastBudget)
 	debug.SetMemoryLimit(max(a.memory-programBytes, leastHeap) + ballast)
 }
 

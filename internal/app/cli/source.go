@@ -39,7 +39,7 @@ func tooLarge(err error) (*run.MemoryError, bool) {
 
 // load calls read with a reader that refuses a table too large to hold. If it does, or if the command is part of a
 // plan, load returns a source of the files instead.
-func (a *app) load(paths []string, _ error, read func(reader table.Reader) error) (shard.Source, error) {
+func (a *app) load(paths []string, read func(reader table.Reader) error) (shard.Source, error) {
 	if a.plan != nil {
 		return a.plan.source(paths)
 	}
@@ -63,7 +63,7 @@ func (a *app) load(paths []string, _ error, read func(reader table.Reader) error
 // source returns the rows of the files, and their table if it is in memory. Adapt sets the reader of that table.
 func (a *app) source(paths []string, adapt func(table.Reader) table.Reader) (shard.Source, *table.Table, error) {
 	var t *table.Table
-	source, err := a.load(paths, nil, func(reader table.Reader) (err error) {
+	source, err := a.load(paths, func(reader table.Reader) (err error) {
 		t, err = a.readTable(adapt(reader), paths...)
 		return err
 	})

@@ -10,6 +10,7 @@ import (
 
 // A plan sizes the work of an ensemble from the table and the budget, and never from the clock or the threads.
 type plan struct {
+	features       int     // without their ranks
 	width, targets int     // the features with their ranks, and the columns of y
 	memberBytes    float64 // what the members of one ensemble may take
 }
@@ -31,7 +32,7 @@ func (p plan) search(team parallel.Team, rows int) (searchSize, error) {
 		// Past this width every trial is dearer, so it takes fewer rows, down to these.
 		usualWidth, fewestWide = 200, 1000
 		// Under a tight budget it does with as few rows as this.
-		smallest = 100
+		smallest = 50
 	)
 	wide := max(fewestWide, int(mostFitted*math.Sqrt(usualWidth/float64(p.width))))
 	wanted := min(rows-max(1, rows/4), max(rows/4, fewestFitted), mostFitted, wide)
@@ -70,7 +71,12 @@ func (p plan) searchBytes(s searchSize) float64 {
 }
 
 // mixedWidth returns the most columns that a search takes the eigenvectors of.
-func (p plan) mixedWidth() float64 { return float64(min(p.width, mostMixed)) }
+func (p plan) mixedWidth() float64 {
+	if p.features > mostMixed {
+		return 0
+	}
+	return float64(min(p.width, mostMixed))
+}
 
 // scalerRows returns how many rows the ranks come from.
 func (p plan) scalerRows(team parallel.Team) int {

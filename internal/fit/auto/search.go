@@ -45,7 +45,7 @@ func solve(ctx context.Context, r krr.Ridge, source batch.Source) (*krr.Model, e
 func (f *fitting) newSearch(team parallel.Team, source batch.Source, seed uint64) (*search, error) {
 	rows, features, _ := source.Dims()
 	// Ranks can only add to the width, so a job that is too large without them is refused before any row is read.
-	f.plan.width, f.plan.targets = features, max(f.Classes, 1)
+	f.plan.features, f.plan.width, f.plan.targets = features, features, max(f.Classes, 1)
 	most, err := f.plan.search(team, rows)
 	if err != nil {
 		return nil, err
