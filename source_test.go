@@ -179,22 +179,22 @@ var sourceCases = map[string]struct {
 	// tight says that the fit can do with a budget too small to hold its rows, and is the same under it.
 	tight bool
 }{
-	"ols":          {mercer.Settings{Method: mercer.OLS, Weights: "w"}, 1e-7, true},
-	"robust ols":   {mercer.Settings{Method: mercer.OLS, Robust: true, Holdout: new(0.2)}, 1e-7, true},
-	"polynomial":   {mercer.Settings{Method: mercer.OLS, Degree: 2, Interactions: true, Certify: true}, 1e-6, true},
-	"ridge":  {mercer.Settings{Method: mercer.Ridge, Weights: "w", Group: "user", Holdout: new(0.2)}, 1e-7, true},
-	"raw ridge":    {mercer.Settings{Method: mercer.Ridge, Scale: mercer.Unscaled, Lambda: new(0.01)}, 1e-6, true},
-	"ridge ball":   {mercer.Settings{Method: mercer.Ridge, Radius: new(0.5), Degree: 2, NoIntercept: true}, 1e-6, true},
-	"subset":       {mercer.Settings{Method: mercer.Subset, Time: "day", Holdout: new(0.1)}, 1e-7, true},
-	"logistic":     {mercer.Settings{Method: mercer.Logistic, Target: "class", Weights: "w"}, 1e-6, true},
-	"balanced":     {mercer.Settings{Method: mercer.Logistic, Lambda: new(2.0), Balanced: true, Weights: "w"}, 1e-4, true},
-	"tuned":   {mercer.Settings{Method: mercer.Logistic, Tune: []string{"lambda"}, Holdout: new(0.1)}, 1e-4, false},
-	"kernel":  {mercer.Settings{Method: mercer.Logistic, Gamma: &gamma, Lambda: &lambda, Centers: &centers}, 1e-4, true},
-	"nystrom":      {mercer.Settings{Method: mercer.KRR, Gamma: &gamma, Lambda: new(0.5), Centers: &centers}, 0.05, true},
-	"krr ball":  {mercer.Settings{Method: mercer.KRR, Gamma: &gamma, Radius: new(3.0), Centers: &centers}, 1e-5, true},
-	"tuned krr": {mercer.Settings{Method: mercer.KRR, Centers: &centers, Weights: "w"}, 0.05, false},
-	"auto":   {mercer.Settings{Gamma: &gamma, Lambda: &lambda, Centers: &centers}, 0.05, true},
-	"knn":          {mercer.Settings{Method: mercer.KNN, Neighbors: new(5), Holdout: new(0.1)}, 1e-9, false},
+	"ols":        {mercer.Settings{Method: mercer.OLS, Weights: "w"}, 1e-7, true},
+	"robust ols": {mercer.Settings{Method: mercer.OLS, Robust: true, Holdout: new(0.2)}, 1e-7, true},
+	"polynomial": {mercer.Settings{Method: mercer.OLS, Degree: 2, Interactions: true, Certify: true}, 1e-6, true},
+	"ridge":      {mercer.Settings{Method: mercer.Ridge, Weights: "w", Group: "user", Holdout: new(0.2)}, 1e-7, true},
+	"raw ridge":  {mercer.Settings{Method: mercer.Ridge, Scale: mercer.Unscaled, Lambda: new(0.01)}, 1e-6, true},
+	"ridge ball": {mercer.Settings{Method: mercer.Ridge, Radius: new(0.5), Degree: 2, NoIntercept: true}, 1e-6, true},
+	"subset":     {mercer.Settings{Method: mercer.Subset, Time: "day", Holdout: new(0.1)}, 1e-7, true},
+	"logistic":   {mercer.Settings{Method: mercer.Logistic, Target: "class", Weights: "w"}, 1e-6, true},
+	"balanced":   {mercer.Settings{Method: mercer.Logistic, Lambda: new(2.0), Balanced: true, Weights: "w"}, 1e-4, true},
+	"tuned":      {mercer.Settings{Method: mercer.Logistic, Tune: []string{"lambda"}, Holdout: new(0.1)}, 1e-4, false},
+	"kernel":     {mercer.Settings{Method: mercer.Logistic, Gamma: &gamma, Lambda: &lambda, Centers: &centers}, 1e-4, true},
+	"nystrom":    {mercer.Settings{Method: mercer.KRR, Gamma: &gamma, Lambda: new(0.5), Centers: &centers}, 0.05, true},
+	"krr ball":   {mercer.Settings{Method: mercer.KRR, Gamma: &gamma, Radius: new(3.0), Centers: &centers}, 1e-5, true},
+	"tuned krr":  {mercer.Settings{Method: mercer.KRR, Centers: &centers, Weights: "w"}, 0.05, false},
+	"auto":       {mercer.Settings{Gamma: &gamma, Lambda: &lambda, Centers: &centers}, 0.05, true},
+	"knn":        {mercer.Settings{Method: mercer.KNN, Neighbors: new(5), Holdout: new(0.1)}, 1e-9, false},
 }
 
 func withRoles(s mercer.Settings) mercer.Settings {

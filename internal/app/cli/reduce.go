@@ -1,10 +1,10 @@
 package cli
 
 import (
-"github.com/mercer-go/mercer/internal/compute/check"
 	"cmp"
 	"errors"
 	"fmt"
+	"github.com/mercer-go/mercer/internal/compute/check"
 	"iter"
 	"slices"
 	"strings"

@@ -19,8 +19,9 @@ const (
 	// Unless told otherwise, a method holds out this share of the rows, up to so many, which set an interval's level to
 	// within about half a point.
 	usualShare, mostHeldOut = 0.1, 5000
-	// foldCopies is how many times the budget must hold the features for a cross-validation, which copies them.
-	foldCopies = 4
+	// foldCopies is how many times the budget must hold the features for a cross-validation, which copies them and
+	// keeps a model for each fold.
+	foldCopies = 8
 )
 
 // crossValidates reports whether the method is to get folds, and no held-out rows.
