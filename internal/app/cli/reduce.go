@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"github.com/mercer-go/mercer/internal/compute/check"
 	"iter"
 	"slices"
 	"strings"
@@ -15,6 +14,7 @@ import (
 	"github.com/mercer-go/mercer"
 
 	"github.com/mercer-go/mercer/internal/app/report"
+	"github.com/mercer-go/mercer/internal/compute/check"
 	"github.com/mercer-go/mercer/run"
 	"github.com/mercer-go/mercer/table"
 )
