@@ -45,11 +45,19 @@ func writeTable(t *testing.T, path string, rows, cols int, target func(row int, 
 	testkit.Must(t, errors.Join(w.Flush(), file.Close()))
 }
 
+// slack is how far the process may pass --memory, which the garbage collector holds only softly.
+const slack = 1.15
+
+// peakBytes returns the most memory that a finished command had at once.
+func peakBytes(c *exec.Cmd) float64 {
+	return 1024 * float64(c.ProcessState.SysUsage().(*syscall.Rusage).Maxrss)
+}
+
 func TestMemoryHolds(t *testing.T) {
 	if testing.Short() {
 		t.Skip("the race detector takes memory of its own")
 	}
-	const budget, slack = 128e6, 1.15
+	const budget = 128e6
 	folder := t.TempDir()
 	amount := func(row int, first float64) any { return first/1000 + float64(row%7)/100 }
 	writeTable(t, folder+"/wide", 400, 5000, amount)
@@ -70,7 +78,7 @@ func TestMemoryHolds(t *testing.T) {
 		if output, err := c.CombinedOutput(); err != nil {
 			t.Errorf("%s: %v: %.300s", command, err, output)
 		}
-		if peak := 1024 * float64(c.ProcessState.SysUsage().(*syscall.Rusage).Maxrss); peak > slack*budget {
+		if peak := peakBytes(c); peak > slack*budget {
 			t.Errorf("%s took %.0f MB", command, peak/1e6)
 		}
 	}
