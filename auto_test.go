@@ -22,7 +22,8 @@ func fans(seed uint64, rows int) string {
 	for i := range rows {
 		x := math.Erf(draws.At(i, 0))
 		y := math.Sin(3*x) + (0.55+0.45*x)*draws.At(i, 2)/3
-		fmt.Fprintf(&text, "%d,n%d,2027,%.4f,%.4f,%.4f,%02d\n", i, i, x, draws.At(i, 1), y, int(min(max(1.5+2*y, 0), 2)))
+		side := int(min(max(1.5+2*y, 0), 2))
+		fmt.Fprintf(&text, "%d,n%d,2027,%.4f,%.4f,%.4f,%02d\n", i, i, x, draws.At(i, 1), y, side)
 	}
 	return text.String()
 }
@@ -30,20 +31,28 @@ func fans(seed uint64, rows int) string {
 func metricOf(t *testing.T, m *mercer.Model, text, name string) float64 {
 	e, err := m.Evaluate(t.Context(), read(t, m.Reader(table.Reader{}), text))
 	testkit.Must(t, err)
-	return float64(e.Metrics[slices.IndexFunc(e.Metrics, func(e mercer.Estimate) bool { return e.Metric == name })].Value)
+	i := slices.IndexFunc(e.Metrics, func(e mercer.Estimate) bool { return e.Metric == name })
+	return float64(e.Metrics[i].Value)
 }
 
 func TestAutomaticFitDescribesItself(t *testing.T) {
 	m := fit(t, mercer.Settings{Target: "y", Drop: []string{"side"}}, fans(1, 600))
 	s := m.Summary()
-	if got := fmt.Sprint(s.SetAside, s.Columns, s.Rows, s.Holdout.Folds); got != "[{id identifier} {name identifier} {year constant}] [x noise] 600 5" {
+	const want = "[{id identifier} {name identifier} {year constant}] [x noise] 600 5"
+	if got := fmt.Sprint(s.SetAside, s.Columns, s.Rows, s.Holdout.Folds); got != want {
 		t.Error(got)
 	}
-	if h := s.Holdout; !(h.Lower < 0.21 && 0.21 < h.Upper && h.Baseline > 0.5) || s.Importance[0].Name != "x" || s.Importance[0].Share < 0.8 {
-		t.Errorf("score %+v for noise of 0.21, and importance %v", h, s.Importance)
+	const noise = 0.21 // the root mean square of the noise in fans
+	if h := s.Holdout; !(h.Lower < noise && noise < h.Upper && h.Baseline > 0.5) {
+		t.Errorf("score %+v for noise of %v", h, noise)
+	}
+	if first := s.Importance[0]; first.Name != "x" || first.Share < 0.8 {
+		t.Errorf("importance %v", s.Importance)
 	}
 	p := predict(t, m, "x,noise\n-0.9,0\n0.9,0\n")
-	if calm, wild := p.At(0), p.At(1); 2*(calm.Upper-calm.Lower) > wild.Upper-wild.Lower {
+	calm := p.At(0)
+	wild := p.At(1)
+	if 2*(calm.Upper-calm.Lower) > wild.Upper-wild.Lower {
 		t.Errorf("the intervals %v and %v do not follow the noise", calm, wild)
 	}
 }
@@ -64,9 +73,9 @@ func TestConformalCoverage(t *testing.T) {
 		"split sets":      {mercer.Settings{Target: "side", Holdout: new(0.5), Confidence: 0.9}, 0.88, 0.92},
 		"CV+ sets":        {mercer.Settings{Target: "side", Confidence: 0.9}, 0.88, 0.94},
 	} {
+		c.Columns = []string{"x", "noise"}
 		coverage := 0.0
 		for seed := range uint64(trials) {
-			c.Columns = []string{"x", "noise"}
 			coverage += metricOf(t, fit(t, c.Settings, fans(seed+1, 200)), fresh, "coverage") / trials
 		}
 		if coverage < c.least || coverage > c.most {
@@ -84,7 +93,8 @@ func TestFewNumbersAreClassesSpelledAsInTheFile(t *testing.T) {
 
 // Each user has a level of their own, which only a model that saw the user can know.
 func TestSplits(t *testing.T) {
-	text, levels := "user,tag,day,y\n", testkit.Normal(1, 40, 1)
+	text := "user,tag,day,y\n"
+	levels := testkit.Normal(1, 40, 1)
 	for i := range 400 {
 		text += fmt.Sprintf("u%d,%d,2027-01-%02d,%.4f\n", i/10, i/10, 1+i/20, levels.At(i/10, 0))
 	}
@@ -92,19 +102,30 @@ func TestSplits(t *testing.T) {
 	for _, c := range []struct {
 		group, time string
 		leaks       bool
-	}{{"", "", true}, {"user", "", false}, {"", "day", false}} {
-		s := mercer.Settings{Target: "y", Columns: []string{"tag"}, Method: mercer.KNN, Neighbors: new(1), Group: c.group, Time: c.time, Holdout: new(0.25)}
+	}{{leaks: true}, {group: "user"}, {time: "day"}} {
+		s := mercer.Settings{
+			Target: "y", Columns: []string{"tag"}, Method: mercer.KNN, Neighbors: new(1),
+			Group: c.group, Time: c.time, Holdout: new(0.25),
+		}
 		m, err := s.Fit(t.Context(), data)
 		testkit.Must(t, err)
 		e, err := s.CrossValidate(t.Context(), data, 4)
 		testkit.Must(t, err)
-		if held := m.Summary().Holdout; held.Rows != 100 || (held.Value == 0) != c.leaks || (e.Value == 0) != c.leaks || (e.Rows == 300) != (c.time != "") {
-			t.Errorf("%+v: held out %+v, cross-validated %+v", c, held, e.Score)
+		if held := m.Summary().Holdout; held.Rows != 100 || (held.Value == 0) != c.leaks {
+			t.Errorf("%+v: held out %+v", c, held)
+		}
+		skipsFirstFold := c.time != "" // which has no earlier rows to learn from
+		if (e.Value == 0) != c.leaks || (e.Rows == 300) != skipsFirstFold {
+			t.Errorf("%+v: cross-validated %+v", c, e.Score)
 		}
 	}
+}
+
+func TestTheHoldoutKeepsTheSharesOfTheClasses(t *testing.T) {
 	rare := "x,y\n" + strings.Repeat("0,a\n", 180) + strings.Repeat("1,b\n", 20)
 	for seed := range uint64(5) {
-		held := fit(t, mercer.Settings{Target: "y", Method: mercer.KNN, Holdout: new(0.2), Seed: seed}, rare).Summary().Holdout
+		s := mercer.Settings{Target: "y", Method: mercer.KNN, Holdout: new(0.2), Seed: seed}
+		held := fit(t, s, rare).Summary().Holdout
 		testkit.Near(t, "share of the common class", float64(held.Baseline), 0.9, 0.026)
 	}
 }
@@ -112,19 +133,22 @@ func TestSplits(t *testing.T) {
 func TestRowsOfNoWeightChangeNothing(t *testing.T) {
 	const rows = "x,w,y\n1,1,2\n2,2,3\n3,1,7\n4,1,8\n"
 	s := mercer.Settings{Target: "y", Method: mercer.Ridge, Lambda: new(1.0), Weights: "w"}
-	want, got := predict(t, fit(t, s, rows), rows).Values(), predict(t, fit(t, s, rows+"99999,0,99999\n"), rows).Values()
+	want := predict(t, fit(t, s, rows), rows).Values()
+	got := predict(t, fit(t, s, rows+"99999,0,99999\n"), rows).Values()
 	testkit.Close(t, "predictions", testkit.Column(got...), testkit.Column(want...), 0)
 }
 
 func TestLaterDatesAndRareClasses(t *testing.T) {
-	rng, text := rand.New(rand.NewPCG(9, 9)), "day,x,rare\n"
+	rng := rand.New(rand.NewPCG(9, 9))
+	text := "day,x,rare\n"
 	for range 600 {
 		x := rng.NormFloat64()
-		text += fmt.Sprintf("%d/0%d/2026,%.3f,%v\n", 1+rng.IntN(28), 1+rng.IntN(3), x, rng.Float64() < 0.02*math.Exp(x))
+		day := 1 + rng.IntN(28)
+		month := 1 + rng.IntN(3)
+		rare := rng.Float64() < 0.02*math.Exp(x)
+		text += fmt.Sprintf("%d/0%d/2026,%.3f,%v\n", day, month, x, rare)
 	}
-	data, err := table.Reader{}.Read(t.Context(), strings.NewReader(text), "rows")
-	testkit.Must(t, err)
-	m, err := mercer.Settings{Target: "rare"}.Fit(t.Context(), data)
+	m, err := mercer.Settings{Target: "rare"}.Fit(t.Context(), read(t, table.Reader{}, text))
 	testkit.Must(t, err)
 	if !m.Summary().Warnings.Has(run.RarelyPredicted) {
 		t.Errorf("the warnings are %q", m.Summary().Warnings)

@@ -15,45 +15,60 @@ import (
 	"github.com/mercer-go/mercer/table"
 )
 
+const format1Rows = "testdata/format1/rows.csv"
+
 // The files in testdata/format1 must never be written again: every release has to open them, and predict what the
 // CSV file beside each says.
 func TestFormatVersion1StillOpens(t *testing.T) {
-	open := func(r table.Reader, path string) *table.Table {
-		data, err := r.Open(t.Context(), path)
-		testkit.Must(t, err)
-		return data
-	}
 	files, _ := filepath.Glob("testdata/format1/*.mercer")
 	if len(files) != 15 {
 		t.Fatalf("found %q", files)
 	}
 	for _, file := range files {
-		want := open(table.Reader{}, strings.TrimSuffix(file, "mercer")+"csv")
+		want := openTable(t, table.Reader{}, strings.TrimSuffix(file, "mercer")+"csv")
 		if strings.Contains(file, "reduction") {
-			r, err := mercer.LoadReducerFile(file)
-			testkit.Must(t, err)
-			got, _, err := r.Apply(t.Context(), open(r.Reader(table.Reader{}), "testdata/format1/rows.csv"))
-			testkit.Must(t, err)
-			testkit.Close(t, file, got, want.Values(), 1e-12)
-			continue
+			checkSavedReducer(t, file, want)
+		} else {
+			checkSavedModel(t, file, want)
 		}
-		m, err := mercer.LoadFile(file)
-		testkit.Must(t, err)
-		predictions, err := m.Predict(t.Context(), open(m.Reader(table.Reader{}), "testdata/format1/rows.csv"))
-		testkit.Must(t, err)
-		for i := range predictions.Len() {
-			p := predictions.At(i)
-			numbers := append([]float64{p.Value}, p.Probabilities...)
-			if m.Summary().HasIntervals {
-				numbers = append(numbers, p.Lower, p.Upper)
-			}
-			for j, got := range numbers {
-				if v := want.Values().At(i, j); j > 0 || p.Label == "" {
-					testkit.Near(t, file, got, v, 1e-9*max(1, math.Abs(v)))
-				} else if p.Label != want.Text(i, 0) {
+	}
+}
+
+func openTable(t *testing.T, r table.Reader, path string) *table.Table {
+	t.Helper()
+	data, err := r.Open(t.Context(), path)
+	testkit.Must(t, err)
+	return data
+}
+
+func checkSavedReducer(t *testing.T, file string, want *table.Table) {
+	r, err := mercer.LoadReducerFile(file)
+	testkit.Must(t, err)
+	got, _, err := r.Apply(t.Context(), openTable(t, r.Reader(table.Reader{}), format1Rows))
+	testkit.Must(t, err)
+	testkit.Close(t, file, got, want.Values(), 1e-12)
+}
+
+func checkSavedModel(t *testing.T, file string, want *table.Table) {
+	m, err := mercer.LoadFile(file)
+	testkit.Must(t, err)
+	predictions, err := m.Predict(t.Context(), openTable(t, m.Reader(table.Reader{}), format1Rows))
+	testkit.Must(t, err)
+	for i := range predictions.Len() {
+		p := predictions.At(i)
+		numbers := append([]float64{p.Value}, p.Probabilities...)
+		if m.Summary().HasIntervals {
+			numbers = append(numbers, p.Lower, p.Upper)
+		}
+		for j, got := range numbers {
+			if j == 0 && p.Label != "" {
+				if p.Label != want.Text(i, 0) {
 					t.Errorf("%s: row %d is %s", file, i, p.Label)
 				}
+				continue
 			}
+			recorded := want.Values().At(i, j)
+			testkit.Near(t, file, got, recorded, 1e-9*max(1, math.Abs(recorded)))
 		}
 	}
 }
@@ -61,7 +76,7 @@ func TestFormatVersion1StillOpens(t *testing.T) {
 // Each change replaces one number or list in a file's JSON, which is where its parts can come to disagree.
 func FuzzLoad(f *testing.F) {
 	paths, _ := filepath.Glob("testdata/format1/*.mercer")
-	rows, err := os.ReadFile("testdata/format1/rows.csv")
+	rows, err := os.ReadFile(format1Rows)
 	testkit.Must(f, err)
 	value := regexp.MustCompile(`[:,\[](-?\d[\d.e+-]*|true|false|\[[^\[\]{}]*\]|\{[^{}]*\})`)
 	var files [][]byte
@@ -69,7 +84,8 @@ func FuzzLoad(f *testing.F) {
 	for i, path := range paths {
 		file, err := os.ReadFile(path)
 		testkit.Must(f, err)
-		files, places = append(files, file), append(places, value.FindAllSubmatchIndex(file, -1))
+		files = append(files, file)
+		places = append(places, value.FindAllSubmatchIndex(file, -1))
 		f.Add(uint(i), uint(7*i), "0")
 	}
 	for _, text := range []string{"-1", "99", "null", "[]", "[9]", "{}", "true", "1e300"} {

@@ -38,11 +38,17 @@ func predict(t *testing.T, m *mercer.Model, text string) *mercer.Predictions {
 
 // shops is a table whose cost is a curve in size plus an effect of the kind, and whose grade follows the cost.
 func shops(rows int) string {
-	text, noise := "size,kind,cost,grade\n", testkit.Normal(1, rows, 2)
+	kinds := []string{"a", "b", "7"}
+	text := "size,kind,cost,grade\n"
+	noise := testkit.Normal(1, rows, 2)
 	for i := range rows {
 		size := 100 + 20*noise.At(i, 0)
 		cost := size*size/1000 + float64(i%3) + noise.At(i, 1)/10
-		text += fmt.Sprintf("%.3f,%s,%.3f,%s\n", size, []string{"a", "b", "7"}[i%3], cost, []string{"01", "1.0"}[int(min(1, cost/11))])
+		grade := "01"
+		if cost >= 11 {
+			grade = "1.0"
+		}
+		text += fmt.Sprintf("%.3f,%s,%.3f,%s\n", size, kinds[i%3], cost, grade)
 	}
 	return text
 }
@@ -75,15 +81,20 @@ func TestEveryMethodEndToEnd(t *testing.T) {
 			loaded, err := mercer.Load(&file)
 			testkit.Must(t, err)
 
-			want, again := predict(t, m, queries), predict(t, loaded, queries)
+			want := predict(t, m, queries)
+			again := predict(t, loaded, queries)
 			if len(want.Warnings) != 2 {
 				t.Errorf("warnings: %q", want.Warnings)
 			}
 			var single mercer.Prediction
 			for i, row := range rows {
 				testkit.Must(t, loaded.PredictRow(&single, row))
-				if p := want.At(i); fmt.Sprint(again.At(i)) != fmt.Sprint(p) || fmt.Sprintf("%.9v", single) != fmt.Sprintf("%.9v", p) {
-					t.Errorf("row %d: fitted %v, loaded %v, single %v", i, p, again.At(i), single)
+				fitted := want.At(i)
+				if fmt.Sprint(again.At(i)) != fmt.Sprint(fitted) {
+					t.Errorf("row %d: fitted %v, loaded %v", i, fitted, again.At(i))
+				}
+				if fmt.Sprintf("%.9v", single) != fmt.Sprintf("%.9v", fitted) {
+					t.Errorf("row %d: fitted %v, single %v", i, fitted, single)
 				}
 			}
 			testkit.NoAllocations(t, func() { _ = loaded.PredictRow(&single, rows[1]) })
@@ -97,14 +108,19 @@ func TestEveryMethodEndToEnd(t *testing.T) {
 }
 
 func TestScalingKeepsTinyColumnsAndNotConstantOnes(t *testing.T) {
-	m := fit(t, mercer.Settings{Target: "y", Method: mercer.KRR, Gamma: new(1.0), Lambda: new(0.0)}, "u,v,y\n0.7,1e-20,1\n0.7,2e-20,5\n0.7,3e-20,2\n")
+	s := mercer.Settings{Target: "y", Method: mercer.KRR, Gamma: new(1.0), Lambda: new(0.0)}
+	m := fit(t, s, "u,v,y\n0.7,1e-20,1\n0.7,2e-20,5\n0.7,3e-20,2\n")
 	got := predict(t, m, "u,v\n0.7000001,1e-20\n0.7,2e-20\n").Values()
 	testkit.Close(t, "predictions", testkit.Column(got...), testkit.Column(1, 5), 1e-9)
 }
 
 func TestFaultsNameTheirPlace(t *testing.T) {
 	for _, s := range []mercer.Settings{
-		{Method: mercer.KRR}, {Method: mercer.KRR, Scale: mercer.Unscaled}, {Method: mercer.OLS}, {Method: mercer.Ridge}, {Method: mercer.Subset},
+		{Method: mercer.KRR},
+		{Method: mercer.KRR, Scale: mercer.Unscaled},
+		{Method: mercer.OLS},
+		{Method: mercer.Ridge},
+		{Method: mercer.Subset},
 	} {
 		s.Target = "y"
 		for cells, want := range map[string]string{
@@ -129,7 +145,13 @@ func Example() {
 	if err != nil {
 		panic(err)
 	}
-	model, err := mercer.Settings{Target: "price", Columns: []string{"carat", "color"}, Method: mercer.KRR, Centers: new(100)}.Fit(ctx, data)
+	settings := mercer.Settings{
+		Target:  "price",
+		Columns: []string{"carat", "color"},
+		Method:  mercer.KRR,
+		Centers: new(100),
+	}
+	model, err := settings.Fit(ctx, data)
 	if err != nil {
 		panic(err)
 	}

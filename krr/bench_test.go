@@ -13,16 +13,17 @@ import (
 )
 
 func BenchmarkFit(b *testing.B) {
+	smooth := kernel.Gaussian{Gamma: 0.1}
 	for _, c := range []struct {
 		name       string
 		rows, cols int
 		krr.Ridge
 	}{
-		{"small", 1000, 10, krr.Ridge{Kernel: kernel.Gaussian{Gamma: 0.1}, Lambda: 0.1}},
-		{"low rank", 16_000, 6, krr.Ridge{Kernel: kernel.Gaussian{Gamma: 0.1}, Lambda: 0.1}},
-		{"high rank", 10_000, 10, krr.Ridge{Kernel: kernel.Laplacian{Gamma: 0.3}, Lambda: 1e-3}},
-		{"wide", 6000, 784, krr.Ridge{Kernel: kernel.Gaussian{Gamma: 1e-3}, Lambda: 0.1}},
-		{"Nyström", 200_000, 10, krr.Ridge{Kernel: kernel.Gaussian{Gamma: 0.1}, Lambda: 0.1, Centers: 2000}},
+		{name: "small", rows: 1000, cols: 10, Ridge: krr.Ridge{Kernel: smooth, Lambda: 0.1}},
+		{name: "low rank", rows: 16_000, cols: 6, Ridge: krr.Ridge{Kernel: smooth, Lambda: 0.1}},
+		{name: "high rank", rows: 10_000, cols: 10, Ridge: krr.Ridge{Kernel: kernel.Laplacian{Gamma: 0.3}, Lambda: 1e-3}},
+		{name: "wide", rows: 6000, cols: 784, Ridge: krr.Ridge{Kernel: kernel.Gaussian{Gamma: 1e-3}, Lambda: 0.1}},
+		{name: "Nyström", rows: 200_000, cols: 10, Ridge: krr.Ridge{Kernel: smooth, Lambda: 0.1, Centers: 2000}},
 	} {
 		b.Run(c.name, func(b *testing.B) {
 			x, y := testkit.Regression(1, c.rows, c.cols, 1)
@@ -60,6 +61,7 @@ func BenchmarkFiveMillionRows(b *testing.B) {
 	if _, peak, ok := strings.Cut(string(status), "VmHWM:"); ok {
 		kilobytes, err := strconv.ParseFloat(strings.Fields(peak)[0], 64)
 		testkit.Must(b, err)
-		b.ReportMetric((1024*kilobytes-8*rows*(cols+1))/1e6, "MB-beyond-data")
+		const dataBytes = 8 * rows * (cols + 1)
+		b.ReportMetric((1024*kilobytes-dataBytes)/1e6, "MB-beyond-data")
 	}
 }

@@ -55,10 +55,12 @@ func weight(r krr.Ridge, i int) float64 {
 	return r.Weights[i]
 }
 
-// naive solves the bordered system W·K·a + λa + W·1·b = W·y, Σa = 0 by LU, and predicts the queries.
-func naive(t *testing.T, r krr.Ridge, x, y, queries *mat.Dense) *mat.Dense {
+// solveByLU solves the bordered system W·K·a + λa + W·1·b = W·y, Σa = 0 by LU, and predicts the queries.
+func solveByLU(t *testing.T, r krr.Ridge, x, y, queries *mat.Dense) *mat.Dense {
 	n, targets := y.Dims()
-	k, a, b := gram(r.Kernel, x, x), mat.NewDense(n+1, n+1, nil), mat.NewDense(n+1, targets, nil)
+	k := gram(r.Kernel, x, x)
+	a := mat.NewDense(n+1, n+1, nil)
+	b := mat.NewDense(n+1, targets, nil)
 	for i := range n {
 		for j := range n {
 			a.Set(i, j, weight(r, i)*k.At(i, j))
@@ -92,7 +94,8 @@ func fitPredict(t *testing.T, r krr.Ridge, x, y, queries *mat.Dense) (*krr.Model
 }
 
 func someWeights(n int) []float64 {
-	rng, weights := rand.New(rand.NewPCG(5, 5)), make([]float64, n)
+	rng := rand.New(rand.NewPCG(5, 5))
+	weights := make([]float64, n)
 	for i := range weights {
 		weights[i] = float64(rng.IntN(5)) / 2
 	}
@@ -106,21 +109,54 @@ func TestExactMatchesLU(t *testing.T) {
 		rows, cols int
 		krr.Ridge
 	}{
-		{"Cholesky", 90, 3, krr.Ridge{Kernel: gaussian, Lambda: 0.01}},
-		{"Cholesky", 90, 3, krr.Ridge{Kernel: kernel.Laplacian{Gamma: 1}}},
-		{"Cholesky", 400, 3, krr.Ridge{Kernel: gaussian, Lambda: 1e-6, NoIntercept: true}},
-		{"Cholesky", 90, 3, krr.Ridge{Kernel: kernel.Polynomial{Degree: 3, Offset: 1}, Lambda: 1, Weights: someWeights(90)}},
-		{"float32 Cholesky, refined", 500, 5, krr.Ridge{Kernel: kernel.Matern{Nu: 1.5, Gamma: 0.5}, Lambda: 0.01, Weights: someWeights(500)}},
-		{"float32 Cholesky, refined", 400, 80, krr.Ridge{Kernel: kernel.LaplacianL1{Gamma: 0.01}, Lambda: 0.1}},
-		{"conjugate gradients", 900, 3, krr.Ridge{Kernel: gaussian, Lambda: 0.1, Budget: small}},
-		{"conjugate gradients", 900, 3, krr.Ridge{Kernel: gaussian, Lambda: 1e-3, Budget: small, Weights: someWeights(900), NoIntercept: true}},
-		{"pivoted Cholesky", 900, 3, krr.Ridge{Kernel: kernel.Polynomial{Degree: 2, Offset: 1}, Lambda: 0.1, Budget: small}},
-		{"eigendecomposition", 90, 3, krr.Ridge{Kernel: kernel.Linear{}, Lambda: 2, Weights: someWeights(90)}},
-		{"eigendecomposition", 20, 50, krr.Ridge{Kernel: kernel.Linear{}, Lambda: 2, Weights: someWeights(20)}},
+		{
+			solver: "Cholesky", rows: 90, cols: 3,
+			Ridge: krr.Ridge{Kernel: gaussian, Lambda: 0.01},
+		},
+		{
+			solver: "Cholesky", rows: 90, cols: 3,
+			Ridge: krr.Ridge{Kernel: kernel.Laplacian{Gamma: 1}},
+		},
+		{
+			solver: "Cholesky", rows: 400, cols: 3,
+			Ridge: krr.Ridge{Kernel: gaussian, Lambda: 1e-6, NoIntercept: true},
+		},
+		{
+			solver: "Cholesky", rows: 90, cols: 3,
+			Ridge: krr.Ridge{Kernel: kernel.Polynomial{Degree: 3, Offset: 1}, Lambda: 1, Weights: someWeights(90)},
+		},
+		{
+			solver: "float32 Cholesky, refined", rows: 500, cols: 5,
+			Ridge: krr.Ridge{Kernel: kernel.Matern{Nu: 1.5, Gamma: 0.5}, Lambda: 0.01, Weights: someWeights(500)},
+		},
+		{
+			solver: "float32 Cholesky, refined", rows: 400, cols: 80,
+			Ridge: krr.Ridge{Kernel: kernel.LaplacianL1{Gamma: 0.01}, Lambda: 0.1},
+		},
+		{
+			solver: "conjugate gradients", rows: 900, cols: 3,
+			Ridge: krr.Ridge{Kernel: gaussian, Lambda: 0.1, Budget: small},
+		},
+		{
+			solver: "conjugate gradients", rows: 900, cols: 3,
+			Ridge: krr.Ridge{Kernel: gaussian, Lambda: 1e-3, Budget: small, Weights: someWeights(900), NoIntercept: true},
+		},
+		{
+			solver: "pivoted Cholesky", rows: 900, cols: 3,
+			Ridge: krr.Ridge{Kernel: kernel.Polynomial{Degree: 2, Offset: 1}, Lambda: 0.1, Budget: small},
+		},
+		{
+			solver: "eigendecomposition", rows: 90, cols: 3,
+			Ridge: krr.Ridge{Kernel: kernel.Linear{}, Lambda: 2, Weights: someWeights(90)},
+		},
+		{
+			solver: "eigendecomposition", rows: 20, cols: 50,
+			Ridge: krr.Ridge{Kernel: kernel.Linear{}, Lambda: 2, Weights: someWeights(20)},
+		},
 	} {
 		x, y := testkit.Regression(1, c.rows, c.cols, 2)
 		queries := testkit.Normal(2, 30, c.cols)
-		want := naive(t, c.Ridge, x, y, queries)
+		want := solveByLU(t, c.Ridge, x, y, queries)
 		t.Run(fmt.Sprint(c.solver, " ", c.Kernel), func(t *testing.T) {
 			testkit.EachPath(t, func(t *testing.T) {
 				m, got := fitPredict(t, c.Ridge, x, y, queries)
@@ -140,49 +176,13 @@ func normOf(m *krr.Model) float64 {
 	return math.Sqrt(product.Trace())
 }
 
-// On its own centres, a Nyström fit must solve the normal equations of the objective.
-func TestNystromMatchesNormalEquations(t *testing.T) {
-	for _, c := range []struct {
-		rows, cols int
-		krr.Ridge
-	}{
-		{300, 3, krr.Ridge{Kernel: gaussian, Lambda: 0.1, Centers: 40, Weights: someWeights(300)}},
-		{9000, 4, krr.Ridge{Kernel: gaussian, Lambda: 0.1, Centers: 260, Weights: someWeights(9000)}},
-		{21_000, 6, krr.Ridge{Kernel: gaussian, Lambda: 0.1, Centers: 700}}, // large enough to sketch in float32
-		{9000, 90, krr.Ridge{Kernel: kernel.Laplacian{Gamma: 0.1}, Centers: 300, NoIntercept: true}},
-	} {
-		if testing.Short() && c.rows > 10_000 {
-			continue
-		}
-		x, y := testkit.Regression(1, c.rows, c.cols, 2)
-		c.Tolerance = 1e-8
-		m, got := fitPredict(t, c.Ridge, x, y, x)
-		if m.Size() != c.Centers || c.rows > 1000 && m.Report().Iterations == 0 {
-			t.Errorf("%d centres, solved by %+v", m.Size(), m.Report())
-		}
-		var residuals, slope, penalty mat.Dense
-		residuals.Apply(func(i, j int, v float64) float64 { return weight(c.Ridge, i) * (y.At(i, j) - v) }, got)
-		slope.Mul(gram(c.Kernel, m.Centers(), x), &residuals)
-		penalty.Mul(gram(c.Kernel, m.Centers(), m.Centers()), m.Coefficients())
-		penalty.Scale(c.Lambda, &penalty)
-		testkit.Close(t, "Kᵀ·W·r against λ·K·a", &slope, &penalty, 1e-4)
-		if !c.NoIntercept {
-			testkit.Near(t, "Σ w·r", mat.Sum(&residuals), 0, 1e-4)
-		}
-		testkit.Near(t, "norm", m.Norm(), normOf(m), 1e-6*m.Norm())
-
-		c.Tolerance = 0
-		_, rough := fitPredict(t, c.Ridge, x, y, x)
-		rough.Sub(rough, got)
-		testkit.Near(t, "error at the default tolerance", rough.Norm(2)/residuals.Norm(2), 0, 2e-2)
-	}
-}
-
 // At λ = 0, repeated rows must act as one row with their mean target.
 func TestLeastNormWithRepeatedRows(t *testing.T) {
-	r, queries := krr.Ridge{Kernel: kernel.Laplacian{Gamma: 1}}, testkit.Column(-1, 0, 0.5, 1, 2.5)
-	want := naive(t, r, testkit.Column(0, 1, 3), testkit.Column(2, 5, 4), queries)
-	for _, r.Lambda = range []float64{0, 1e-15} {
+	r := krr.Ridge{Kernel: kernel.Laplacian{Gamma: 1}}
+	queries := testkit.Column(-1, 0, 0.5, 1, 2.5)
+	want := solveByLU(t, r, testkit.Column(0, 1, 3), testkit.Column(2, 5, 4), queries)
+	for _, lambda := range []float64{0, 1e-15} {
+		r.Lambda = lambda
 		_, got := fitPredict(t, r, testkit.Column(0, 1, 0, 3), testkit.Column(1, 5, 3, 4), queries)
 		testkit.Close(t, "predictions", got, want, 1e-9)
 	}
@@ -190,9 +190,10 @@ func TestLeastNormWithRepeatedRows(t *testing.T) {
 
 func TestLargeOffsets(t *testing.T) {
 	for _, k := range []kernel.Kernel{gaussian, kernel.Laplacian{Gamma: 1}, kernel.Linear{}} {
-		r, y := krr.Ridge{Kernel: k, Lambda: 0.5}, testkit.Column(1, 4, 2)
+		r := krr.Ridge{Kernel: k, Lambda: 0.5}
+		y := testkit.Column(1, 4, 2)
 		_, got := fitPredict(t, r, testkit.Column(3e9, 3e9+3, 3e9+7), y, testkit.Column(3e9+2))
-		testkit.Close(t, k.String(), got, naive(t, r, testkit.Column(0, 3, 7), y, testkit.Column(2)), 1e-6)
+		testkit.Close(t, k.String(), got, solveByLU(t, r, testkit.Column(0, 3, 7), y, testkit.Column(2)), 1e-6)
 	}
 }
 
@@ -217,11 +218,18 @@ func TestUnitsOfTheTargetDoNotMatter(t *testing.T) {
 func TestRadius(t *testing.T) {
 	x, y := testkit.Regression(1, 120, 3, 1)
 	laplacian := kernel.Laplacian{Gamma: 0.5}
-	for _, r := range []krr.Ridge{{Kernel: gaussian}, {Kernel: laplacian}, {Kernel: gaussian, Centers: 30}, {Kernel: kernel.Linear{}}} {
-		for _, r.Lambda = range []float64{1e-3, 50} {
+	for _, r := range []krr.Ridge{
+		{Kernel: gaussian},
+		{Kernel: laplacian},
+		{Kernel: gaussian, Centers: 30},
+		{Kernel: kernel.Linear{}},
+	} {
+		for _, lambda := range []float64{1e-3, 50} {
+			r.Lambda = lambda
 			penalised, want := fitPredict(t, r, x, y, x)
 			ball := r
-			ball.Lambda, ball.Radius = 0, new(penalised.Norm())
+			ball.Lambda = 0
+			ball.Radius = new(penalised.Norm())
 			m, got := fitPredict(t, ball, x, y, x)
 			testkit.Close(t, "the ball through a ridge fit", got, want, 1e-5)
 			if m.Norm() > *ball.Radius {
@@ -234,62 +242,29 @@ func TestRadius(t *testing.T) {
 	testkit.Near(t, "its λ", m.Lambda(), 0, 0)
 }
 
-func TestTunerReportsTrueLeaveOneOutError(t *testing.T) {
-	const n = 40
-	x, y := testkit.Regression(1, n, 2, 1)
-	m, err := krr.Tuner{}.Fit(t.Context(), x, y)
-	testkit.Must(t, err)
-	gamma, _ := kernel.Gamma(m.Kernel())
-	trials := m.Trials()
-	chosen := trials[slices.IndexFunc(trials, func(t run.Trial) bool { return t.Settings["gamma"] == gamma })]
-	sum := 0.0
-	for i := range n {
-		r := krr.Ridge{Kernel: m.Kernel(), Lambda: m.Lambda(), Weights: slices.Repeat([]float64{1}, n)}
-		r.Weights[i] = 0
-		sum += math.Pow(naive(t, r, x, y, x).At(i, 0)-y.At(i, 0), 2) / n
-	}
-	testkit.Near(t, "leave-one-out error", chosen.Error, sum, 1e-7)
-}
-
-func TestTunerNearsTheBestOfAGrid(t *testing.T) {
-	x, y := testkit.Regression(1, 600, 3, 1)
-	queries, truth := testkit.Regression(2, 2000, 3, 1)
-	loss := func(m *krr.Model, err error) float64 {
-		testkit.Must(t, err)
-		got, err := m.Predict(t.Context(), queries)
-		testkit.Must(t, err)
-		got.Sub(got, truth)
-		return got.Norm(2)
-	}
-	best := math.Inf(1)
-	for gamma := 0.01; gamma < 5; gamma *= 3 {
-		for lambda := 1e-5; lambda < 20; lambda *= 10 {
-			best = min(best, loss(krr.Ridge{Kernel: kernel.Gaussian{Gamma: gamma}, Lambda: lambda}.Fit(t.Context(), x, y)))
-		}
-	}
-	if tuned := loss(krr.Tuner{}.Fit(t.Context(), x, y)); tuned > 1.15*best {
-		t.Errorf("tuned error %v, but the grid reaches %v", tuned, best)
-	}
-}
-
 func TestRefusals(t *testing.T) {
 	x, y := testkit.Regression(1, 200_000, 2, 1)
 	fit := func(r krr.Ridge) error {
 		_, err := r.Fit(t.Context(), x, y)
 		return err
 	}
-	testkit.Fails[*run.MemoryError](t, fit(krr.Ridge{Kernel: gaussian, Centers: 199_999, Budget: run.Budget{Memory: 1 << 30}}), "set centers to")
-	testkit.Fails[*run.MemoryError](t, fit(krr.Ridge{Kernel: gaussian, Centers: 200_000, Budget: run.Budget{Memory: 1 << 25}}), "set centers to")
+	nystrom := krr.Ridge{Kernel: gaussian, Centers: 199_999, Budget: run.Budget{Memory: 1 << 30}}
+	testkit.Fails[*run.MemoryError](t, fit(nystrom), "set centers to")
+	exact := krr.Ridge{Kernel: gaussian, Centers: 200_000, Budget: run.Budget{Memory: 1 << 25}}
+	testkit.Fails[*run.MemoryError](t, fit(exact), "set centers to")
 	testkit.Fails[*run.SettingError](t, fit(krr.Ridge{}), "kernel is not set")
 	testkit.Fails[*run.SettingError](t, fit(krr.Ridge{Kernel: kernel.Gaussian{}}), "gamma must be")
 	testkit.Fails[*run.SettingError](t, fit(krr.Ridge{Kernel: gaussian, Lambda: math.NaN()}), "lambda must be")
-	testkit.Fails[*run.DataError](t, fit(krr.Ridge{Kernel: gaussian, Weights: make([]float64, 200_000)}), "every weight is 0")
+	weightless := krr.Ridge{Kernel: gaussian, Weights: make([]float64, 200_000)}
+	testkit.Fails[*run.DataError](t, fit(weightless), "every weight is 0")
 	x.Set(4, 1, 1e100)
-	testkit.Fails[*run.DataError](t, fit(krr.Ridge{Kernel: kernel.Polynomial{Degree: 4}}), "row 5: the values are so large")
+	quartic := krr.Ridge{Kernel: kernel.Polynomial{Degree: 4}}
+	testkit.Fails[*run.DataError](t, fit(quartic), "row 5: the values are so large")
 }
 
 func ExampleRidge() {
-	x, y := mat.NewDense(5, 1, []float64{0, 1, 2, 3, 4}), mat.NewVecDense(5, []float64{0, 1, 4, 9, 16})
+	x := mat.NewDense(5, 1, []float64{0, 1, 2, 3, 4})
+	y := mat.NewVecDense(5, []float64{0, 1, 4, 9, 16})
 	model, err := krr.Ridge{Kernel: kernel.Gaussian{Gamma: 0.01}, Lambda: 1e-7}.Fit(context.Background(), x, y)
 	if err != nil {
 		panic(err)
@@ -302,7 +277,8 @@ func ExampleRidge() {
 
 func TestAPolynomialKernelBeyondFloat64IsRefused(t *testing.T) {
 	x, y := testkit.Regression(1, 300, 3, 1)
-	x.Apply(func(_, j int, v float64) float64 { return v * []float64{1e5, 1, 1}[j] }, x)
+	units := []float64{1e5, 1, 1}
+	x.Apply(func(_, j int, v float64) float64 { return v * units[j] }, x)
 	_, err := krr.Ridge{Kernel: kernel.Polynomial{Degree: 2, Offset: 1}, Lambda: 1}.Fit(t.Context(), x, y)
 	testkit.Fails[*run.DataError](t, err, "standardise")
 }

@@ -24,24 +24,28 @@ func TestLogisticConformance(t *testing.T) {
 
 // By the representer theorem, the minimum has f = K·(indicators − probabilities)/(2λ).
 func TestLogisticIsStationary(t *testing.T) {
-	const n, lambda = 200, 0.05
+	const (
+		n      = 200
+		lambda = 0.05
+	)
 	for _, classes := range []int{2, 3} {
 		x, y := testkit.Classification(1, n, 3, classes)
 		k := kernel.Sum{kernel.Laplacian{Gamma: 0.5}, kernel.Linear{}}
 		m, err := krr.Logistic{Kernel: k, Lambda: lambda}.Fit(t.Context(), x, y)
 		testkit.Must(t, err)
-		pulls, err := m.Probabilities().Predict(t.Context(), x)
+		coefficients, err := m.Probabilities().Predict(t.Context(), x)
 		testkit.Must(t, err)
-		pulls.Apply(func(i, class int, p float64) float64 {
+		coefficients.Apply(func(i, class int, p float64) float64 {
 			if float64(class) == y.At(i, 0) {
 				p--
 			}
 			return -p / (2 * lambda)
-		}, pulls)
+		}, coefficients)
 		scores, err := m.Scores().Predict(t.Context(), x)
 		testkit.Must(t, err)
+		_, outputs := scores.Dims() // two classes have one score, the second's
 		var want mat.Dense
-		want.Mul(gram(k, x, x), pulls.Slice(0, n, classes-scores.RawMatrix().Cols, classes))
+		want.Mul(gram(k, x, x), coefficients.Slice(0, n, classes-outputs, classes))
 		want.Apply(func(_, j int, f float64) float64 { return f + m.Scores().Intercepts()[j] }, &want)
 		testkit.Close(t, "scores", scores, &want, 0.05)
 	}

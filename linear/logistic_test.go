@@ -20,11 +20,12 @@ func TestLogisticConformance(t *testing.T) {
 	for _, c := range []struct {
 		classes int
 		lambda  float64
-	}{{2, 0.5}, {3, 0.5}, {3, 0}, {2, -1}} {
+		tuned   bool
+	}{{classes: 2, lambda: 0.5}, {classes: 3, lambda: 0.5}, {classes: 3}, {classes: 2, tuned: true}} {
 		t.Run(fmt.Sprint(c), func(t *testing.T) {
 			conformance.Run(t, conformance.Learner[*linear.LogisticModel]{
 				Fit: func(ctx context.Context, x, y mat.Matrix, b run.Budget) (*linear.LogisticModel, error) {
-					if c.lambda < 0 {
+					if c.tuned {
 						return linear.LogisticTuner{Logistic: linear.Logistic{Budget: b}}.Fit(ctx, x, y)
 					}
 					return linear.Logistic{Lambda: c.lambda, Budget: b}.Fit(ctx, x, y)
@@ -37,7 +38,8 @@ func TestLogisticConformance(t *testing.T) {
 
 // With one binary column, the slope is the log odds ratio of the 2×2 table, and its variance Σ 1/count.
 func TestLogisticOnATable(t *testing.T) {
-	x, y := columns([]float64{0, 0, 1, 1}, []float64{0, 0, 2, 2}), testkit.Column(3, 8, 3, 8)
+	x := columns([]float64{0, 0, 1, 1}, []float64{0, 0, 2, 2})
+	y := testkit.Column(3, 8, 3, 8)
 	m, err := linear.Logistic{Weights: []float64{30, 10, 5, 20}}.Fit(t.Context(), x, y)
 	testkit.Must(t, err)
 	table, err := m.Table(0.95)
@@ -47,7 +49,8 @@ func TestLogisticOnATable(t *testing.T) {
 	testkit.Near(t, "error of the slope", table[1].StdError, math.Sqrt(1.0/30+1.0/10+1.0/5+1.0/20), 1e-9)
 	labels, err := m.Predict(t.Context(), x)
 	testkit.Must(t, err)
-	if testkit.Close(t, "labels", labels, testkit.Column(3, 3, 8, 8), 0); !table[2].Redundant {
+	testkit.Close(t, "labels", labels, testkit.Column(3, 3, 8, 8), 0)
+	if !table[2].Redundant {
 		t.Error("the second column is not marked redundant")
 	}
 }
@@ -58,12 +61,18 @@ func TestLogisticIsStationary(t *testing.T) {
 		rows, cols, classes int
 		linear.Logistic
 	}{
-		{200, 5, 2, linear.Logistic{Lambda: 2, NoIntercept: true}},
-		{200, 5, 4, linear.Logistic{Lambda: 1e-3, Balanced: true, ClassWeights: map[float64]float64{1: 3}}},
-		{60_000, 6, 3, linear.Logistic{}},
-		{60_000, 6, 2, linear.Logistic{Lambda: 0.5, Weights: slices.Repeat([]float64{0, 1, 5}, 20_000)}},
-		{900, 130, 6, linear.Logistic{Lambda: 0.5}},
-		{50, 700, 3, linear.Logistic{Lambda: 0.5}},
+		{rows: 200, cols: 5, classes: 2, Logistic: linear.Logistic{Lambda: 2, NoIntercept: true}},
+		{
+			rows: 200, cols: 5, classes: 4,
+			Logistic: linear.Logistic{Lambda: 1e-3, Balanced: true, ClassWeights: map[float64]float64{1: 3}},
+		},
+		{rows: 60_000, cols: 6, classes: 3},
+		{
+			rows: 60_000, cols: 6, classes: 2,
+			Logistic: linear.Logistic{Lambda: 0.5, Weights: slices.Repeat([]float64{0, 1, 5}, 20_000)},
+		},
+		{rows: 900, cols: 130, classes: 6, Logistic: linear.Logistic{Lambda: 0.5}},
+		{rows: 50, cols: 700, classes: 3, Logistic: linear.Logistic{Lambda: 0.5}},
 	} {
 		x, y := testkit.Classification(1, c.rows, c.cols, c.classes)
 		x.Apply(func(_, j int, v float64) float64 { return v*float64(1+j%4) + 3 }, x)
@@ -76,7 +85,8 @@ func TestLogisticIsStationary(t *testing.T) {
 			counts[y.At(i, 0)]++
 		}
 		residuals.Apply(func(i, class int, p float64) float64 {
-			label, weight := y.At(i, 0), 1.0
+			label := y.At(i, 0)
+			weight := 1.0
 			if c.Weights != nil {
 				weight = c.Weights[i]
 			} else if c.Balanced {
@@ -102,7 +112,8 @@ func TestSeparation(t *testing.T) {
 	fails := func(x, y *mat.Dense, names string) {
 		t.Helper()
 		_, err := linear.Logistic{}.Fit(t.Context(), x, y)
-		testkit.Fails[*linear.SeparationError](t, err, "no finite estimate exists, because of separation: the classes are separated, wholly or in part, by "+names+";")
+		const message = "no finite estimate exists, because of separation: the classes are separated, wholly or in part"
+		testkit.Fails[*linear.SeparationError](t, err, message+", by "+names+";")
 		_, err = linear.Logistic{Lambda: 1e-6}.Fit(t.Context(), x, y)
 		testkit.Must(t, err)
 	}
@@ -111,7 +122,8 @@ func TestSeparation(t *testing.T) {
 
 	x, y := testkit.Classification(1, 40_000, 4, 3)
 	for i := range 40_000 { // a rare flag that only one class has
-		if x.Set(i, 3, 0); i > 39_980 && y.At(i, 0) == 2 {
+		x.Set(i, 3, 0)
+		if i > 39_980 && y.At(i, 0) == 2 {
 			x.Set(i, 3, 1)
 		}
 	}
@@ -122,19 +134,30 @@ func TestSeparation(t *testing.T) {
 	fails(x, y, `"x1", "x2"`)
 
 	// One overlap is enough for an estimate to exist, however far out another row lies.
-	_, err := linear.Logistic{}.Fit(t.Context(), testkit.Column(-1e4, 1, 2, 2.001, 3, 4), testkit.Column(0, 0, 1, 0, 1, 1))
+	x = testkit.Column(-1e4, 1, 2, 2.001, 3, 4)
+	y = testkit.Column(0, 0, 1, 0, 1, 1)
+	_, err := linear.Logistic{}.Fit(t.Context(), x, y)
 	testkit.Must(t, err)
 }
 
 func TestLogisticIntervalsCover(t *testing.T) {
 	const trials = 1000
-	rng, covered := rand.New(rand.NewPCG(1, 1)), 0.0
+	rng := rand.New(rand.NewPCG(1, 1))
+	covered := 0.0
 	for seed := range uint64(trials) {
-		x, y := testkit.Normal(seed, 300, 2), mat.NewDense(300, 1, nil)
-		y.Apply(func(i, _ int, _ float64) float64 { return math.Floor(rng.Float64() + 1/(1+math.Exp(0.5-x.At(i, 0)))) }, y)
+		x := testkit.Normal(seed, 300, 2)
+		y := mat.NewDense(300, 1, nil)
+		for i := range 300 {
+			probability := 1 / (1 + math.Exp(0.5-x.At(i, 0)))
+			if rng.Float64() >= 1-probability {
+				y.Set(i, 0, 1)
+			}
+		}
 		m, err := linear.Logistic{}.Fit(t.Context(), x, y)
 		testkit.Must(t, err)
-		if table, _ := m.Table(0.9); table[1].Lower < 1 && 1 < table[1].Upper {
+		table, err := m.Table(0.9)
+		testkit.Must(t, err)
+		if table[1].Lower < 1 && 1 < table[1].Upper {
 			covered += 1.0 / trials
 		}
 	}
@@ -145,10 +168,11 @@ func TestLogisticIntervalsCover(t *testing.T) {
 // it.
 func TestLogisticTunerPassesLevelStretches(t *testing.T) {
 	x, y := testkit.Classification(1, 500, 2, 2)
-	x.Apply(func(_, j int, v float64) float64 { return v * []float64{1, 1e4}[j] }, x)
+	scaleColumns(x, 1, 1e4)
 	y.Set(9, 0, 2)
 	m, err := linear.LogisticTuner{}.Fit(t.Context(), x, y)
-	if testkit.Must(t, err); m.Lambda() > 100 {
+	testkit.Must(t, err)
+	if m.Lambda() > 100 {
 		t.Errorf("λ is %v", m.Lambda())
 	}
 }

@@ -25,15 +25,16 @@ type fitter interface {
 }
 
 func TestConformance(t *testing.T) {
+	cubic := linear.Basis{Degree: 3, Interactions: true}
 	for name, with := range map[string]func(run.Budget) fitter{
 		"OLS": func(b run.Budget) fitter { return linear.OLS{Budget: b} },
 		"powers": func(b run.Budget) fitter {
-			return linear.OLS{Budget: b, Basis: linear.Basis{Degree: 3, Interactions: true}, Robust: true}
+			return linear.OLS{Budget: b, Basis: cubic, Robust: true}
 		},
 		"ridge": func(b run.Budget) fitter { return linear.Ridge{Budget: b, Lambda: 1} },
 		"tuned": func(b run.Budget) fitter { return linear.RidgeTuner{Ridge: linear.Ridge{Budget: b}} },
 		"subset": func(b run.Budget) fitter {
-			return linear.SubsetTuner{Subset: linear.Subset{Budget: b, Basis: linear.Basis{Degree: 3, Interactions: true}}}
+			return linear.SubsetTuner{Subset: linear.Subset{Budget: b, Basis: cubic}}
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -49,6 +50,11 @@ func TestConformance(t *testing.T) {
 
 func columns(values ...[]float64) *mat.Dense {
 	return mat.DenseCopyOf(mat.NewDense(len(values), len(values[0]), slices.Concat(values...)).T())
+}
+
+// scaleColumns multiplies each column of x by its factor.
+func scaleColumns(x *mat.Dense, factors ...float64) {
+	x.Apply(func(_, j int, v float64) float64 { return v * factors[j] }, x)
 }
 
 func tableOf(t *testing.T, f fitter, x, y mat.Matrix) (*linear.Model, []linear.Coefficient) {
@@ -67,51 +73,66 @@ func estimatesAre(t *testing.T, table []linear.Coefficient, relative float64, wa
 	}
 }
 
+func parseNumber(t *testing.T, text string) float64 {
+	t.Helper()
+	v, err := strconv.ParseFloat(text, 64)
+	testkit.Must(t, err)
+	return v
+}
+
+// nistData returns the rows of one of NIST's reference files, whose first column is the target.
+func nistData(t *testing.T, text string) (x, y mat.Matrix) {
+	const headerLines = 60
+	lines := strings.Split(strings.TrimSpace(text), "\n")[headerLines:]
+	var values []float64
+	for field := range strings.FieldsSeq(strings.Join(lines, " ")) {
+		values = append(values, parseNumber(t, field))
+	}
+	rows := len(lines)
+	cols := len(values) / rows
+	data := mat.NewDense(rows, cols, values)
+	return data.Slice(0, rows, 1, cols), data.Slice(0, rows, 0, 1)
+}
+
 func TestNIST(t *testing.T) {
+	parameter := regexp.MustCompile(`(?m)^\s+B(\d+)\s+(\S+)\s+(\S+)`) // its index, estimate and standard error
 	files, _ := filepath.Glob(testkit.Shared(t, "data/nist") + "/*.dat")
 	for _, file := range files {
 		t.Run(filepath.Base(file), func(t *testing.T) {
 			text, err := os.ReadFile(file)
 			testkit.Must(t, err)
-			number := func(s string) float64 {
-				v, err := strconv.ParseFloat(s, 64)
-				testkit.Must(t, err)
-				return v
-			}
-			var values []float64
-			lines := strings.Split(strings.TrimSpace(string(text)), "\n")[60:]
-			for field := range strings.FieldsSeq(strings.Join(lines, " ")) {
-				values = append(values, number(field))
-			}
-			data := mat.NewDense(len(lines), len(values)/len(lines), values)
-			rows, cols := data.Dims()
-			certified := regexp.MustCompile(`(?m)^\s+B(\d+)\s+(\S+)\s+(\S+)`).FindAllStringSubmatch(string(text), -1)
+			x, y := nistData(t, string(text))
+			certified := parameter.FindAllStringSubmatch(string(text), -1)
 			settings := linear.OLS{NoIntercept: certified[0][1] != "0"}
-			if cols == 2 {
-				settings.Basis.Degree = int(number(certified[len(certified)-1][1]))
+			if _, features := x.Dims(); features == 1 {
+				settings.Basis.Degree = int(parseNumber(t, certified[len(certified)-1][1]))
 			}
-			_, table := tableOf(t, settings, data.Slice(0, rows, 1, cols), data.Slice(0, rows, 0, 1))
+			_, table := tableOf(t, settings, x, y)
 			for i, c := range certified {
-				testkit.Near(t, "B"+c[1], table[i].Estimate, number(c[2]), 1e-13*math.Abs(number(c[2])))
-				testkit.Near(t, "its error", table[i].StdError, number(c[3]), 1e-11*number(c[3])+1e-13)
+				estimate := parseNumber(t, c[2])
+				stdError := parseNumber(t, c[3])
+				testkit.Near(t, "B"+c[1], table[i].Estimate, estimate, 1e-13*math.Abs(estimate))
+				testkit.Near(t, "its error", table[i].StdError, stdError, 1e-11*stdError+1e-13)
 			}
 		})
 	}
 }
 
 func TestScalesDoNotDropDirections(t *testing.T) {
-	x, y := columns([]float64{1e9, 2e9, 3e9, 4e9, 5e9, 6e9}, []float64{1e-9, -1e-9, 0, 2e-9, -2e-9, 1e-9}), testkit.Column(6, 2, 7, 15, 5, 16)
+	x := columns([]float64{1e9, 2e9, 3e9, 4e9, 5e9, 6e9}, []float64{1e-9, -1e-9, 0, 2e-9, -2e-9, 1e-9})
+	y := testkit.Column(6, 2, 7, 15, 5, 16)
 	for _, f := range []fitter{linear.OLS{}, linear.Ridge{}, linear.Ridge{Radius: new(1e12)}, linear.Subset{Size: 2}} {
 		_, table := tableOf(t, f, x, y)
 		estimatesAre(t, table, 1e-12, 1, 2e-9, 3e9)
 	}
-	x.Apply(func(_, j int, v float64) float64 { return v * []float64{1e200, 1e-200}[j] }, x)
+	scaleColumns(x, 1e200, 1e-200)
 	_, table := tableOf(t, linear.OLS{}, x, y)
 	estimatesAre(t, table, 1e-12, 1, 2e-209, 3e209)
 }
 
 func TestRedundantColumns(t *testing.T) {
-	x := columns([]float64{1, 2, 3, 4, 5}, []float64{2, 4, 6, 8, 10}, make([]float64, 5), slices.Repeat([]float64{0.7}, 5))
+	constant := slices.Repeat([]float64{0.7}, 5)
+	x := columns([]float64{1, 2, 3, 4, 5}, []float64{2, 4, 6, 8, 10}, make([]float64, 5), constant)
 	m, table := tableOf(t, linear.OLS{}, x, testkit.Column(3, 5, 8, 9, 10))
 	estimatesAre(t, table, 1e-15, 1.6, 1.8, 0, 0, 0)
 	testkit.Near(t, "RSS", m.RSS(), 1.6, 1e-14)
@@ -120,7 +141,10 @@ func TestRedundantColumns(t *testing.T) {
 			t.Errorf("row %d is %+v", i, c)
 		}
 	}
-	// A duration is its end less its start, but only to the rounding of those large numbers.
+}
+
+// A duration is its end less its start, but only to the rounding of those large numbers.
+func TestColumnsRedundantUpToRounding(t *testing.T) {
 	x, y := testkit.Regression(1, 30_000, 60, 1)
 	for i := range 30_000 {
 		row := x.RawRowView(i)
@@ -128,7 +152,7 @@ func TestRedundantColumns(t *testing.T) {
 		row[2] = row[1] + row[3]
 		row[40] = row[39] - row[0]
 	}
-	_, table = tableOf(t, linear.OLS{}, x, y)
+	_, table := tableOf(t, linear.OLS{}, x, y)
 	for i, c := range table {
 		if c.Redundant != (i == 4 || i == 41) {
 			t.Errorf("row %d is %+v", i, c)
@@ -137,8 +161,10 @@ func TestRedundantColumns(t *testing.T) {
 }
 
 func TestTallExactFit(t *testing.T) {
-	x, y := mat.NewDense(200_000, 2, nil), mat.NewDense(200_000, 1, nil)
-	for i := range 200_000 {
+	const rows = 200_000
+	x := mat.NewDense(rows, 2, nil)
+	y := mat.NewDense(rows, 1, nil)
+	for i := range rows {
 		x.SetRow(i, []float64{float64(i % 17), float64(i % 29)})
 		y.Set(i, 0, float64(4+2*(i%17)-i%29))
 	}
@@ -186,9 +212,15 @@ func TestSolversAgree(t *testing.T) {
 func TestIntervalsCover(t *testing.T) {
 	const trials = 2000
 	var slope, future, robust, plain, excess, expected float64
-	share := func(covered bool) float64 { return map[bool]float64{true: 1.0 / trials}[covered] }
+	share := func(covered bool) float64 {
+		if covered {
+			return 1.0 / trials
+		}
+		return 0
+	}
 	for seed := range uint64(trials) {
-		x, noise := testkit.Normal(2*seed, 81, 2), testkit.Normal(2*seed+1, 81, 1)
+		x := testkit.Normal(2*seed, 81, 2)
+		noise := testkit.Normal(2*seed+1, 81, 1)
 		var even, uneven mat.Dense
 		even.Apply(func(i, _ int, e float64) float64 { return 1 + 2*x.At(i, 0) + e }, noise)
 		uneven.Apply(func(i, _ int, e float64) float64 { return 1 + (2+e)*x.At(i, 0) }, noise)
@@ -218,7 +250,8 @@ func TestIntervalsCover(t *testing.T) {
 }
 
 func ExampleOLS() {
-	x, y := mat.NewDense(5, 1, []float64{1, 2, 3, 4, 5}), mat.NewVecDense(5, []float64{3, 5, 8, 9, 10})
+	x := mat.NewDense(5, 1, []float64{1, 2, 3, 4, 5})
+	y := mat.NewVecDense(5, []float64{3, 5, 8, 9, 10})
 	model, err := linear.OLS{}.Fit(context.Background(), x, y)
 	if err != nil {
 		panic(err)

@@ -20,7 +20,8 @@ func TestConstrainedRidgeMatchesTheGeneralSolver(t *testing.T) {
 			residual.MulVec(a, mat.NewVecDense(5, beta))
 			residual.SubVec(&residual, b.ColView(0))
 			mat.NewVecDense(5, gradient).MulVec(a.T(), &residual)
-			if floats.Scale(2, gradient); hessian != nil {
+			floats.Scale(2, gradient)
+			if hessian != nil {
 				hessian.SymOuterK(2, a.T())
 			}
 			return mat.Dot(&residual, &residual) - offset
@@ -31,7 +32,9 @@ func TestConstrainedRidgeMatchesTheGeneralSolver(t *testing.T) {
 		m, err := linear.Ridge{Radius: &radius, NoIntercept: true}.Fit(t.Context(), x, y)
 		testkit.Must(t, err)
 		s, err := convex.Solver{}.SolveSmooth(t.Context(), &convex.Smooth{
-			Objective: squares(x, y, 0), Inequalities: []convex.Function{squares(identity, mat.NewDense(5, 1, nil), radius*radius)}, Start: make([]float64, 5),
+			Objective:    squares(x, y, 0),
+			Inequalities: []convex.Function{squares(identity, mat.NewDense(5, 1, nil), radius*radius)},
+			Start:        make([]float64, 5),
 		})
 		testkit.Must(t, err)
 		testkit.Close(t, "coefficients", m.Coefficients(), testkit.Column(s.X...), 1e-6)

@@ -16,7 +16,8 @@ import (
 func byAugmenting(t *testing.T, r linear.Ridge, x, y *mat.Dense) *mat.Dense {
 	n, p := x.Dims()
 	targets := y.RawMatrix().Cols
-	a, b := mat.NewDense(n+p, p+1, nil), mat.NewDense(n+p, targets, nil)
+	a := mat.NewDense(n+p, p+1, nil)
+	b := mat.NewDense(n+p, targets, nil)
 	for i := range n {
 		root := math.Sqrt(r.Weights[i])
 		floats.ScaleTo(a.RawRowView(i), root, append(slices.Clone(x.RawRowView(i)), 1))
@@ -36,14 +37,18 @@ func TestRidgeFormsAgree(t *testing.T) {
 		lambda, skew float64
 		direct, path string
 	}{
-		{60, 6, 3, 0, "primal Cholesky", "primal eigendecomposition"},
-		{12, 30, 3, 0, "dual Cholesky", "dual eigendecomposition"},
-		{60, 6, 1e-9, 1e5, "SVD", "SVD"},
-		{12, 30, 1e-3, 1e5, "SVD", "SVD"},
+		{rows: 60, cols: 6, lambda: 3, direct: "primal Cholesky", path: "primal eigendecomposition"},
+		{rows: 12, cols: 30, lambda: 3, direct: "dual Cholesky", path: "dual eigendecomposition"},
+		{rows: 60, cols: 6, lambda: 1e-9, skew: 1e5, direct: "SVD", path: "SVD"},
+		{rows: 12, cols: 30, lambda: 1e-3, skew: 1e5, direct: "SVD", path: "SVD"},
 	} {
 		x, y := testkit.Regression(1, c.rows, c.cols, 2)
 		x.Apply(func(i, _ int, v float64) float64 { return v + 5 + c.skew*math.Sin(float64(i)) }, x)
-		r := linear.Ridge{Lambda: c.lambda, Weights: slices.Repeat([]float64{1, 2, 0.5}, c.rows/3), Scales: slices.Repeat([]float64{1, 3}, c.cols/2)}
+		r := linear.Ridge{
+			Lambda:  c.lambda,
+			Weights: slices.Repeat([]float64{1, 2, 0.5}, c.rows/3),
+			Scales:  slices.Repeat([]float64{1, 3}, c.cols/2),
+		}
 		want := byAugmenting(t, r, x, y)
 		path, err := r.Path(t.Context(), x, y)
 		testkit.Must(t, err)
@@ -59,7 +64,10 @@ func TestRidgeFormsAgree(t *testing.T) {
 			testkit.Near(t, "degrees of freedom", m.Freedom(), 1+floats.Sum(path.Shrinkage(c.lambda)), 1e-8)
 			fitted, err := m.Predict(t.Context(), x)
 			testkit.Must(t, err)
-			fitted.Apply(func(i, j int, v float64) float64 { return r.Weights[i] * (v - y.At(i, j)) * (v - y.At(i, j)) }, fitted)
+			fitted.Apply(func(i, j int, v float64) float64 {
+				residual := v - y.At(i, j)
+				return r.Weights[i] * residual * residual
+			}, fitted)
 			testkit.Near(t, "RSS", m.RSS(), mat.Sum(fitted), 1e-7)
 		}
 	}
@@ -85,16 +93,22 @@ func TestRidgeRadius(t *testing.T) {
 }
 
 func TestRiskFormulasMatchSimulation(t *testing.T) {
-	const trials, n = 4000, 20
-	x, truth := testkit.Normal(1, n, 3), linear.Truth{Beta: []float64{1, -0.5, 0}, Sigma: 2}
+	const (
+		trials = 4000
+		n      = 20
+	)
+	x := testkit.Normal(1, n, 3)
+	truth := linear.Truth{Beta: []float64{1, -0.5, 0}, Sigma: 2}
 	risk, err := truth.On(t.Context(), x)
 	testkit.Must(t, err)
 	lambda, bound := risk.Tuned()
 	var signal, y mat.Dense
 	signal.Mul(x, testkit.Column(truth.Beta...))
-	errors, excess := mat.NewDense(trials, 3, nil), 0.0
+	errors := mat.NewDense(trials, 3, nil)
+	excess := 0.0
 	for trial := range trials {
-		y.Apply(func(i, _ int, e float64) float64 { return signal.At(i, 0) + truth.Sigma*e }, testkit.Normal(uint64(trial+2), n, 1))
+		noise := testkit.Normal(uint64(trial+2), n, 1)
+		y.Apply(func(i, _ int, e float64) float64 { return signal.At(i, 0) + truth.Sigma*e }, noise)
 		m, _ := tableOf(t, linear.Ridge{Lambda: lambda}, x, &y)
 		floats.SubTo(errors.RawRowView(trial), m.Coefficients().RawMatrix().Data, truth.Beta)
 		fitted, err := m.Predict(t.Context(), x)

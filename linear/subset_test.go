@@ -16,18 +16,26 @@ import (
 )
 
 func TestSubsetIsNotGreedy(t *testing.T) {
-	x, y := columns([]float64{5, -3, 2, -4, 1, -1}, []float64{-4, 5, -3, 4, 1, -3}, []float64{1, 2, -1, 1, 2, -5}), testkit.Column(1, 2, -1, 0, 2, -4)
+	x := columns([]float64{5, -3, 2, -4, 1, -1}, []float64{-4, 5, -3, 4, 1, -3}, []float64{1, 2, -1, 1, 2, -5})
+	y := testkit.Column(1, 2, -1, 0, 2, -4)
 	for size, want := range [][]int{{}, {2}, {0, 1}} {
 		m, table := tableOf(t, linear.Subset{Size: size}, x, y)
-		if s := m.Selection(); !slices.Equal(s.Terms, want) || !s.Optimal || !math.IsNaN(table[3].PValue) || size == 2 && m.RSS() > 1e-25 {
-			t.Errorf("size %d: %+v with RSS %v", size, s, m.RSS())
+		if s := m.Selection(); !slices.Equal(s.Terms, want) || !s.Optimal {
+			t.Errorf("size %d: %+v", size, s)
+		}
+		if !math.IsNaN(table[3].PValue) {
+			t.Errorf("size %d: a p-value of %v after selection", size, table[3].PValue)
+		}
+		if size == 2 {
+			testkit.Near(t, "RSS of the exact pair", m.RSS(), 0, 1e-25)
 		}
 	}
 }
 
 // correlated has neighbouring columns alike, so that greedy choices go wrong.
 func correlated(seed uint64, rows, cols, active int) (x, y *mat.Dense) {
-	x, y = testkit.Normal(seed, rows, cols), testkit.Normal(seed+1<<32, rows, 1)
+	x = testkit.Normal(seed, rows, cols)
+	y = testkit.Normal(seed+1<<32, rows, 1)
 	beta := testkit.Normal(seed+2<<32, 1, active)
 	for i := range rows {
 		row := x.RawRowView(i)
@@ -42,7 +50,8 @@ func correlated(seed uint64, rows, cols, active int) (x, y *mat.Dense) {
 }
 
 func leastRSS(t *testing.T, x, y *mat.Dense, size int, forced []int) float64 {
-	least, byColumn := math.Inf(1), dense.From(x).Transposed()
+	least := math.Inf(1)
+	byColumn := dense.From(x).Transposed()
 	for _, chosen := range combin.Combinations(byColumn.Rows, size) {
 		if len(forced) == 0 || slices.Contains(chosen, forced[0]) {
 			m, _ := tableOf(t, linear.OLS{}, dense.Gonum(byColumn.Gather(chosen)).T(), y)
@@ -54,16 +63,23 @@ func leastRSS(t *testing.T, x, y *mat.Dense, size int, forced []int) float64 {
 
 func TestSubsetMatchesEnumeration(t *testing.T) {
 	rng := rand.New(rand.NewPCG(1, 1))
+	heights := []int{60, 9, 16}
 	for seed := range uint64(48) {
-		rows, cols, size := []int{60, 9, 16}[seed%3], 9+rng.IntN(4), 1+rng.IntN(6)
+		rows := heights[seed%3]
+		cols := 9 + rng.IntN(4)
+		size := 1 + rng.IntN(6)
 		x, y := correlated(seed, rows, cols, 6)
 		var forced []int
-		if seed%4 == 1 {
+		switch seed % 4 {
+		case 1:
 			forced = []int{rng.IntN(cols)}
-		}
-		for i := 0; i < rows && seed%4 >= 2; i++ { // a copy, a sum and a constant
-			row := x.RawRowView(i)
-			row[1], row[4], row[7] = row[0], row[2]+row[3], 0.7
+		case 2, 3:
+			for i := range rows { // a copy, a sum and a constant
+				row := x.RawRowView(i)
+				row[1] = row[0]
+				row[4] = row[2] + row[3]
+				row[7] = 0.7
+			}
 		}
 		want := leastRSS(t, x, y, size, forced)
 		testkit.EachPath(t, func(t *testing.T) {
@@ -78,14 +94,16 @@ func TestSubsetMatchesEnumeration(t *testing.T) {
 func TestSubsetSizeMinimisesBIC(t *testing.T) {
 	for seed := range uint64(5) {
 		x, y := correlated(seed, 400, 18, 9)
-		best, least := 0, math.Inf(1)
+		best := 0
+		least := math.Inf(1)
 		for size := range 19 {
 			m, _ := tableOf(t, linear.Subset{Size: size}, x, y)
 			if bic := 400*math.Log(m.RSS()) + float64(size)*math.Log(400); bic < least {
 				best, least = size, bic
 			}
 		}
-		if m, _ := tableOf(t, linear.SubsetTuner{}, x, y); len(m.Selection().Terms) != best || !m.Selection().Optimal {
+		m, _ := tableOf(t, linear.SubsetTuner{}, x, y)
+		if len(m.Selection().Terms) != best || !m.Selection().Optimal {
 			t.Errorf("seed %d: chose %+v, not size %d", seed, m.Selection(), best)
 		}
 	}
@@ -95,14 +113,19 @@ func TestSubsetGapIsTrue(t *testing.T) {
 	x, y := correlated(3, 300, 60, 40)
 	proven, _ := tableOf(t, linear.Subset{Size: 12}, x, y)
 	cut, _ := tableOf(t, linear.Subset{Size: 12, TimeLimit: time.Nanosecond}, x, y)
-	if s := cut.Selection(); s.Optimal || !(s.Gap > 0 && s.Gap < 1) || (1-s.Gap)*cut.RSS() > proven.RSS() || len(s.Terms) != 12 {
+	s := cut.Selection()
+	lowerBound := (1 - s.Gap) * cut.RSS()
+	if s.Optimal || !(s.Gap > 0 && s.Gap < 1) || lowerBound > proven.RSS() || len(s.Terms) != 12 {
 		t.Errorf("%+v with RSS %v, and the least is %v", s, cut.RSS(), proven.RSS())
 	}
 }
 
 func TestSubsetWithThousandsOfColumns(t *testing.T) {
-	x, y := testkit.Normal(1, 150, 2000), testkit.Normal(2, 150, 1)
-	y.Apply(func(i, _ int, e float64) float64 { return e + 2*(x.At(i, 7)-x.At(i, 900)+x.At(i, 1500)+x.At(i, 1999)) }, y)
+	x := testkit.Normal(1, 150, 2000)
+	y := testkit.Normal(2, 150, 1)
+	y.Apply(func(i, _ int, e float64) float64 {
+		return e + 2*(x.At(i, 7)-x.At(i, 900)+x.At(i, 1500)+x.At(i, 1999))
+	}, y)
 	m, _ := tableOf(t, linear.Subset{Size: 4, TimeLimit: time.Nanosecond}, x, y)
 	if s := m.Selection(); !slices.Equal(s.Terms, []int{7, 900, 1500, 1999}) || s.Optimal {
 		t.Errorf("%+v", s)
