@@ -5,7 +5,6 @@ import (
 	"testing"
 
 	"github.com/mercer-go/mercer"
-
 	"github.com/mercer-go/mercer/internal/dev/testkit"
 	"github.com/mercer-go/mercer/internal/fit/method"
 	"github.com/mercer-go/mercer/run"

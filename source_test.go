@@ -19,7 +19,6 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/mercer-go/mercer"
-
 	"github.com/mercer-go/mercer/internal/dev/testkit"
 	"github.com/mercer-go/mercer/internal/file/archive"
 	"github.com/mercer-go/mercer/linear"
@@ -189,12 +188,14 @@ var sourceCases = map[string]struct {
 	"logistic":   {mercer.Settings{Method: mercer.Logistic, Target: "class", Weights: "w"}, 1e-6, true},
 	"balanced":   {mercer.Settings{Method: mercer.Logistic, Lambda: new(2.0), Balanced: true, Weights: "w"}, 1e-4, true},
 	"tuned":      {mercer.Settings{Method: mercer.Logistic, Tune: []string{"lambda"}, Holdout: new(0.1)}, 1e-4, false},
-	"kernel":     {mercer.Settings{Method: mercer.Logistic, Gamma: &gamma, Lambda: &lambda, Centers: &centers}, 1e-4, true},
-	"nystrom":    {mercer.Settings{Method: mercer.KRR, Gamma: &gamma, Lambda: new(0.5), Centers: &centers}, 0.05, true},
-	"krr ball":   {mercer.Settings{Method: mercer.KRR, Gamma: &gamma, Radius: new(3.0), Centers: &centers}, 1e-5, true},
-	"tuned krr":  {mercer.Settings{Method: mercer.KRR, Centers: &centers, Weights: "w"}, 0.05, false},
-	"auto":       {mercer.Settings{Gamma: &gamma, Lambda: &lambda, Centers: &centers}, 0.05, true},
-	"knn":        {mercer.Settings{Method: mercer.KNN, Neighbors: new(5), Holdout: new(0.1)}, 1e-9, false},
+	"kernel": {
+		mercer.Settings{Method: mercer.Logistic, Gamma: &gamma, Lambda: &lambda, Centers: &centers}, 1e-4, true,
+	},
+	"nystrom":   {mercer.Settings{Method: mercer.KRR, Gamma: &gamma, Lambda: new(0.5), Centers: &centers}, 0.05, true},
+	"krr ball":  {mercer.Settings{Method: mercer.KRR, Gamma: &gamma, Radius: new(3.0), Centers: &centers}, 1e-5, true},
+	"tuned krr": {mercer.Settings{Method: mercer.KRR, Centers: &centers, Weights: "w"}, 0.05, false},
+	"auto":      {mercer.Settings{Gamma: &gamma, Lambda: &lambda, Centers: &centers}, 0.05, true},
+	"knn":       {mercer.Settings{Method: mercer.KNN, Neighbors: new(5), Holdout: new(0.1)}, 1e-9, false},
 }
 
 func withRoles(s mercer.Settings) mercer.Settings {
@@ -303,6 +304,65 @@ func TestReductionsAreTheSameOnEverySource(t *testing.T) {
 		testkit.Must(t, err)
 		testkit.Close(t, "reduced rows", got, want, 1e-7)
 	}
+}
+
+func TestAGroupNeverHasTwoKeys(t *testing.T) {
+	numbered := lines("user,x,y", 200, func(i int) []any { return []any{i % 20, i, i % 7} })
+	s := mercer.Settings{Method: mercer.OLS, Target: "y", Group: "user", Holdout: new(0.2)}
+	_, err := s.FitFrom(t.Context(), filesOf(t, numbered, "user,x,y\nguest,1,1\n7,2,2\nstaff,3,3\n"))
+	testkit.Fails[*run.DataError](t, err, `column "user": it holds numbers or dates in some shards and text in others`)
+}
+
+func TestSpellingsInOtherShardsChangeNothing(t *testing.T) {
+	const header = "x,kind,y\n"
+	first := "1,Red,no\n2,Red,Yes\n"
+	second := lines("3,red,Yes", 100, func(i int) []any {
+		return []any{i % 13, []string{"red", "blue"}[i%2], []string{"Yes", "No"}[i*i%7%2]}
+	})
+	s := mercer.Settings{Method: mercer.Logistic, Target: "y", Holdout: new(0.3)}
+	want := fit(t, s, header+first+second)
+	got, err := s.FitFrom(t.Context(), filesOf(t, header+first, header+second))
+	testkit.Must(t, err)
+	expectSameModel(t, got, want, read(t, table.Reader{}, header+first+second), 1e-9)
+	warnings := got.Summary().Warnings
+	if !warnings.Has(run.JoinedSpellings) || !slices.Equal(warnings, want.Summary().Warnings) {
+		t.Errorf("the warnings are %v, and not %v", warnings, want.Summary().Warnings)
+	}
+}
+
+// The means of a huge table come from a sample, which must not fall in step with its rows.
+func TestAHugeTableFillsAPeriodicColumnWithItsMean(t *testing.T) {
+	const period, rows, cols = 64, 1 << 16, 70
+	random := rand.New(rand.NewPCG(1, 1))
+	values := mat.NewDense(rows, cols, nil)
+	values.Apply(func(int, int, float64) float64 { return random.Float64() }, values)
+	for i := range rows {
+		values.Set(i, 1, float64(i%period))
+		values.Set(i, 0, values.At(i, 1)+values.At(i, 0))
+	}
+	huge, err := table.FromMatrix(values)
+	testkit.Must(t, err)
+	names := huge.Names()
+	m, err := mercer.Settings{Method: mercer.OLS, Target: names[0]}.Fit(t.Context(), huge)
+	testkit.Must(t, err)
+	row := map[string]any{names[1]: nil}
+	for _, name := range names[2:] {
+		row[name] = 0.5
+	}
+	var p mercer.Prediction
+	testkit.Must(t, m.PredictRow(&p, row))
+	testkit.Near(t, "prediction", p.Value, period/2, 2)
+}
+
+func TestSmallJobsRunInASmallBudget(t *testing.T) {
+	text := lines("x,kind,y", 1200, func(i int) []any {
+		return []any{i % 100, fmt.Sprint("k", i%97), []string{"low", "high"}[i%100/50]}
+	})
+	s := mercer.Settings{Method: mercer.Logistic, Target: "y", Gamma: new(0.01), Budget: run.Budget{Memory: 8 << 20}}
+	m := fit(t, s, text)
+	e, err := m.WithBudget(run.Budget{Memory: 500_000}).Evaluate(t.Context(), read(t, table.Reader{}, text))
+	testkit.Must(t, err)
+	testkit.Near(t, "accuracy", float64(e.Value), 1, 0.1)
 }
 
 func TestPassesFindFaults(t *testing.T) {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"math"
 	"math/rand/v2"
+	"slices"
 
 	"github.com/mercer-go/mercer/batch"
 	"github.com/mercer-go/mercer/internal/compute/check"
@@ -96,23 +97,42 @@ func (p *problem) on(rows pass.Rows) (*problem, error) {
 	return &other, other.setKernel(p.settings.Kernel)
 }
 
-// sample returns the problem on that many different rows, or on all of them, in a random order. Where it can see the
-// weights, it passes over rows that have none.
+// sample returns the problem on that many different rows, or on all of them, in a random order. It passes over rows of
+// no weight.
 func (p *problem) sample(count int, use uint64) (*problem, error) {
+	rows, err := p.draw(count, use, func(row int) bool { return p.Weight(row) == 0 })
+	if err != nil {
+		return nil, err
+	}
+	if !slices.Contains(rows.Weights, 0) {
+		return p.on(rows)
+	}
+	// The weights are not in memory, and only such a source pays for a pass to find them.
+	weightless, err := pass.Weightless(p.team, p.source)
+	if err != nil {
+		return nil, err
+	}
+	rows, err = p.draw(count, use, func(row int) bool {
+		_, found := slices.BinarySearch(weightless, row)
+		return found
+	})
+	if err != nil {
+		return nil, err
+	}
+	return p.on(rows)
+}
+
+func (p *problem) draw(count int, use uint64, skip func(row int) bool) (pass.Rows, error) {
 	picked := make([]int, 0, min(count, p.count))
 	for row := range tune.Shuffled(p.count, p.random(use)) {
-		if p.Weight(row) > 0 {
+		if !skip(row) {
 			picked = append(picked, row)
 		}
 		if len(picked) == count {
 			break
 		}
 	}
-	rows, err := pass.Gather(p.team, p.source, picked)
-	if err != nil {
-		return nil, err
-	}
-	return p.on(rows)
+	return pass.Gather(p.team, p.source, picked)
 }
 
 // A targetScaling centres each target, and divides it by a power of two that keeps it in the range of float32.

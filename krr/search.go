@@ -72,22 +72,29 @@ type stage struct {
 	wide bool
 }
 
-// affordable cuts the stages down to the rows and the centres, and drops those that do not fit in the budget.
-func (s *search) affordable(stages []stage) (kept []stage, err error) {
+// affordable cuts the stages down to the rows and the centres, and drops those that do not fit in the budget. If even
+// the first does not, it takes fewer rows at a lower rank.
+func (s *search) affordable(stages []stage) ([]stage, error) {
+	const shrinkage, lowestRank = 0.8, 20
+	var kept []stage
 	for _, st := range stages {
 		st.rows = min(st.rows, s.count)
 		st.rank = min(st.rank, st.rows, cmp.Or(s.settings.Centers, st.rank))
-		features := 8 * float64(st.rows) * float64(st.rank)
-		need := pass.GatherCopies*pass.Bytes(s.source, st.rows) + features + spectral.Memory(st.rows, st.rank+s.sides)
-		if err = s.team.Reserve(need, "tuning", "give the bandwidth and lambda"); err != nil {
+		for kept == nil && st.rank > lowestRank && !s.team.Fits(s.stageBytes(st)) {
+			st.rows = int(shrinkage * float64(st.rows))
+			st.rank = int(shrinkage * float64(st.rank))
+		}
+		if kept != nil && !s.team.Fits(s.stageBytes(st)) {
 			break
 		}
 		kept = append(kept, st)
 	}
-	if kept == nil {
-		return nil, err
-	}
-	return kept, nil
+	return kept, s.team.Reserve(s.stageBytes(kept[0]), "tuning", "give the bandwidth and lambda")
+}
+
+func (s *search) stageBytes(st stage) float64 {
+	features := 8 * float64(st.rows) * float64(st.rank)
+	return pass.GatherCopies*pass.Bytes(s.source, st.rows) + features + spectral.Memory(st.rows, st.rank+s.sides)
 }
 
 // run goes through the stages, each from the best of the last, and returns the best of all.

@@ -4,7 +4,6 @@ import (
 	"context"
 	"testing"
 
-	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/mercer-go/mercer/batch"
@@ -43,8 +42,6 @@ func eachIllConditioned(t *testing.T, x, y *mat.Dense, test func(*testing.T, bat
 		row[3] = row[0] + 1e-4*row[3]
 	}
 	weights := someWeights(n)
-	// All are positive, because only a fit in memory passes over rows of no weight as it draws the centres.
-	floats.AddConst(0.25, weights)
 	t.Run("plain", func(t *testing.T) { test(t, batch.Rows{X: x, Y: y}) })
 	t.Run("weighted", func(t *testing.T) { test(t, batch.Rows{X: x, Y: y, Weights: weights}) })
 }
@@ -138,4 +135,13 @@ func TestLogisticFromShards(t *testing.T) {
 			})
 		}
 	})
+}
+
+func TestShardsOfNoWeightAreRefused(t *testing.T) {
+	x, y := testkit.Regression(1, 100, 2, 1)
+	shards := &conformance.Shards{Rows: batch.Rows{X: x, Y: y, Weights: make([]float64, 100)}}
+	_, err := krr.Ridge{Kernel: kernel.Gaussian{Gamma: 1}, Lambda: 1, Centers: 10}.FitFrom(t.Context(), shards)
+	testkit.Fails[*run.DataError](t, err, "every weight is 0")
+	_, err = krr.Ridge{Kernel: kernel.Gaussian{Gamma: 1}, Lambda: 1}.FitFrom(t.Context(), shards)
+	testkit.Fails[*run.DataError](t, err, "every weight is 0")
 }

@@ -121,6 +121,9 @@ func (p *problem) moments() (*moments.Moments, error) {
 	if err != nil {
 		return nil, err
 	}
+	if m.Rows == 0 {
+		return nil, check.Data("every weight is 0")
+	}
 	// A value that is not finite shows in the means, unless its weight is zero.
 	if m.Rows < p.rows || !check.AllFinite(dense.Shape(m.Mean, 1, len(m.Mean))) {
 		if err := p.checkFinite(); err != nil {

@@ -77,13 +77,11 @@ func sameFit(t *testing.T, got, want tabulated, relative float64) {
 	if len(gotTable) != len(wantTable) {
 		t.Fatalf("got %v, want %v", gotTable, wantTable)
 	}
-	// Rounding decides whether the grid of penalties includes its lower end.
-	trials := min(len(got.Trials()), len(want.Trials()))
-	if max(len(got.Trials()), len(want.Trials())) > trials+1 {
-		t.Errorf("%d trials, want %d", len(got.Trials()), len(want.Trials()))
+	if len(got.Trials()) != len(want.Trials()) {
+		t.Fatalf("%d trials, want %d", len(got.Trials()), len(want.Trials()))
 	}
 	sameNumber(t, "λ", got.Lambda(), want.Lambda(), relative)
-	for i, trial := range want.Trials()[:trials] {
+	for i, trial := range want.Trials() {
 		sameNumber(t, fmt.Sprint("error of trial ", i), got.Trials()[i].Error, trial.Error, relative)
 	}
 	for i, c := range wantTable {
@@ -141,4 +139,18 @@ func TestLogisticFromShards(t *testing.T) {
 			})
 		}
 	})
+}
+
+func TestShardsOfNoWeightAreRefused(t *testing.T) {
+	for _, rows := range []int{100, 10_000} {
+		x, y := testkit.Regression(1, rows, 2, 1)
+		y.Apply(func(i, _ int, _ float64) float64 { return float64(i % 2) }, y)
+		shards := &conformance.Shards{Rows: batch.Rows{X: x, Y: y, Weights: make([]float64, rows)}}
+		_, err := linear.OLS{}.FitFrom(t.Context(), shards)
+		testkit.Fails[*run.DataError](t, err, "weight")
+		_, err = linear.Ridge{Lambda: 1}.FitFrom(t.Context(), shards)
+		testkit.Fails[*run.DataError](t, err, "weight")
+		_, err = linear.Logistic{}.FitFrom(t.Context(), shards)
+		testkit.Fails[*run.DataError](t, err, "weight")
+	}
 }

@@ -53,6 +53,22 @@ func peakBytes(c *exec.Cmd) float64 {
 	return 1024 * float64(c.ProcessState.SysUsage().(*syscall.Rusage).Maxrss)
 }
 
+func TestPipesStreamAndLeaveNoCopy(t *testing.T) {
+	folder := t.TempDir()
+	scratch := t.TempDir()
+	writeTable(t, folder+"/rows", 400_000, 5, func(_ int, first float64) any { return first })
+	const script = "mercer fit <(cat rows) - --target y --method ols --json --memory 16MB <rows"
+	c := exec.CommandContext(t.Context(), "bash", "-c", script)
+	c.Dir = folder
+	c.Env = append(c.Environ(), "TMPDIR="+scratch)
+	if output, err := c.CombinedOutput(); !strings.Contains(string(output), `"rows":800000`) {
+		t.Errorf("%v: %.300s", err, output)
+	}
+	if left, _ := os.ReadDir(scratch); len(left) > 0 {
+		t.Errorf("it left %v", left)
+	}
+}
+
 func TestMemoryHolds(t *testing.T) {
 	if testing.Short() {
 		t.Skip("the race detector takes memory of its own")

@@ -37,7 +37,7 @@ var signals = []signal{
 	{"linear", func(a, b, c float64) float64 { return 2*a + b - c/4 }},
 	{"smooth", func(a, b, c float64) float64 { return 1 + math.Sin(6*a) + b*c }},
 	{"steps", func(a, b, c float64) float64 { return math.Floor(3*a*b) + math.Round(c) }},
-	{"rough", func(a, b, c float64) float64 { return math.Sqrt(math.Abs(math.Sin(25*a))) + 2*math.Abs(b-c) }},
+	{"rough", func(a, b, c float64) float64 { return 2*math.Sqrt(math.Abs(math.Sin(25*a))) + math.Abs(b-c) }},
 }
 
 const sweptTables = 100
@@ -67,18 +67,19 @@ func (d design) write(b *testing.B, path string, rows int, random *rand.Rand) {
 	file, err := os.Create(path)
 	testkit.Must(b, err)
 	w := bufio.NewWriter(file)
+	put := func(format string, cells ...any) { _, _ = fmt.Fprintf(w, format, cells...) } // Flush has the error
 	for col := range d.columns {
-		fmt.Fprintf(w, "x%d,", col)
+		put("x%d,", col)
 	}
 	if d.messy {
-		fmt.Fprint(w, "kind,skewed,")
+		put("kind,skewed,")
 	}
-	fmt.Fprintln(w, "y")
+	put("y\n")
 	x := make([]float64, d.columns)
 	for range rows {
 		for col := range x {
 			x[col] = random.Float64()
-			fmt.Fprintf(w, "%.6f,", x[col])
+			put("%.6f,", x[col])
 		}
 		y := d.signal.at(x[0], x[1%d.columns], x[2%d.columns]) + d.noise*random.NormFloat64()
 		if d.messy {
@@ -88,13 +89,13 @@ func (d design) write(b *testing.B, path string, rows int, random *rand.Rand) {
 			if random.IntN(10) == 0 {
 				skewed = ""
 			}
-			fmt.Fprintf(w, "k%d,%s,", kind, skewed)
+			put("k%d,%s,", kind, skewed)
 		}
 		if d.classes > 0 {
 			class := int(y / 3 * float64(d.classes))
-			fmt.Fprintf(w, "c%d\n", min(max(class, 0), d.classes-1))
+			put("c%d\n", min(max(class, 0), d.classes-1))
 		} else {
-			fmt.Fprintf(w, "%.6f\n", y)
+			put("%.6f\n", y)
 		}
 	}
 	testkit.Must(b, errors.Join(w.Flush(), file.Close()))

@@ -3,9 +3,11 @@ package fit
 import (
 	"context"
 	"errors"
+	"slices"
 
 	"github.com/mercer-go/mercer/feature"
 	"github.com/mercer-go/mercer/internal/compute/dense"
+	"github.com/mercer-go/mercer/internal/compute/pass"
 	"github.com/mercer-go/mercer/run"
 	"github.com/mercer-go/mercer/table"
 )
@@ -23,8 +25,10 @@ func Apply(
 	_, outputs := p.Dims()
 	out = dense.New[float64](rows, outputs)
 	done := 0
-	for piece := range t.Pieces(e.Width()) {
-		part, guessed, err := applyWhole(ctx, p, e, piece, budget)
+	affordable := int(featureShare * float64(budget.Bytes()) / (8 * float64(e.Width())))
+	height := max(min(pass.Height(e.Width()), affordable), 1)
+	for piece := range slices.Chunk(dense.Indexes(rows), height) {
+		part, guessed, err := applyWhole(ctx, p, e, t.Select(piece), budget)
 		if err != nil {
 			return dense.Mat{}, nil, err
 		}

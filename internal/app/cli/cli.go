@@ -49,7 +49,7 @@ type app struct {
 	started  bool                   // past the parsing of arguments
 	found    bool                   // a difference, under --check
 	plan     *planning              // nil unless the command is that of one
-	scratch  atomic.Pointer[string] // the path of a copy of stdin
+	scratch  atomic.Pointer[string] // the folder of the copies of pipes
 	clock    clock
 	progress progress
 }
@@ -75,7 +75,7 @@ func Main() int {
 	}
 	a.progress.clear()
 	if path := a.scratch.Load(); path != nil {
-		_ = os.Remove(*path) // it is scratch
+		_ = os.RemoveAll(*path) // it is scratch
 	}
 	if err != nil {
 		return a.fail(err)

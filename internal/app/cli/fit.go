@@ -7,7 +7,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/mercer-go/mercer"
-
 	"github.com/mercer-go/mercer/internal/app/report"
 	"github.com/mercer-go/mercer/table"
 )

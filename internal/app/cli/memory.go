@@ -12,21 +12,20 @@ const (
 	programBytes = 20 << 20
 	// bufferBytes is what a command needs beside the library's working memory: batches, and room for garbage.
 	bufferBytes = 20 << 20
-	// leastBudget is so small a part of the process that refusing a job under it would save nothing.
-	leastBudget = 4_000_000
+	// leastBudget holds a few batches. Refusing a job under it would save the process little.
+	leastBudget = 16 << 20
 	// leastHeap is what reading in batches takes. Under a lower limit the collector would only run all the time.
 	leastHeap = 32 << 20
 	// ballast is heap that is never touched. It costs no memory, and spares a small job every garbage collection.
 	ballast = 16 << 20
 )
 
-// limitMemory shares out --memory, and keeps garbage from carrying the process past it. The library gets at least
-// half, so that a budget too small for the process still says how small a job must be.
+// limitMemory shares out --memory, and keeps garbage from carrying the process past it.
 func (a *app) limitMemory() {
 	if a.memory == 0 {
 		return
 	}
-	a.budget.Memory = max(a.memory-programBytes-bufferBytes, a.memory/2, leastBudget)
+	a.budget.Memory = max(a.memory-programBytes-bufferBytes, leastBudget)
 	debug.SetMemoryLimit(max(a.memory-programBytes, leastHeap) + ballast)
 }
 
@@ -52,8 +51,10 @@ const leastShare = 8
 
 // restate turns a refusal by a part of the work into one of the whole command, in the terms of --memory.
 func (a *app) restate(refusal *run.MemoryError) {
-	if elsewhere := float64(a.memory) - refusal.Allowed; elsewhere > 0 {
-		refusal.Need += elsewhere
-		refusal.Allowed += elsewhere
+	if a.memory == 0 {
+		return
 	}
+	process := float64(programBytes + bufferBytes + a.budget.Memory)
+	refusal.Need += max(process-refusal.Allowed, 0)
+	refusal.Allowed = float64(a.memory)
 }

@@ -13,7 +13,6 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/mercer-go/mercer"
-
 	"github.com/mercer-go/mercer/internal/fit/method"
 	"github.com/mercer-go/mercer/kernel"
 )

@@ -41,6 +41,9 @@ func (a *app) reduceCommand() *cobra.Command {
 			if delta != 0 && r.Method != mercer.JL {
 				return &run.SettingError{Name: "delta", Problem: "does not apply to method pca"}
 			}
+			if delta != 0 && r.Components != 0 {
+				return &run.SettingError{Name: "components", Problem: "takes the place of delta: give one or the other"}
+			}
 			r.Confidence = a.level()
 			if delta != 0 {
 				r.Confidence = 1 - delta

@@ -5,6 +5,7 @@ import (
 	"io"
 	"iter"
 	"os"
+	"path/filepath"
 	"runtime/debug"
 	"slices"
 
@@ -16,11 +17,8 @@ import (
 // holding returns the reader, set to refuse a table that should not be held. One that cannot stream may take the whole
 // budget, and by default more, since that is only half the machine's memory.
 func (a *app) holding(reader table.Reader, streams bool) table.Reader {
-	const (
-		leastMemory = 16 << 20 // whose share is the size of a batch, which streaming would hold anyway
-		tableShare  = 4        // leaves room for the features, and for the work on them
-	)
-	reader.Limit = max(a.memory, a.budget.Bytes(), leastMemory)
+	const tableShare = 4 // leaves room for the features, and for the work on them
+	reader.Limit = a.budget.Bytes()
 	switch {
 	case streams:
 		reader.Limit /= tableShare
@@ -43,7 +41,7 @@ func (a *app) load(paths []string, read func(reader table.Reader) error) (shard.
 	if a.plan != nil {
 		return a.plan.source(paths)
 	}
-	if err := a.spoolStdin(paths); err != nil {
+	if err := a.spoolPipes(paths); err != nil {
 		return nil, err
 	}
 	once := slices.ContainsFunc(paths, isPipe)
@@ -53,7 +51,7 @@ func (a *app) load(paths []string, read func(reader table.Reader) error) (shard.
 	case !large:
 		return nil, err
 	case once:
-		need.Remedy = "save the input to a file: a pipe can be read only once, but a file can stream"
+		need.Remedy = "set --memory, or save the input to a file: a pipe can be read only once, but a file can stream"
 		return nil, need
 	}
 	debug.FreeOSMemory() // of what was read before the refusal
@@ -73,21 +71,35 @@ func (a *app) source(paths []string, adapt func(table.Reader) table.Reader) (sha
 	return shard.Tables{t}, t, nil
 }
 
-// spoolStdin copies stdin to a temporary file, if memory is limited, and puts that in its place among the paths.
-func (a *app) spoolStdin(paths []string) error {
-	at := slices.Index(paths, standardStream)
-	if at < 0 || a.memory == 0 {
+// spoolPipes copies each pipe to a temporary file, if memory is limited, and puts that in its place among the paths.
+func (a *app) spoolPipes(paths []string) error {
+	if a.memory == 0 || !slices.ContainsFunc(paths, isPipe) {
 		return nil
 	}
 	defer count(&a.clock.read)()
-	file, err := os.CreateTemp("", "stdin-")
+	folder, err := os.MkdirTemp("", "mercer-")
 	if err != nil {
 		return err
 	}
-	paths[at] = file.Name()
-	a.scratch.Store(&paths[at])
-	_, err = io.Copy(file, os.Stdin)
-	return errors.Join(err, file.Close())
+	a.scratch.Store(&folder)
+	for i, path := range paths {
+		if !isPipe(path) {
+			continue
+		}
+		err := a.open(path, func(in io.Reader, name string) error {
+			file, err := os.CreateTemp(folder, "*-"+filepath.Base(name))
+			if err != nil {
+				return err
+			}
+			paths[i] = file.Name()
+			_, err = io.Copy(file, in)
+			return errors.Join(err, file.Close())
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // tables reads the files as one table if that fits, and otherwise in batches, for work that needs one pass.

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/mercer-go/mercer/batch"
+	"github.com/mercer-go/mercer/internal/compute/check"
 	"github.com/mercer-go/mercer/internal/compute/dense"
 	"github.com/mercer-go/mercer/internal/compute/parallel"
 )
@@ -31,7 +32,10 @@ func Hold(team parallel.Team, source batch.Source, job, remedy string) (Rows, pa
 		return Rows{}, team, err
 	}
 	rows, err := Every(team, source, 1)
-	return rows, team.Beside(rows.Bytes()), err
+	if err != nil {
+		return Rows{}, team, err
+	}
+	return rows, team.Beside(rows.Bytes()), check.Weights(rows.Weights, n)
 }
 
 // Every returns the first row and every step-th after it. Of rows in memory it returns a view.

@@ -1,6 +1,7 @@
 package prepare
 
 import (
+	"math/rand/v2"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
@@ -117,11 +118,7 @@ func (p *part) isHuge(columns []int) bool {
 // addHurried takes in a huge part, from a sample of its rows.
 func (c *census) addHurried(team parallel.Team, asked *censusPass, p *part, columns []int) error {
 	const sampleRows = 1024
-	var sample []int
-	for row := 0; row < p.count(); row += parallel.Pieces(p.count(), sampleRows) {
-		sample = append(sample, row)
-	}
-	tallies, err := feature.Tallies(team.Context(), p.Select(sample), columns, team.Budget)
+	tallies, err := feature.Tallies(team.Context(), p.Select(scattered(p.count(), sampleRows)), columns, team.Budget)
 	if err != nil {
 		return err
 	}
@@ -136,6 +133,17 @@ func (c *census) addHurried(team parallel.Team, asked *censusPass, p *part, colu
 		}
 	}
 	return c.Census.Merge(&survey.Census{Tallies: tallies, Rows: p.count()})
+}
+
+// scattered returns up to count rows, one from each of as many runs. A fixed stride could fall in step with the rows.
+func scattered(rows, count int) []int {
+	random := rand.New(rand.NewPCG(0, 0))
+	sample := make([]int, min(count, rows))
+	for i := range sample {
+		from, to := i*rows/len(sample), (i+1)*rows/len(sample)
+		sample[i] = from + random.IntN(to-from)
+	}
+	return sample
 }
 
 func (c *census) Merge(later shard.Summary) error {
@@ -159,6 +167,17 @@ func (c *census) target() *targetTally {
 		total.merge(own)
 	}
 	return total
+}
+
+// spellingWarnings tells of the labels that differ between batches, which the reader could not see.
+func (c *census) spellingWarnings() (warnings run.Warnings) {
+	if target := c.target(); target.Kind == table.Category {
+		warnings = target.levels().Warnings()
+	}
+	for _, tally := range c.Tallies {
+		warnings = append(warnings, tally.Warnings()...)
+	}
+	return warnings
 }
 
 // schema returns the kinds that the columns turned out to have.

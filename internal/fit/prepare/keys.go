@@ -84,6 +84,8 @@ type keys struct {
 	Rows    []int // in the source
 	Keys    dense.Floats
 	Classes []int32
+	Column  string     // of the keys
+	Kind    table.Kind // of that column
 }
 
 func (k *keysPass) Summarize(in *shard.Input) (shard.Summary, error) {
@@ -95,6 +97,8 @@ func (k *keysPass) Summarize(in *shard.Input) (shard.Summary, error) {
 			if keyOf, err = k.Key.of(p); err != nil {
 				return err
 			}
+			col, _ := find(p.Table, k.Key.Column)
+			found.Column, found.Kind = k.Key.Column, p.Column(col).Kind
 		}
 		classOf := target.classOf(p.Table, p.target)
 		for _, row := range p.numbers(0, p.count()) {
@@ -115,6 +119,13 @@ func (k *keysPass) Summarize(in *shard.Input) (shard.Summary, error) {
 
 func (k *keys) Merge(later shard.Summary) error {
 	next := later.(*keys)
+	if k.Column == "" {
+		k.Column, k.Kind = next.Column, next.Kind
+	}
+	// One group would have two keys, and could fall on both sides of a split.
+	if next.Column != "" && next.Kind != k.Kind {
+		return mixedKinds(k.Column)
+	}
 	k.Rows = append(k.Rows, next.Rows...)
 	k.Keys = append(k.Keys, next.Keys...)
 	k.Classes = append(k.Classes, next.Classes...)

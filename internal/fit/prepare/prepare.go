@@ -126,6 +126,9 @@ func (p *preparation) decideRoles() (err error) {
 		return err
 	}
 	p.data.Warnings, p.data.SparseBase = p.all.Warnings, p.all.SparseBase
+	if p.joinsSpellings() {
+		p.data.Warnings = p.data.Warnings.With(p.all.spellingWarnings()...)
+	}
 	if err := p.decideTask(); err != nil {
 		return err
 	}

@@ -82,8 +82,12 @@ func (t *targetTally) addHurried(team parallel.Team, rows *table.Table, col int,
 	if c.Kind != table.Number || asked.mostLabels(c.Kind) > 0 {
 		return t.add(team, rows, col, asked)
 	}
-	values := dense.From(rows.Values()).ColRange(col, col+1)
-	mean := meanOf(values.Every(0, parallel.Pieces(values.Rows, sampleRows)))
+	values := dense.From(rows.Values())
+	var sample []float64
+	for _, row := range scattered(values.Rows, sampleRows) {
+		sample = append(sample, values.At(row, col))
+	}
+	mean := meanOf(dense.Shape(sample, len(sample), 1))
 	t.merge(&targetTally{Name: c.Name, Kind: c.Kind, Rows: values.Rows, Mean: run.Number(mean), Many: true})
 	return nil
 }
@@ -138,15 +142,21 @@ func (t *targetTally) merge(next *targetTally) {
 	}
 }
 
-// distinct returns the labels as they come. Batches are read apart, so if joining, those that are spellings of one word
-// or of one number count as the commonest.
-func (t *targetTally) distinct(joining bool) (texts []string) {
+// levels returns the labels as the levels of a category.
+func (t *targetTally) levels() *feature.Tally {
 	counts := map[string]int{}
 	for _, own := range t.Labels {
 		counts[own.Text] = own.Count
 	}
+	return &feature.Tally{Name: t.Name, Levels: counts}
+}
+
+// distinct returns the labels as they come. Batches are read apart, so if joining, those that are spellings of one word
+// or of one number count as the commonest.
+func (t *targetTally) distinct(joining bool) (texts []string) {
+	counts := t.levels().Levels
 	if joining && t.Kind == table.Category {
-		counts = (&feature.Tally{Levels: counts}).Labels()
+		counts = t.levels().Labels()
 	}
 	numbers := map[float64]bool{}
 	for _, own := range t.Labels {
@@ -161,7 +171,25 @@ func (t *targetTally) distinct(joining bool) (texts []string) {
 			texts = append(texts, own.Text)
 		}
 	}
-	return texts
+	return t.byFirstRow(texts)
+}
+
+// byFirstRow orders some labels by the first row of any of their spellings.
+func (t *targetTally) byFirstRow(texts []string) (ordered []string) {
+	finder := labels.NewFinder(texts)
+	placed := make([]bool, len(texts))
+	for _, own := range t.Labels {
+		if i := finder.Index(own.Text); i >= 0 && !placed[i] {
+			placed[i] = true
+			ordered = append(ordered, texts[i])
+		}
+	}
+	for i, text := range texts {
+		if !placed[i] {
+			ordered = append(ordered, text)
+		}
+	}
+	return ordered
 }
 
 // countsOf returns how many rows each of the classes has.
@@ -188,8 +216,7 @@ func (p *preparation) decideTask() (err error) {
 	}
 	target, d := p.all.target(), &p.data
 	if target.Mixed {
-		const problem = "it holds numbers in some shards and text in others: list it under categories"
-		return &run.DataError{Column: target.Name, Problem: problem}
+		return mixedKinds(target.Name)
 	}
 	d.Target, d.Task = target.Name, p.Task
 	switch {
@@ -206,6 +233,11 @@ func (p *preparation) decideTask() (err error) {
 		p.labels, err = p.classesOf(target)
 	}
 	return err
+}
+
+func mixedKinds(column string) error {
+	const problem = "it holds numbers or dates in some shards and text in others: list it under categories"
+	return &run.DataError{Column: column, Problem: problem}
 }
 
 // looksLikeClasses reports whether some numbers are two values, or a few whole ones that are each common.

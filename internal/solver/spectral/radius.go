@@ -89,8 +89,9 @@ func (p *Path) Penalties() (lambdas []float64) {
 	}
 	top := math.Ceil(math.Log10(p.Values[0])) + margin
 	bottom := math.Log10(p.Values[len(p.Values)-1]/float64(p.rows)) - margin
-	for exponent := top; exponent > bottom; exponent -= max(step, (top-bottom)/most) {
-		lambdas = append(lambdas, math.Pow(10, exponent))
+	stride := max(step, (top-bottom)/most)
+	for i := 0.0; i < most && top-i*stride > bottom; i++ {
+		lambdas = append(lambdas, math.Pow(10, top-i*stride))
 	}
 	return lambdas
 }
