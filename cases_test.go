@@ -154,3 +154,15 @@ func TestAModelKeepsItsConfidenceAndItsWarnings(t *testing.T) {
 		}
 	}
 }
+
+// On these rows the held-out error falls a little with every cost, as far as one that the solver cannot reach.
+func TestATunedSVMKeepsToCostsThatItCanSolve(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it takes some seconds")
+	}
+	data, err := table.Reader{}.Open(t.Context(), testkit.Shared(t, "data/tables/Bank_Customer_Churn.csv.gz"))
+	testkit.Must(t, err)
+	m, err := mercer.Settings{Method: mercer.SVM, Target: "churn", Holdout: new(0.25)}.Fit(t.Context(), data)
+	testkit.Must(t, err)
+	testkit.Near(t, "accuracy", float64(m.Summary().Holdout.Value), 0.86, 0.02)
+}

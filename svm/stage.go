@@ -99,12 +99,12 @@ func (s *stage) bestGamma(start candidate) (candidate, error) {
 // walk tries narrower kernels and, if none is better, wider ones.
 func (p plan) walk(gammas *tune.Search) {
 	const mostMoves = 6 // in one walk: the median bandwidth is seldom further off
-	narrower := tune.Walk{Stride: 1, Moves: mostMoves}
+	narrower := tune.Walk{Stride: 1, Moves: mostMoves, Gain: p.gammaGain}
 	moved := gammas.Walk(narrower)
 	if p.leaps && gammas.Walk(tune.Walk{Stride: 2, Moves: 1}) {
 		gammas.Walk(narrower)
 	} else if !moved {
-		gammas.Walk(tune.Walk{Stride: -1, Moves: mostMoves})
+		gammas.Walk(tune.Walk{Stride: -1, Moves: mostMoves, Gain: p.gammaGain})
 	}
 }
 
@@ -135,7 +135,7 @@ func (s *stage) bestCost(gamma, first float64) (candidate, error) {
 			turned = true
 			return math.Inf(1), nil
 		}
-		turned = c.loss > worse*best.loss
+		turned = c.loss > worse*best.loss || slices.ContainsFunc(machines, (*machine).laboured)
 		if c.loss < better*best.loss {
 			best = c
 		}
@@ -146,6 +146,13 @@ func (s *stage) bestCost(gamma, first float64) (candidate, error) {
 	}
 	_, err = costs.Best()
 	return best, err
+}
+
+// laboured reports whether a pair has taken so many steps that a higher cost, which takes about as many times more,
+// would leave the last fit too slow or past the solver's limit.
+func (m *machine) laboured() bool {
+	const mostIterations = 500_000
+	return slices.ContainsFunc(m.pairs, func(p *pair) bool { return p.iterations > mostIterations })
 }
 
 // machines returns one for each fold.

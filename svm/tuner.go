@@ -83,6 +83,7 @@ type candidate struct{ gamma, cost, loss float64 }
 type plan struct {
 	rows         int     // about how many it samples
 	gammaFactor  float64 // between bandwidths
+	gammaGain    float64 // the share of the loss that a move must save for another to follow
 	leaps        bool    // once, over a narrower kernel that was no better
 	costsBelow   int     // steps under the best cost at which each path starts
 	costPatience int     // higher costs in a row that may gain nothing without ending a path
@@ -91,8 +92,9 @@ type plan struct {
 var (
 	// The wide stage leaps, because a flat start can hide a valley at narrower kernels.
 	wide = plan{rows: 3000, gammaFactor: 4, leaps: true, costsBelow: 2, costPatience: 1}
-	// The fine stage starts near the best, and its highest cost takes most of its time.
-	fine = plan{rows: 15_000, gammaFactor: 2, costsBelow: 1}
+	// The fine stage starts near the best, and its highest cost takes most of its time. Smaller gains than this
+	// are a few held-out rows, which would lead it far along a level ridge.
+	fine = plan{rows: 15_000, gammaFactor: 2, gammaGain: 0.01, costsBelow: 1}
 )
 
 // costFactor is one step in the cost.
