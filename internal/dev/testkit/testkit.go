@@ -32,6 +32,9 @@ func EachPath(t *testing.T, test func(t *testing.T)) {
 			defer simd.Force(name)()
 			test(t)
 		})
+		if underRaceDetector {
+			return // the paths share their threading, and the one in plain Go would take minutes
+		}
 	}
 }
 
