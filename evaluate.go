@@ -5,7 +5,6 @@ import (
 	"iter"
 
 	"github.com/mercer-go/mercer/internal/compute/parallel"
-	"github.com/mercer-go/mercer/internal/fit"
 	"github.com/mercer-go/mercer/internal/fit/evaluate"
 	"github.com/mercer-go/mercer/internal/fit/prepare"
 	"github.com/mercer-go/mercer/internal/labels"
@@ -63,7 +62,7 @@ func (s *scorer) add(ctx context.Context, m *Model, t *table.Table) error {
 		if err != nil {
 			return err
 		}
-		outputs, guessed, err := fit.Apply(ctx, m.predictor, m.fitted.Encoding, piece, m.budget)
+		outputs, guessed, err := m.apply(ctx, piece)
 		if err != nil {
 			return err
 		}

@@ -5,6 +5,7 @@ import (
 	"sync"
 
 	"github.com/mercer-go/mercer/internal/compute/check"
+	"github.com/mercer-go/mercer/internal/compute/dense"
 	"github.com/mercer-go/mercer/internal/fit"
 	"github.com/mercer-go/mercer/internal/fit/output"
 	"github.com/mercer-go/mercer/internal/fit/prepare"
@@ -60,11 +61,16 @@ func (m *Model) Reader(r table.Reader) table.Reader {
 
 // Predict predicts every row of t. Columns are found by name, and others are ignored.
 func (m *Model) Predict(ctx context.Context, t *table.Table) (*Predictions, error) {
-	outputs, warnings, err := fit.Apply(ctx, m.predictor, m.fitted.Encoding, t, m.budget)
+	outputs, warnings, err := m.apply(ctx, t)
 	if err != nil {
 		return nil, err
 	}
 	return &Predictions{Warnings: t.Warnings().With(warnings...), model: m, outputs: outputs}, nil
+}
+
+// apply returns the outputs for every row of t.
+func (m *Model) apply(ctx context.Context, t *table.Table) (dense.Mat, run.Warnings, error) {
+	return fit.Apply(ctx, m.predictor, m.fitted.Encoding, t, m.budget)
 }
 
 // PredictRow writes the prediction for one row to dst. The row maps each column's name to a Go number, a string,

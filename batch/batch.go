@@ -18,13 +18,29 @@ type Rows struct {
 	X       *mat.Dense
 	Y       *mat.Dense // nil without a target
 	Weights []float64  // nil for all ones
-	First   int        // how many rows of the source come before these
+	// Groups holds a whole number for each row, and is nil if the rows are independent. Rows with the same one are a
+	// unit: they stay together in every split, and count once in a standard error.
+	Groups []float64
+	// InTime says that the groups are periods, numbered as they follow each other. The rows may be in any order.
+	InTime bool
+	First  int // how many rows of the source come before these
 }
+
+// Dependence says how the rows of a source hang together.
+type Dependence int
+
+// The kinds of dependence. With any but the first, every batch has Groups.
+const (
+	Independent Dependence = iota
+	Grouped
+	InTime
+)
 
 // A Source is rows that can be read again and again, in the same order.
 type Source interface {
 	// Dims returns the number of rows, and the numbers of columns of X and of Y.
 	Dims() (rows, features, targets int)
+	Dependence() Dependence
 	// Run returns the pass's summary of all the rows. It may summarise stretches of them apart, and merge the
 	// summaries in order.
 	Run(ctx context.Context, budget run.Budget, pass Pass) (Summary, error)
@@ -50,6 +66,17 @@ func (r Rows) Dims() (rows, features, targets int) {
 		_, targets = r.Y.Dims()
 	}
 	return rows, features, targets
+}
+
+// Dependence says how the rows hang together.
+func (r Rows) Dependence() Dependence {
+	switch {
+	case r.Groups == nil:
+		return Independent
+	case r.InTime:
+		return InTime
+	}
+	return Grouped
 }
 
 // Run makes a pass over the rows as one batch.

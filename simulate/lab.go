@@ -61,6 +61,8 @@ const (
 	// confidence is that of every interval and bound that an experiment tests, and alpha is its chance of failing.
 	confidence = check.DefaultConfidence
 	alpha      = 1 - confidence
+	// significance is the chance that a true claim fails one check. It is small enough for the many of a whole run.
+	significance = 1e-4
 	// cheapTrials is how many times as often a trial of a few random numbers is run.
 	cheapTrials = 20
 )
@@ -124,7 +126,6 @@ func (l *lab) mean(values []float64, want float64) float64 {
 
 // rate returns the share of the events, each 0 or 1, that happened. It should be within chance of most, or below.
 func (l *lab) rate(events []float64, most float64) float64 {
-	const significance = 1e-4 // small enough for the many rates of a whole run
 	n := float64(len(events))
 	share := stat.Mean(events, nil)
 	if most < 1 && share > most {

@@ -30,6 +30,7 @@ type Model struct {
 	Baseline   Number   `json:"baseline"`          // the mean target, or the index of the commonest class
 	Confidence float64  `json:"confidence"`
 	Holdout    *Score   `json:"holdout,omitempty"`
+	Group      string   `json:"group,omitempty"` // the column whose rows are units
 
 	HasIntervals     bool `json:"has_intervals"`
 	HasProbabilities bool `json:"has_probabilities"`
@@ -61,6 +62,7 @@ type Model struct {
 	Coefficients []Coefficient `json:"coefficients,omitzero"`
 	Redundant    []string      `json:"redundant,omitempty"` // terms that earlier ones determine
 	Robust       bool          `json:"robust,omitempty"`
+	Clusters     int           `json:"clusters,omitempty"` // the units that robust errors count, if they are not the rows
 	RSS          *Number       `json:"rss,omitempty"`
 	R2           *Number       `json:"r2,omitempty"`
 	Sigma        *Number       `json:"sigma,omitempty"`
@@ -87,6 +89,8 @@ type Model struct {
 	Lipschitz *float64 `json:"lipschitz,omitempty"`
 
 	Certificate *complexity.Certificate `json:"certificate,omitempty"`
+	// Uncertified names the assumption that the data contradict, if that is why there is no certificate.
+	Uncertified string `json:"uncertified,omitempty"`
 
 	Warnings run.Warnings `json:"warnings"`
 }
@@ -101,18 +105,6 @@ type SetAside struct {
 type Share struct {
 	Name  string `json:"name"`
 	Share Number `json:"share"`
-}
-
-// A Coefficient is one row of a coefficient table. All but the estimate are NaN with a penalty, after selection,
-// and for a redundant term.
-type Coefficient struct {
-	Name     string `json:"name"`
-	Class    string `json:"class,omitempty"`
-	Estimate Number `json:"estimate"`
-	StdError Number `json:"std_error"`
-	Lower    Number `json:"lower"`
-	Upper    Number `json:"upper"`
-	PValue   Number `json:"p_value"`
 }
 
 // Number is a float64 that JSON holds as null if it is undefined or infinite.

@@ -96,7 +96,7 @@ func (p *Plan) Fit(team parallel.Team, source shard.Source) (*Model, error) {
 	m := &Model{Encoding: data.Encoding}
 	m.Summary = summary.Model{
 		Method: p.Method, Task: data.Task, Target: data.Target, Columns: data.Encoding.Columns(),
-		Classes: data.Classes, Baseline: run.Number(data.Baseline), Confidence: p.Confidence,
+		Classes: data.Classes, Baseline: run.Number(data.Baseline), Confidence: p.Confidence, Group: p.Group,
 		SetAside: data.SetAside, SparseBase: data.SparseBase, Warnings: slices.Clone(data.Warnings),
 	}
 	m.Summary.Rows, _, _ = data.Train.Dims()

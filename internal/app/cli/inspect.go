@@ -9,7 +9,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/mercer-go/mercer"
-	"github.com/mercer-go/mercer/complexity"
 	"github.com/mercer-go/mercer/kernel"
 )
 
@@ -87,23 +86,8 @@ func (r fitResult) describe(p *page) {
 	} else if r.PredictsAt != 0 && s.HasIntervals {
 		p.field("Error bars", "predictions have %s intervals", percent(r.PredictsAt))
 	}
-	if s.Certificate != nil {
-		p.certificate(s.Certificate)
-	}
+	p.certificate(s)
 	p.coefficients(s)
-}
-
-func (p *page) certificate(c *complexity.Certificate) {
-	p.field("Certificate", "mean squared error at most %s (RMSE %s), with probability %s",
-		short(c.Bound), short(math.Sqrt(c.Bound)), percent(c.Confidence))
-	if !math.IsNaN(float64(c.TheoremBound)) {
-		p.field("", "the theorem gives %s, from a critical radius of %s", short(c.TheoremBound), short(c.CriticalRadius))
-	}
-	heading := "Assumes"
-	for _, assumption := range c.Assumptions {
-		p.row(heading, assumption)
-		heading = ""
-	}
 }
 
 // shares lists the largest few.
@@ -117,13 +101,6 @@ func (p *page) shares(name string, shares []mercer.Share, most int) {
 	}
 	if texts != nil {
 		p.field(name, "%s", strings.Join(texts, ", "))
-	}
-}
-
-func (p *page) evaluation(name string, e *mercer.Evaluation) {
-	p.score(name, e.Score, e.Confidence)
-	for _, m := range e.Metrics {
-		p.field("", "%s %s (%s to %s)", m.Metric, short(m.Value), short(m.Lower), short(m.Upper))
 	}
 }
 
@@ -159,19 +136,4 @@ func (p *page) settings(s *mercer.Summary) {
 	if s.Centers > 0 {
 		p.field("Centers", "%s", whole(s.Centers))
 	}
-}
-
-func (p *page) score(name string, s mercer.Score, confidence float64) {
-	kind, trivial := "asymptotic", "the mean"
-	if s.Metric == "accuracy" {
-		trivial = "the commonest class"
-	}
-	if s.Exact {
-		kind = "exact"
-	} else if s.Folds > 0 {
-		kind = fmt.Sprintf("approximate, from %d folds", s.Folds)
-	}
-	interval := fmt.Sprintf("%s interval %s to %s, %s", percent(confidence), short(s.Lower), short(s.Upper), kind)
-	p.field(name, "%s %s on %s rows (%s)", s.Metric, short(s.Value), whole(s.Rows), interval)
-	p.field("Baseline", "%s %s, from always predicting %s", s.Metric, short(s.Baseline), trivial)
 }

@@ -65,9 +65,13 @@ func gather(team parallel.Team, source batch.Source, p *gatherPass, count int, p
 	}
 	_, features, targets := source.Dims()
 	all := Rows{X: dense.New[float64](count, features), Y: dense.New[float64](count, targets)}
+	if dependence := source.Dependence(); dependence != batch.Independent {
+		all.Groups, all.InTime = make([]float64, count), dependence == batch.InTime
+	}
 	done := 0
 	for _, piece := range picked.Pieces {
-		if err := Alike(done+piece.X.Rows <= count && piece.X.Cols == features && piece.Y.Cols == targets); err != nil {
+		fits := done+piece.X.Rows <= count && piece.X.Cols == features && piece.Y.Cols == targets
+		if err := Alike(fits && (all.Groups == nil || len(piece.Groups) == piece.X.Rows)); err != nil {
 			return Rows{}, err
 		}
 		if piece.Weights != nil && all.Weights == nil {
@@ -82,6 +86,9 @@ func gather(team parallel.Team, source batch.Source, p *gatherPass, count int, p
 			copy(all.Y.Row(place), piece.Y.Row(i))
 			if piece.Weights != nil {
 				all.Weights[place] = piece.Weights[i]
+			}
+			if all.Groups != nil {
+				all.Groups[place] = piece.Groups[i]
 			}
 		}
 		done += piece.X.Rows

@@ -42,8 +42,15 @@ func (m mapped) hold(team parallel.Team, bytes float64) (batch.Source, parallel.
 	if !held || !team.Fits(2*bytes) {
 		return m, team, nil
 	}
-	rows, err := m.transform.Apply(team, rows)
+	rows, err := apply(team, m.transform, rows)
 	return rows.Batch(), team.Beside(bytes), err
+}
+
+// apply transforms some rows, which keep their places and their groups.
+func apply(team parallel.Team, transform Transform, rows Rows) (Rows, error) {
+	out, err := transform.Apply(team, rows)
+	out.Groups, out.InTime, out.First = rows.Groups, rows.InTime, rows.First
+	return out, err
 }
 
 type mapped struct {
@@ -56,6 +63,8 @@ func (m mapped) Dims() (rows, features, targets int) {
 	features, targets = m.transform.Dims(features, targets)
 	return rows, features, targets
 }
+
+func (m mapped) Dependence() batch.Dependence { return m.source.Dependence() }
 
 func (m mapped) Run(ctx context.Context, budget run.Budget, p batch.Pass) (batch.Summary, error) {
 	_, features, targets := m.Dims()
@@ -89,8 +98,7 @@ func (p *mappedPass) Summarize(
 			rows := View(next)
 			for from := 0; from < rows.X.Rows; from += p.Height {
 				var piece Rows
-				piece, failure = p.Transform.Value.Apply(team, rows.Range(from, min(from+p.Height, rows.X.Rows)))
-				piece.First = rows.First + from
+				piece, failure = apply(team, p.Transform.Value, rows.Range(from, min(from+p.Height, rows.X.Rows)))
 				failure = placed(failure, piece.First)
 				if failure != nil || !yield(piece.Batch()) {
 					return

@@ -131,5 +131,8 @@ func CheckShape(source batch.Source, targets int) error {
 	if outputs > 0 && own.Y.Rows != rows {
 		return check.Data("x has %d rows but y has %d", rows, own.Y.Rows)
 	}
+	if own.Groups != nil && len(own.Groups) != rows {
+		return check.Data("x has %d rows but there are %d groups", rows, len(own.Groups))
+	}
 	return check.Weights(own.Weights, rows)
 }

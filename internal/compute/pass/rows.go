@@ -15,14 +15,16 @@ import (
 
 // Rows is [batch.Rows] as the solvers work on it.
 type Rows struct {
-	X, Y    dense.Mat // Y has no columns if there is no target
-	Weights []float64 // nil for all ones
+	X, Y    dense.Mat    // Y has no columns if there is no target
+	Weights []float64    // nil for all ones
+	Groups  dense.Floats // nil for independent rows
+	InTime  bool
 	First   int
 }
 
 // View views a batch.
 func View(b batch.Rows) Rows {
-	rows := Rows{Weights: b.Weights, First: b.First}
+	rows := Rows{Weights: b.Weights, Groups: b.Groups, InTime: b.InTime, First: b.First}
 	if b.X != nil {
 		rows.X = dense.From(b.X)
 	}
@@ -41,7 +43,7 @@ func Training(x, y mat.Matrix, weights []float64) (batch.Rows, error) {
 
 // Batch views the rows as a batch, which is also a source.
 func (r Rows) Batch() batch.Rows {
-	b := batch.Rows{X: dense.Gonum(r.X), Weights: r.Weights, First: r.First}
+	b := batch.Rows{X: dense.Gonum(r.X), Weights: r.Weights, Groups: r.Groups, InTime: r.InTime, First: r.First}
 	if r.Y.Cols > 0 {
 		b.Y = dense.Gonum(r.Y)
 	}
@@ -71,9 +73,12 @@ func (r Rows) Counted() int {
 
 // Range views rows [from, to).
 func (r Rows) Range(from, to int) Rows {
-	part := Rows{X: r.X.RowRange(from, to), Y: r.Y.RowRange(from, to), First: r.First + from}
+	part := Rows{X: r.X.RowRange(from, to), Y: r.Y.RowRange(from, to), InTime: r.InTime, First: r.First + from}
 	if r.Weights != nil {
 		part.Weights = r.Weights[from:to]
+	}
+	if r.Groups != nil {
+		part.Groups = r.Groups[from:to]
 	}
 	return part
 }
@@ -84,20 +89,38 @@ func (r Rows) Every(step int) Rows {
 	if first >= r.X.Rows {
 		return r.Range(0, 0)
 	}
-	some := Rows{X: r.X.Every(first, step), Y: r.Y.Every(first, step), First: (r.First + first) / step}
+	some := Rows{X: r.X.Every(first, step), Y: r.Y.Every(first, step), InTime: r.InTime, First: (r.First + first) / step}
 	for i := first; i < len(r.Weights); i += step {
 		some.Weights = append(some.Weights, r.Weights[i])
+	}
+	for i := first; i < len(r.Groups); i += step {
+		some.Groups = append(some.Groups, r.Groups[i])
 	}
 	return some
 }
 
 // Subset returns a copy of the given rows.
 func (r Rows) Subset(rows []int) Rows {
-	some := Rows{X: r.X.Gather(rows), Y: r.Y.Gather(rows)}
+	some := Rows{X: r.X.Gather(rows), Y: r.Y.Gather(rows), InTime: r.InTime}
 	if r.Weights != nil {
 		some.Weights = dense.Shape(r.Weights, len(r.Weights), 1).Gather(rows).Data
 	}
+	if r.Groups != nil {
+		some.Groups = dense.Shape(r.Groups, len(r.Groups), 1).Gather(rows).Data
+	}
 	return some
+}
+
+// Room returns zeroed storage for so many rows like these.
+func (r Rows) Room(count int) Rows {
+	room := Rows{X: dense.New[float64](count, r.X.Cols), Y: dense.New[float64](count, r.Y.Cols), InTime: r.InTime}
+	if r.Weights != nil {
+		room.Weights = make([]float64, count)
+	}
+	if r.Groups != nil {
+		room.Groups = make([]float64, count)
+	}
+	return room
 }
 
 // Bytes returns the memory that the rows take.

@@ -3,7 +3,6 @@ package method
 import (
 	"math"
 
-	"github.com/mercer-go/mercer/complexity"
 	"github.com/mercer-go/mercer/internal/fit/prepare"
 	"github.com/mercer-go/mercer/linear"
 	"github.com/mercer-go/mercer/run"
@@ -42,8 +41,7 @@ func (leastSquares) Fit(j *Job) (*Learner, error) {
 	if math.IsNaN(m.Sigma()) {
 		j.warn(run.Warning{Kind: run.ExactFit})
 	}
-	class := complexity.Subspace{Rows: s.Rows, Rank: int(math.Round(m.Freedom()))}
-	if err := j.addCertificate(class, 1, func() (complexity.Noise, error) { return j.residualNoise(m), nil }); err != nil {
+	if err := j.certifyLeastSquares(m); err != nil {
 		return nil, err
 	}
 	return j.describeRegression(m)

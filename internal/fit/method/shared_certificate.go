@@ -41,6 +41,11 @@ func (j *Job) addCertificate(class complexity.Class, choices float64, estimate f
 	return err
 }
 
+func (j *Job) certifyLeastSquares(m *linear.Model) error {
+	class := complexity.Subspace{Rows: j.Summary.Rows, Rank: int(math.Round(m.Freedom()))}
+	return j.addCertificate(class, 1, func() (complexity.Noise, error) { return j.residualNoise(m), nil })
+}
+
 // residualNoise bounds σ by the residual of a least-squares fit.
 func (j *Job) residualNoise(m *linear.Model) complexity.Noise {
 	return complexity.Noise{Squares: m.RSS(), Freedom: j.Summary.Rows - int(math.Round(m.Freedom()))}

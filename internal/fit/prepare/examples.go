@@ -31,6 +31,9 @@ func (p *preparation) examples(heldOut bool, byShard []int) *examples {
 	e := &examples{source: p.source}
 	e.Rows, e.Encoding, e.Classes = p.rows, p.data.Encoding, p.data.Classes
 	e.Rows.HeldOut = heldOut
+	if p.Group != "" {
+		e.Units = p.key()
+	}
 	e.Height = pass.Height(max(e.Encoding.Width(), len(p.all.Tallies)))
 	for _, rows := range byShard {
 		e.Before = append(e.Before, e.rows)
@@ -46,6 +49,13 @@ func (e *examples) Dims() (rows, features, targets int) {
 	return e.rows, e.Encoding.Width(), targets
 }
 
+func (e *examples) Dependence() batch.Dependence {
+	if e.Units == nil {
+		return batch.Independent
+	}
+	return batch.Grouped
+}
+
 func (e *examples) Run(ctx context.Context, budget run.Budget, inner batch.Pass) (batch.Summary, error) {
 	outer := e.encodingPass
 	outer.Inner.Value = inner
@@ -55,6 +65,7 @@ func (e *examples) Run(ctx context.Context, budget run.Budget, inner batch.Pass)
 // An encodingPass makes a learner's pass over the encoded rows of a shard.
 type encodingPass struct {
 	Rows     selection
+	Units    *key
 	Encoding *feature.Encoding
 	Classes  []string
 	Before   []int // by shard: the selected rows in the earlier ones
@@ -74,6 +85,9 @@ func (e *encodingPass) Summarize(in *shard.Input) (shard.Summary, error) {
 			for t := range p.pieces(e.Height) {
 				rows, err := e.encode(team, t, target, p.weights)
 				if err != nil {
+					return err
+				}
+				if rows.Groups, err = e.Units.ofAll(t); err != nil {
 					return err
 				}
 				rows.First = first

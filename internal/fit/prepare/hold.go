@@ -85,7 +85,7 @@ func (p *preparation) only(train *examples) (*table.Table, bool) {
 // a bad value to the learner, which must look anyway.
 func (p *preparation) view(train *examples) (viewed bool, err error) {
 	t, whole := p.only(train)
-	if !whole {
+	if !whole || train.Units != nil {
 		return false, nil
 	}
 	x, viewed := p.data.Encoding.View(t)
@@ -151,15 +151,13 @@ func (f *fillPass) Summarize(_ context.Context, _ run.Budget, batches iter.Seq[b
 			continue
 		}
 		if f.all.X.Rows == 0 {
-			f.all = pass.Rows{X: dense.New[float64](f.count, rows.X.Cols), Y: dense.New[float64](f.count, rows.Y.Cols)}
-			if rows.Weights != nil {
-				f.all.Weights = make([]float64, f.count)
-			}
+			f.all = rows.Room(f.count)
 		}
 		place := f.all.Range(rows.First, rows.First+rows.X.Rows)
 		dense.Copy(place.X, rows.X)
 		dense.Copy(place.Y, rows.Y)
 		copy(place.Weights, rows.Weights)
+		copy(place.Groups, rows.Groups)
 	}
 	return nothing{}, nil
 }

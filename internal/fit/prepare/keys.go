@@ -72,6 +72,23 @@ func (k *key) of(p *part) (func(row int) float64, error) {
 	}, nil
 }
 
+// ofAll returns the key of every row of t, or nil without a key.
+func (k *key) ofAll(t *table.Table) ([]float64, error) {
+	if k == nil {
+		return nil, nil
+	}
+	p := &part{Batch: shard.Batch{Table: t}}
+	keyOf, err := k.of(p)
+	if err != nil {
+		return nil, err
+	}
+	keys := make([]float64, p.count())
+	for row := range keys {
+		keys[row] = keyOf(row)
+	}
+	return keys, nil
+}
+
 // A keysPass lists every Step-th row of the source that is selected, with its key or else its class.
 type keysPass struct {
 	Rows    selection

@@ -42,6 +42,10 @@ type Needs struct {
 	// HoldsOut keeps some rows from the fit even if the request does not ask for that. CrossValidates deals a small table
 	// into folds in place of that.
 	HoldsOut, CrossValidates bool
+	// Infers says that the method gives standard errors, so that by default it gets only complete rows.
+	Infers bool
+	// IgnoresCopies spares the search for copied rows, unless some rows are held out.
+	IgnoresCopies bool
 }
 
 // Data is the rows, ready for a method.
@@ -53,6 +57,7 @@ type Data struct {
 	Range      [2]float64 // of those targets, if the method screens
 	MeanWeight float64
 	Dependent  bool // the rows are in groups, or in time
+	Filled     bool // some training cells were missing, and hold a guess
 	SetAside   []summary.SetAside
 	Warnings   run.Warnings
 	SparseBase *int
@@ -181,6 +186,7 @@ func (p *preparation) learnEncoding(training *census) error {
 		return err
 	}
 	d.Encoding = encoding
+	d.Filled = slices.ContainsFunc(p.tallies(training), func(t feature.Tally) bool { return t.Count < t.Rows })
 	d.Warnings = append(d.Warnings, warnings...)
 	if p.ScalesItself && p.Encoder.Scale != feature.Unscaled {
 		d.Encoding, d.Scales = encoding.Unscaled()

@@ -18,6 +18,8 @@ type Deal struct {
 	Groups []float64
 	// InOrder makes each fold a run of groups with consecutive keys, the lowest in the first fold.
 	InOrder bool
+	// Forward takes the groups for periods. Only the first fold then has rows: the latest, as many as one of Folds would.
+	Forward bool
 	Seed    uint64
 }
 
@@ -29,6 +31,9 @@ const NeverHeld = -1
 
 // Deal returns folds of about equal size. With fewer units than folds, the last ones are empty.
 func (d Deal) Deal() Folds {
+	if d.Forward {
+		return d.latest()
+	}
 	folds := make(Folds, d.Rows)
 	sizes := make([]int, d.Folds)
 	dealt := 0
@@ -42,6 +47,23 @@ func (d Deal) Deal() Folds {
 		}
 		sizes[fold] += len(unit)
 		dealt += len(unit)
+	}
+	return folds
+}
+
+// latest holds the last periods, but never the first.
+func (d Deal) latest() Folds {
+	d.InOrder = true
+	folds := Folds(slices.Repeat([]int{NeverHeld}, d.Rows))
+	held := 0
+	for _, period := range slices.Backward(d.units()[1:]) {
+		if held*d.Folds >= d.Rows {
+			break
+		}
+		for _, row := range period {
+			folds[row] = 0
+		}
+		held += len(period)
 	}
 	return folds
 }

@@ -1,0 +1,24 @@
+package run
+
+// The warnings of comparing and watching.
+const (
+	TiedRows       WarningKind = "tied rows"
+	RandomFeatures WarningKind = "random features"
+	RandomRows     WarningKind = "random rows"
+	SampledColumns WarningKind = "sampled columns"
+	TooFewSplits   WarningKind = "too few splits"
+	ShortStream    WarningKind = "short stream"
+)
+
+const tooLarge = "all pairs would take too long or too much memory, so the test used "
+
+var comparingSentences = map[WarningKind]string{
+	TiedRows: "most pairs of rows are equal, so the bandwidth comes from the median of the distances above 0, " +
+		"or is 1 if there are none",
+	RandomFeatures: tooLarge + "{count} random frequencies a kernel; its level is still exact",
+	RandomRows:     tooLarge + "{count} random rows; its level is still exact",
+	SampledColumns: "the columns and the witnesses come from a sample of {count} rows",
+	TooFewSplits: "with {count} split(s) no p-value can reach {detail}: " +
+		"the test needs more rows, groups or permutations",
+	ShortStream: "the stream was too short for any change to be found: compare suits a few rows",
+}

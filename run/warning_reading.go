@@ -1,0 +1,22 @@
+package run
+
+// The warnings of reading a table.
+const (
+	SkippedTitle    WarningKind = "skipped title"     // lines above the header
+	SkippedRowNames WarningKind = "skipped row names" // a first column without a name
+	SkippedTotals   WarningKind = "skipped totals"    // a last row that sums the others
+	JoinedSpellings WarningKind = "joined spellings"  // of one level
+	KeptSpellings   WarningKind = "kept spellings"    // short codes that differ only in case
+	SkippedEmpty    WarningKind = "skipped empty"     // lines or cells without a value
+	SkippedMissing  WarningKind = "skipped missing"   // values that a mean leaves out
+)
+
+var readingSentences = map[WarningKind]string{
+	SkippedTitle:    "{file}: skipped {count} line(s) above the table, from {detail}",
+	SkippedRowNames: "{file}: skipped the first column, which has no name and labels the rows",
+	SkippedTotals:   "{file}: skipped the last row, which holds the totals of the others",
+	JoinedSpellings: "column {column}: took spellings such as {detail}",
+	KeptSpellings:   "column {column}: {detail} count as different categories",
+	SkippedEmpty:    "{count} empty {detail}(s) were not counted",
+	SkippedMissing:  "{count} missing value(s) were left out",
+}

@@ -1,0 +1,3 @@
+package simulate
+
+func beyondExperiments() []Experiment { return nil }

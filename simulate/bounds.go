@@ -1,0 +1,3 @@
+package simulate
+
+func boundExperiments() []Experiment { return nil }

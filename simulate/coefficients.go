@@ -1,0 +1,3 @@
+package simulate
+
+func coefficientExperiments() []Experiment { return nil }

@@ -1,0 +1,3 @@
+package simulate
+
+func driftExperiments() []Experiment { return nil }

@@ -1,0 +1,3 @@
+package simulate
+
+func predictionExperiments() []Experiment { return nil }

@@ -1,0 +1,3 @@
+package simulate
+
+func scoreExperiments() []Experiment { return nil }

@@ -1,0 +1,3 @@
+package simulate
+
+func tuningExperiments() []Experiment { return nil }
