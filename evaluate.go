@@ -67,7 +67,7 @@ func (s *scorer) add(ctx context.Context, m *Model, t *table.Table) error {
 			return err
 		}
 		s.warnings = s.warnings.With(guessed...)
-		if err := s.outcomes.Add(m.layout, outputs, actual, truth); err != nil {
+		if err := s.outcomes.Add(m.layout, outputs, actual, nil, truth); err != nil {
 			return err
 		}
 	}

@@ -44,7 +44,8 @@ func (p *scorePass) Summarize(team parallel.Team, batches iter.Seq[pass.Rows]) (
 			if err != nil {
 				return nil, err
 			}
-			if err := outcomes.Add(p.Layout, dense.From(outputs), rows.Y.Clone().Data, p.Truth); err != nil {
+			actual := rows.Y.Clone().Data
+			if err := outcomes.Add(p.Layout, dense.From(outputs), actual, rows.Groups, p.Truth); err != nil {
 				return nil, err
 			}
 		}

@@ -50,7 +50,8 @@ type Outcomes struct {
 }
 
 // Add takes a row of outputs for each actual value, which for a class is its index, or −1 if it is not known.
-func (o *Outcomes) Add(layout output.Layout, outputs dense.Mat, actual []float64, truth Truth) error {
+// Groups holds the unit of each row, and is nil if the rows are independent.
+func (o *Outcomes) Add(layout output.Layout, outputs dense.Mat, actual, groups []float64, truth Truth) error {
 	predicted := make([]float64, len(actual))
 	for i := range predicted {
 		predicted[i] = truth.place(layout.Value(outputs.Row(i)))

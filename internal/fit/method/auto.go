@@ -67,7 +67,7 @@ func (a automatic) Fit(j *Job) (*Learner, error) {
 		Train: j.Train, HeldOut: j.HeldOut, Folds: j.Folds,
 		Classes: len(j.Classes), Range: j.Range, MeanWeight: j.MeanWeight, Seed: j.Seed,
 		Scored: func(outputs dense.Mat, actual []float64) error {
-			return outcomes.Add(layout, outputs, actual, evaluate.Truth{Classes: len(j.Classes), Baseline: j.Baseline})
+			return outcomes.Add(layout, outputs, actual, nil, evaluate.Truth{Classes: len(j.Classes), Baseline: j.Baseline})
 		},
 	})
 	if err != nil {
