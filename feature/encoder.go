@@ -90,7 +90,7 @@ func (e Encoder) FitTallies(tallies []Tally) (*Encoding, run.Warnings, error) {
 }
 
 func (e Encoder) number(t Tally) Input {
-	in := Input{Name: t.Name, Kind: t.Kind, DayFirst: t.DayFirst, Scale: 1, Fill: t.Mean}
+	in := Input{Name: t.Name, Kind: t.Kind, DayFirst: t.DayFirst, Scale: 1, Fill: t.Mean, Range: t.Range}
 	partlyMissing := t.Count > 0 && t.Count < t.Rows
 	in.Flagged = e.Open || partlyMissing && !e.NoFlags
 	if e.Scale != Unscaled {
@@ -98,7 +98,7 @@ func (e Encoder) number(t Tally) Input {
 		in.Scale = cmp.Or(t.Deviation, 1)
 	}
 	if e.Calendar && t.Kind == table.Date {
-		in.Calendar, in.Span = true, t.Span
+		in.Calendar, in.Span = true, t.Range
 	}
 	return in
 }

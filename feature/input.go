@@ -17,8 +17,11 @@ type Input struct {
 	Center float64 `json:"center,omitempty"`
 	Scale  float64 `json:"scale,omitempty"`
 	// Fill stands in for a missing number. It is the training mean.
-	Fill     float64 `json:"fill,omitempty"`
-	Calendar bool    `json:"calendar,omitempty"`
+	Fill float64 `json:"fill,omitempty"`
+	// Range holds the least and the greatest training value, in the data's units. It is nil if there was none, and in a
+	// file of format 1.
+	Range    *[2]float64 `json:"range,omitempty"`
+	Calendar bool        `json:"calendar,omitempty"`
 	// Span holds the first and the last training date. A kernel forgets all that it learned far beyond them, so other
 	// dates count as the nearer.
 	Span     *[2]float64 `json:"span,omitempty"`

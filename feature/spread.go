@@ -4,6 +4,8 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/mercer-go/mercer/internal/compute/check"
 	"github.com/mercer-go/mercer/internal/compute/dense"
 	"github.com/mercer-go/mercer/internal/compute/parallel"
@@ -14,6 +16,7 @@ import (
 type spread struct {
 	count           int
 	mean, deviation float64
+	least, most     float64
 }
 
 // merge takes in more values. Deviations join by Hypot, so that no scale overflows.
@@ -21,6 +24,10 @@ func (s *spread) merge(other spread) {
 	if other.count == 0 {
 		return
 	}
+	if s.count == 0 {
+		s.least, s.most = other.least, other.most
+	}
+	s.least, s.most = min(s.least, other.least), max(s.most, other.most)
 	share := float64(other.count) / float64(s.count+other.count)
 	gap := other.mean - s.mean
 	within := math.Hypot(s.deviation*math.Sqrt(1-share), other.deviation*math.Sqrt(share))
@@ -72,7 +79,7 @@ func adjacent(columns []int) int {
 
 var ones = slices.Repeat([]float64{1}, blockRows)
 
-// summarize describes each column of a block by two vectorised passes. It starts again, more carefully, on a column
+// summarize describes each column of a block by vectorised passes. It starts again, more carefully, on a column
 // that has a gap, or whose squares are out of range.
 func summarize(spreads []spread, block dense.Mat, scratch []float64) {
 	// A sum of squares under this may have lost some of them to underflow.
@@ -80,10 +87,14 @@ func summarize(spreads []spread, block dense.Mat, scratch []float64) {
 	kernels := simd.For[float64]()
 	n := float64(block.Rows)
 	centred := dense.Shape(scratch, block.Rows, block.Cols)
-	var buffer [2 * blockCols]float64
+	var buffer [4 * blockCols]float64
 	shifts, squares := buffer[:block.Cols], buffer[blockCols:][:block.Cols]
+	least, most := buffer[2*blockCols:][:block.Cols], buffer[3*blockCols:][:block.Cols]
+	copy(least, block.Row(0))
+	copy(most, block.Row(0))
 
 	kernels.Shift(centred.Data, centred.Stride, block.Data, block.Stride, block.Rows, block.Row(0))
+	kernels.Widen(least, most, block.Data, block.Stride, block.Rows)
 	kernels.Combine(shifts, centred.Data, centred.Stride, ones[:block.Rows])
 	dense.Scale(shifts, 1/n)
 	kernels.Shift(centred.Data, centred.Stride, centred.Data, centred.Stride, block.Rows, shifts)
@@ -92,7 +103,7 @@ func summarize(spreads []spread, block dense.Mat, scratch []float64) {
 
 	for j, sum := range squares {
 		if sum > leastSquares && check.IsFinite(sum) {
-			spreads[j] = spread{block.Rows, block.At(0, j) + shifts[j], math.Sqrt(sum / n)}
+			spreads[j] = spread{block.Rows, block.At(0, j) + shifts[j], math.Sqrt(sum / n), least[j], most[j]}
 			continue
 		}
 		finite := scratch[:0]
@@ -112,6 +123,7 @@ func spreadOf(values []float64) spread {
 		return spread{}
 	}
 	first, n := values[0], float64(len(values))
+	least, most := floats.Min(values), floats.Max(values)
 	shift := 0.0
 	for _, v := range values {
 		shift += v - first
@@ -119,5 +131,5 @@ func spreadOf(values []float64) spread {
 	for i, v := range values {
 		values[i] = v - first - shift/n
 	}
-	return spread{len(values), first + shift/n, dense.SafeNorm(values) / math.Sqrt(n)}
+	return spread{len(values), first + shift/n, dense.SafeNorm(values) / math.Sqrt(n), least, most}
 }

@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"maps"
-	"math"
 	"slices"
 
 	"github.com/mercer-go/mercer/internal/compute/dense"
@@ -23,7 +22,7 @@ type Tally struct {
 	Count    int // of the cells that hold a level or a finite number
 
 	Mean, Deviation float64        // over Count
-	Span            *[2]float64    // the first and the last of a column of dates
+	Range           *[2]float64    // the least and the greatest of those numbers, or nil if there are none
 	Levels          map[string]int // after a merge, only the 50,000 commonest are sure to be there
 }
 
@@ -44,9 +43,6 @@ func Tallies(ctx context.Context, t *table.Table, columns []int, budget run.Budg
 			tally.countLevels(c.Levels, values.ColRange(j, j+1))
 			continue
 		}
-		if c.Kind == table.Date {
-			tally.Span = spanOf(values.ColRange(j, j+1))
-		}
 		numeric = append(numeric, tally)
 		numericColumns = append(numericColumns, j)
 	}
@@ -57,17 +53,20 @@ func Tallies(ctx context.Context, t *table.Table, columns []int, budget run.Budg
 	return tallies, team.Err()
 }
 
-func (t *Tally) spread() spread { return spread{t.Count, t.Mean, t.Deviation} }
-
-func (t *Tally) setSpread(s spread) { t.Count, t.Mean, t.Deviation = s.count, s.mean, s.deviation }
-
-// spanOf returns the least and the greatest number in a column, or nil if it has none.
-func spanOf(column dense.Mat) *[2]float64 {
-	dates := slices.DeleteFunc(column.Clone().Data, math.IsNaN)
-	if len(dates) == 0 {
-		return nil
+func (t *Tally) spread() spread {
+	s := spread{count: t.Count, mean: t.Mean, deviation: t.Deviation}
+	if t.Range != nil {
+		s.least, s.most = t.Range[0], t.Range[1]
 	}
-	return &[2]float64{slices.Min(dates), slices.Max(dates)}
+	return s
+}
+
+func (t *Tally) setSpread(s spread) {
+	t.Count, t.Mean, t.Deviation = s.count, s.mean, s.deviation
+	if s.count > 0 && t.Kind != table.Category {
+		// Adding zero turns −0 into 0, since which of them is kept depends on the order of the rows.
+		t.Range = &[2]float64{s.least + 0, s.most + 0}
+	}
 }
 
 func (t *Tally) countLevels(levels []string, codes dense.Mat) {
@@ -135,11 +134,6 @@ func (t *Tally) merge(next Tally) error {
 	t.setSpread(joined)
 	t.Rows += next.Rows
 	t.DayFirst = cmp.Or(t.DayFirst, next.DayFirst)
-	if t.Span == nil {
-		t.Span = next.Span
-	} else if next.Span != nil {
-		t.Span = &[2]float64{min(t.Span[0], next.Span[0]), max(t.Span[1], next.Span[1])}
-	}
 	if t.Levels == nil && next.Levels != nil {
 		t.Levels = map[string]int{}
 	}

@@ -27,6 +27,7 @@ type Kernels[T Float] struct {
 	narrow        func(dst []float32, src []T)
 	rotate        func(panel, turns []T)
 	least         func(x []T) T
+	widen         func(least, most, a []T, lda, rows int)
 	gains         func(dst, slope, row, diagonal []T, top, own T)
 	skip          func(x []T, limit T) int // counts some of the leading elements that are not under the limit
 
@@ -175,6 +176,14 @@ func (k *Kernels[T]) Least(x []T) (value T, index int) {
 	value = k.least(x)
 	justAbove := value + max(value, -value, minSize)*T(Epsilon[T]())
 	return value, min(k.Below(x, justAbove), len(x)-1)
+}
+
+// Widen lowers least and raises most to take in each column of A, which is rows by len(least). It skips NaN.
+func (k *Kernels[T]) Widen(least, most, a []T, lda, rows int) {
+	if rows > 0 && len(least) > 0 {
+		_ = a[(rows-1)*lda+len(least)-1]
+		k.widen(least, most[:len(least)], a, lda, rows)
+	}
 }
 
 // Gains sets dst to −max(0, top − slope)²/max(1e-12, own + diagonal − 2·row): twice the change in a quadratic when

@@ -62,6 +62,9 @@ func skipAVX2F64(x []float64, limit float64) int
 func leastAVX2F64(x []float64) float64
 
 //go:noescape
+func widenAVX2F64(least []float64, most []float64, a []float64, lda int, rows int)
+
+//go:noescape
 func gainsAVX2F64(dst []float64, slope []float64, row []float64, diagonal []float64, top float64, own float64)
 
 //go:noescape
@@ -144,6 +147,9 @@ func skipAVX2F32(x []float32, limit float32) int
 
 //go:noescape
 func leastAVX2F32(x []float32) float32
+
+//go:noescape
+func widenAVX2F32(least []float32, most []float32, a []float32, lda int, rows int)
 
 //go:noescape
 func gainsAVX2F32(dst []float32, slope []float32, row []float32, diagonal []float32, top float32, own float32)
@@ -230,6 +236,9 @@ func skipAVX512F64(x []float64, limit float64) int
 func leastAVX512F64(x []float64) float64
 
 //go:noescape
+func widenAVX512F64(least []float64, most []float64, a []float64, lda int, rows int)
+
+//go:noescape
 func gainsAVX512F64(dst []float64, slope []float64, row []float64, diagonal []float64, top float64, own float64)
 
 //go:noescape
@@ -312,6 +321,9 @@ func skipAVX512F32(x []float32, limit float32) int
 
 //go:noescape
 func leastAVX512F32(x []float32) float32
+
+//go:noescape
+func widenAVX512F32(least []float32, most []float32, a []float32, lda int, rows int)
 
 //go:noescape
 func gainsAVX512F32(dst []float32, slope []float32, row []float32, diagonal []float32, top float32, own float32)

@@ -2419,6 +2419,132 @@ done143:
 	VZEROUPPER
 	RET
 
+// func widenAVX2F64(least []float64, most []float64, a []float64, lda int, rows int)
+// Requires: AVX, MMX+
+TEXT ·widenAVX2F64(SB), NOSPLIT, $0-88
+	MOVQ  least_base+0(FP), AX
+	MOVQ  most_base+24(FP), CX
+	MOVQ  a_base+48(FP), DX
+	MOVQ  lda+72(FP), BX
+	SHLQ  $0x03, BX
+	MOVQ  rows+80(FP), SI
+	IMULQ BX, SI
+	MOVQ  least_len+8(FP), DI
+	CMPQ  DI, $0x00000010
+	JLT   done145
+
+loop144:
+	VMOVUPD (AX), Y0
+	VMOVUPD (CX), Y4
+	VMOVUPD 32(AX), Y1
+	VMOVUPD 32(CX), Y5
+	VMOVUPD 64(AX), Y2
+	VMOVUPD 64(CX), Y6
+	VMOVUPD 96(AX), Y3
+	VMOVUPD 96(CX), Y7
+	MOVQ    DX, R8
+	MOVQ    rows+80(FP), R9
+	CMPQ    R9, $0x00000001
+	JLT     done147
+
+loop146:
+	PREFETCHT0 (R8)(SI*1)
+	VMOVUPD    (R8), Y8
+	VMINPD     Y0, Y8, Y0
+	VMAXPD     Y4, Y8, Y4
+	VMOVUPD    32(R8), Y8
+	VMINPD     Y1, Y8, Y1
+	VMAXPD     Y5, Y8, Y5
+	PREFETCHT0 64(R8)(SI*1)
+	VMOVUPD    64(R8), Y8
+	VMINPD     Y2, Y8, Y2
+	VMAXPD     Y6, Y8, Y6
+	VMOVUPD    96(R8), Y8
+	VMINPD     Y3, Y8, Y3
+	VMAXPD     Y7, Y8, Y7
+	ADDQ       BX, R8
+	SUBQ       $0x00000001, R9
+	CMPQ       R9, $0x00000001
+	JGE        loop146
+
+done147:
+	VMOVUPD Y0, (AX)
+	VMOVUPD Y4, (CX)
+	VMOVUPD Y1, 32(AX)
+	VMOVUPD Y5, 32(CX)
+	VMOVUPD Y2, 64(AX)
+	VMOVUPD Y6, 64(CX)
+	VMOVUPD Y3, 96(AX)
+	VMOVUPD Y7, 96(CX)
+	ADDQ    $0x00000080, AX
+	ADDQ    $0x00000080, CX
+	ADDQ    $0x00000080, DX
+	SUBQ    $0x00000010, DI
+	CMPQ    DI, $0x00000010
+	JGE     loop144
+
+done145:
+	CMPQ DI, $0x00000004
+	JLT  done149
+
+loop148:
+	VMOVUPD (AX), Y0
+	VMOVUPD (CX), Y4
+	MOVQ    DX, R8
+	MOVQ    rows+80(FP), R9
+	CMPQ    R9, $0x00000001
+	JLT     done151
+
+loop150:
+	PREFETCHT0 (R8)(SI*1)
+	VMOVUPD    (R8), Y8
+	VMINPD     Y0, Y8, Y0
+	VMAXPD     Y4, Y8, Y4
+	ADDQ       BX, R8
+	SUBQ       $0x00000001, R9
+	CMPQ       R9, $0x00000001
+	JGE        loop150
+
+done151:
+	VMOVUPD Y0, (AX)
+	VMOVUPD Y4, (CX)
+	ADDQ    $0x00000020, AX
+	ADDQ    $0x00000020, CX
+	ADDQ    $0x00000020, DX
+	SUBQ    $0x00000004, DI
+	CMPQ    DI, $0x00000004
+	JGE     loop148
+
+done149:
+	TESTQ      DI, DI
+	JZ         done152
+	LEAQ       rampAVX2F64<>+32(SB), R8
+	NEGQ       DI
+	VMOVUPD    (R8)(DI*8), Y15
+	VMASKMOVPD (AX), Y15, Y0
+	VMASKMOVPD (CX), Y15, Y4
+	MOVQ       rows+80(FP), DI
+	CMPQ       DI, $0x00000001
+	JLT        done154
+
+loop153:
+	PREFETCHT0 (DX)(SI*1)
+	VMASKMOVPD (DX), Y15, Y8
+	VMINPD     Y0, Y8, Y0
+	VMAXPD     Y4, Y8, Y4
+	ADDQ       BX, DX
+	SUBQ       $0x00000001, DI
+	CMPQ       DI, $0x00000001
+	JGE        loop153
+
+done154:
+	VMASKMOVPD Y0, Y15, (AX)
+	VMASKMOVPD Y4, Y15, (CX)
+
+done152:
+	VZEROUPPER
+	RET
+
 // func gainsAVX2F64(dst []float64, slope []float64, row []float64, diagonal []float64, top float64, own float64)
 // Requires: AVX, FMA3
 TEXT ·gainsAVX2F64(SB), NOSPLIT, $0-112
@@ -2433,9 +2559,9 @@ TEXT ·gainsAVX2F64(SB), NOSPLIT, $0-112
 	VBROADCASTSD cbd719799812dea11AVX2F64<>+0(SB), Y7
 	MOVQ         dst_len+8(FP), SI
 	CMPQ         SI, $0x00000008
-	JLT          done145
+	JLT          done156
 
-loop144:
+loop155:
 	VSUBPD      (CX), Y3, Y0
 	VMAXPD      Y5, Y0, Y0
 	VMULPD      Y0, Y0, Y0
@@ -2460,13 +2586,13 @@ loop144:
 	ADDQ        $0x00000040, BX
 	SUBQ        $0x00000008, SI
 	CMPQ        SI, $0x00000008
-	JGE         loop144
+	JGE         loop155
 
-done145:
+done156:
 	CMPQ SI, $0x00000004
-	JLT  done147
+	JLT  done158
 
-loop146:
+loop157:
 	VSUBPD      (CX), Y3, Y0
 	VMAXPD      Y5, Y0, Y0
 	VMULPD      Y0, Y0, Y0
@@ -2482,11 +2608,11 @@ loop146:
 	ADDQ        $0x00000020, BX
 	SUBQ        $0x00000004, SI
 	CMPQ        SI, $0x00000004
-	JGE         loop146
+	JGE         loop157
 
-done147:
+done158:
 	TESTQ       SI, SI
-	JZ          done148
+	JZ          done159
 	LEAQ        rampAVX2F64<>+32(SB), DI
 	NEGQ        SI
 	VMOVUPD     (DI)(SI*8), Y15
@@ -2502,7 +2628,7 @@ done147:
 	VDIVPD      Y1, Y0, Y0
 	VMASKMOVPD  Y0, Y15, (AX)
 
-done148:
+done159:
 	VZEROUPPER
 	RET
 
@@ -2518,9 +2644,9 @@ TEXT ·exp2AVX2F64(SB), NOSPLIT, $0-32
 	MOVQ x_base+0(FP), AX
 	MOVQ x_len+8(FP), CX
 	CMPQ CX, $0x00000014
-	JLT  done150
+	JLT  done161
 
-loop149:
+loop160:
 	VMOVUPD      (AX), Y1
 	VMOVUPD      32(AX), Y4
 	VMOVUPD      64(AX), Y7
@@ -2643,13 +2769,13 @@ loop149:
 	ADDQ         $0x000000a0, AX
 	SUBQ         $0x00000014, CX
 	CMPQ         CX, $0x00000014
-	JGE          loop149
+	JGE          loop160
 
-done150:
+done161:
 	CMPQ CX, $0x00000004
-	JLT  done152
+	JLT  done163
 
-loop151:
+loop162:
 	VMOVUPD      (AX), Y1
 	VBROADCASTSD c4338000000000000AVX2F64<>+0(SB), Y3
 	VBROADCASTSD rate+24(FP), Y0
@@ -2688,11 +2814,11 @@ loop151:
 	ADDQ         $0x00000020, AX
 	SUBQ         $0x00000004, CX
 	CMPQ         CX, $0x00000004
-	JGE          loop151
+	JGE          loop162
 
-done152:
+done163:
 	TESTQ        CX, CX
-	JZ           done153
+	JZ           done164
 	LEAQ         rampAVX2F64<>+32(SB), DX
 	NEGQ         CX
 	VMOVUPD      (DX)(CX*8), Y15
@@ -2732,7 +2858,7 @@ done152:
 	VANDPD       Y3, Y1, Y1
 	VMASKMOVPD   Y1, Y15, (AX)
 
-done153:
+done164:
 	VZEROUPPER
 	RET
 
@@ -2778,9 +2904,9 @@ TEXT ·exp2RootAVX2F64(SB), NOSPLIT, $0-32
 	MOVQ x_base+0(FP), AX
 	MOVQ x_len+8(FP), CX
 	CMPQ CX, $0x00000014
-	JLT  done155
+	JLT  done166
 
-loop154:
+loop165:
 	VMOVUPD      (AX), Y1
 	VMOVUPD      32(AX), Y4
 	VMOVUPD      64(AX), Y7
@@ -2914,13 +3040,13 @@ loop154:
 	ADDQ         $0x000000a0, AX
 	SUBQ         $0x00000014, CX
 	CMPQ         CX, $0x00000014
-	JGE          loop154
+	JGE          loop165
 
-done155:
+done166:
 	CMPQ CX, $0x00000004
-	JLT  done157
+	JLT  done168
 
-loop156:
+loop167:
 	VMOVUPD      (AX), Y1
 	VBROADCASTSD c0AVX2F64<>+0(SB), Y0
 	VMAXPD       Y0, Y1, Y1
@@ -2962,11 +3088,11 @@ loop156:
 	ADDQ         $0x00000020, AX
 	SUBQ         $0x00000004, CX
 	CMPQ         CX, $0x00000004
-	JGE          loop156
+	JGE          loop167
 
-done157:
+done168:
 	TESTQ        CX, CX
-	JZ           done158
+	JZ           done169
 	LEAQ         rampAVX2F64<>+32(SB), DX
 	NEGQ         CX
 	VMOVUPD      (DX)(CX*8), Y15
@@ -3009,7 +3135,7 @@ done157:
 	VANDPD       Y3, Y1, Y1
 	VMASKMOVPD   Y1, Y15, (AX)
 
-done158:
+done169:
 	VZEROUPPER
 	RET
 
@@ -3022,9 +3148,9 @@ TEXT ·maternAVX2F64(SB), NOSPLIT, $0-56
 	MOVQ x_base+0(FP), AX
 	MOVQ x_len+8(FP), CX
 	CMPQ CX, $0x00000014
-	JLT  done160
+	JLT  done171
 
-loop159:
+loop170:
 	VMOVUPD      (AX), Y1
 	VMOVUPD      32(AX), Y4
 	VMOVUPD      64(AX), Y7
@@ -3208,13 +3334,13 @@ loop159:
 	ADDQ         $0x000000a0, AX
 	SUBQ         $0x00000014, CX
 	CMPQ         CX, $0x00000014
-	JGE          loop159
+	JGE          loop170
 
-done160:
+done171:
 	CMPQ CX, $0x00000004
-	JLT  done162
+	JLT  done173
 
-loop161:
+loop172:
 	VMOVUPD      (AX), Y1
 	VBROADCASTSD c0AVX2F64<>+0(SB), Y0
 	VMAXPD       Y0, Y1, Y1
@@ -3270,11 +3396,11 @@ loop161:
 	ADDQ         $0x00000020, AX
 	SUBQ         $0x00000004, CX
 	CMPQ         CX, $0x00000004
-	JGE          loop161
+	JGE          loop172
 
-done162:
+done173:
 	TESTQ        CX, CX
-	JZ           done163
+	JZ           done174
 	LEAQ         rampAVX2F64<>+32(SB), DX
 	NEGQ         CX
 	VMOVUPD      (DX)(CX*8), Y15
@@ -3331,7 +3457,7 @@ done162:
 	VMULPD       Y2, Y1, Y1
 	VMASKMOVPD   Y1, Y15, (AX)
 
-done163:
+done174:
 	VZEROUPPER
 	RET
 
@@ -3347,9 +3473,9 @@ TEXT ·powAVX2F64(SB), NOSPLIT, $0-32
 	MOVQ x_base+0(FP), AX
 	MOVQ x_len+8(FP), CX
 	CMPQ CX, $0x00000014
-	JLT  done165
+	JLT  done176
 
-loop164:
+loop175:
 	VMOVUPD      (AX), Y1
 	VMOVUPD      32(AX), Y4
 	VMOVUPD      64(AX), Y7
@@ -3619,13 +3745,13 @@ loop164:
 	ADDQ         $0x000000a0, AX
 	SUBQ         $0x00000014, CX
 	CMPQ         CX, $0x00000014
-	JGE          loop164
+	JGE          loop175
 
-done165:
+done176:
 	CMPQ CX, $0x00000004
-	JLT  done167
+	JLT  done178
 
-loop166:
+loop177:
 	VMOVUPD      (AX), Y1
 	VBROADCASTSD c95f619980c433AVX2F64<>+0(SB), Y0
 	VPADDQ       Y0, Y1, Y1
@@ -3707,11 +3833,11 @@ loop166:
 	ADDQ         $0x00000020, AX
 	SUBQ         $0x00000004, CX
 	CMPQ         CX, $0x00000004
-	JGE          loop166
+	JGE          loop177
 
-done167:
+done178:
 	TESTQ        CX, CX
-	JZ           done168
+	JZ           done179
 	LEAQ         rampAVX2F64<>+32(SB), DX
 	NEGQ         CX
 	VMOVUPD      (DX)(CX*8), Y15
@@ -3794,7 +3920,7 @@ done167:
 	VANDPD       Y3, Y1, Y1
 	VMASKMOVPD   Y1, Y15, (AX)
 
-done168:
+done179:
 	VZEROUPPER
 	RET
 
@@ -3849,9 +3975,9 @@ TEXT ·powerAVX2F64(SB), NOSPLIT, $0-40
 	MOVQ x_base+0(FP), AX
 	MOVQ x_len+8(FP), CX
 	CMPQ CX, $0x00000014
-	JLT  done170
+	JLT  done181
 
-loop169:
+loop180:
 	VMOVUPD      (AX), Y1
 	VMOVUPD      32(AX), Y4
 	VMOVUPD      64(AX), Y7
@@ -3871,9 +3997,9 @@ loop169:
 	MOVQ         degree+32(FP), DX
 	DECQ         DX
 	CMPQ         DX, $0x00000001
-	JLT          done172
+	JLT          done183
 
-loop171:
+loop182:
 	VMULPD Y2, Y1, Y1
 	VMULPD Y5, Y4, Y4
 	VMULPD Y8, Y7, Y7
@@ -3881,9 +4007,9 @@ loop171:
 	VMULPD Y14, Y13, Y13
 	SUBQ   $0x00000001, DX
 	CMPQ   DX, $0x00000001
-	JGE    loop171
+	JGE    loop182
 
-done172:
+done183:
 	VMOVUPD Y1, (AX)
 	VMOVUPD Y4, 32(AX)
 	VMOVUPD Y7, 64(AX)
@@ -3892,13 +4018,13 @@ done172:
 	ADDQ    $0x000000a0, AX
 	SUBQ    $0x00000014, CX
 	CMPQ    CX, $0x00000014
-	JGE     loop169
+	JGE     loop180
 
-done170:
+done181:
 	CMPQ CX, $0x00000004
-	JLT  done174
+	JLT  done185
 
-loop173:
+loop184:
 	VMOVUPD      (AX), Y1
 	VBROADCASTSD offset+24(FP), Y0
 	VADDPD       Y0, Y1, Y1
@@ -3906,24 +4032,24 @@ loop173:
 	MOVQ         degree+32(FP), DX
 	DECQ         DX
 	CMPQ         DX, $0x00000001
-	JLT          done176
+	JLT          done187
 
-loop175:
+loop186:
 	VMULPD Y2, Y1, Y1
 	SUBQ   $0x00000001, DX
 	CMPQ   DX, $0x00000001
-	JGE    loop175
+	JGE    loop186
 
-done176:
+done187:
 	VMOVUPD Y1, (AX)
 	ADDQ    $0x00000020, AX
 	SUBQ    $0x00000004, CX
 	CMPQ    CX, $0x00000004
-	JGE     loop173
+	JGE     loop184
 
-done174:
+done185:
 	TESTQ        CX, CX
-	JZ           done177
+	JZ           done188
 	LEAQ         rampAVX2F64<>+32(SB), DX
 	NEGQ         CX
 	VMOVUPD      (DX)(CX*8), Y15
@@ -3934,18 +4060,18 @@ done174:
 	MOVQ         degree+32(FP), CX
 	DECQ         CX
 	CMPQ         CX, $0x00000001
-	JLT          done179
+	JLT          done190
 
-loop178:
+loop189:
 	VMULPD Y2, Y1, Y1
 	SUBQ   $0x00000001, CX
 	CMPQ   CX, $0x00000001
-	JGE    loop178
+	JGE    loop189
 
-done179:
+done190:
 	VMASKMOVPD Y1, Y15, (AX)
 
-done177:
+done188:
 	VZEROUPPER
 	RET
 
@@ -3955,9 +4081,9 @@ TEXT ·cosineAVX2F64(SB), NOSPLIT, $0-32
 	MOVQ x_base+0(FP), AX
 	MOVQ x_len+8(FP), CX
 	CMPQ CX, $0x00000014
-	JLT  done181
+	JLT  done192
 
-loop180:
+loop191:
 	VMOVUPD      (AX), Y1
 	VMOVUPD      32(AX), Y4
 	VMOVUPD      64(AX), Y7
@@ -4093,13 +4219,13 @@ loop180:
 	ADDQ         $0x000000a0, AX
 	SUBQ         $0x00000014, CX
 	CMPQ         CX, $0x00000014
-	JGE          loop180
+	JGE          loop191
 
-done181:
+done192:
 	CMPQ CX, $0x00000004
-	JLT  done183
+	JLT  done194
 
-loop182:
+loop193:
 	VMOVUPD      (AX), Y1
 	VBROADCASTSD c4338000000000000AVX2F64<>+0(SB), Y0
 	VADDPD       Y0, Y1, Y3
@@ -4143,11 +4269,11 @@ loop182:
 	ADDQ         $0x00000020, AX
 	SUBQ         $0x00000004, CX
 	CMPQ         CX, $0x00000004
-	JGE          loop182
+	JGE          loop193
 
-done183:
+done194:
 	TESTQ        CX, CX
-	JZ           done184
+	JZ           done195
 	LEAQ         rampAVX2F64<>+32(SB), DX
 	NEGQ         CX
 	VMOVUPD      (DX)(CX*8), Y15
@@ -4192,7 +4318,7 @@ done183:
 	VMULPD       Y0, Y2, Y1
 	VMASKMOVPD   Y1, Y15, (AX)
 
-done184:
+done195:
 	VZEROUPPER
 	RET
 
@@ -4247,9 +4373,9 @@ TEXT ·scaleAVX2F64(SB), NOSPLIT, $0-32
 	MOVQ x_base+0(FP), AX
 	MOVQ x_len+8(FP), CX
 	CMPQ CX, $0x00000014
-	JLT  done186
+	JLT  done197
 
-loop185:
+loop196:
 	VMOVUPD      (AX), Y1
 	VMOVUPD      32(AX), Y4
 	VMOVUPD      64(AX), Y7
@@ -4269,13 +4395,13 @@ loop185:
 	ADDQ         $0x000000a0, AX
 	SUBQ         $0x00000014, CX
 	CMPQ         CX, $0x00000014
-	JGE          loop185
+	JGE          loop196
 
-done186:
+done197:
 	CMPQ CX, $0x00000004
-	JLT  done188
+	JLT  done199
 
-loop187:
+loop198:
 	VMOVUPD      (AX), Y1
 	VBROADCASTSD factor+24(FP), Y0
 	VMULPD       Y0, Y1, Y1
@@ -4283,11 +4409,11 @@ loop187:
 	ADDQ         $0x00000020, AX
 	SUBQ         $0x00000004, CX
 	CMPQ         CX, $0x00000004
-	JGE          loop187
+	JGE          loop198
 
-done188:
+done199:
 	TESTQ        CX, CX
-	JZ           done189
+	JZ           done200
 	LEAQ         rampAVX2F64<>+32(SB), DX
 	NEGQ         CX
 	VMOVUPD      (DX)(CX*8), Y15
@@ -4296,7 +4422,7 @@ done188:
 	VMULPD       Y0, Y1, Y1
 	VMASKMOVPD   Y1, Y15, (AX)
 
-done189:
+done200:
 	VZEROUPPER
 	RET
 
@@ -4307,9 +4433,9 @@ TEXT ·multiplyAVX2F64(SB), NOSPLIT, $0-48
 	MOVQ y_base+24(FP), CX
 	MOVQ x_len+8(FP), DX
 	CMPQ DX, $0x00000010
-	JLT  done191
+	JLT  done202
 
-loop190:
+loop201:
 	VMOVUPD (AX), Y0
 	VMULPD  (CX), Y0, Y0
 	VMOVUPD Y0, (AX)
@@ -4326,13 +4452,13 @@ loop190:
 	ADDQ    $0x00000080, CX
 	SUBQ    $0x00000010, DX
 	CMPQ    DX, $0x00000010
-	JGE     loop190
+	JGE     loop201
 
-done191:
+done202:
 	CMPQ DX, $0x00000004
-	JLT  done193
+	JLT  done204
 
-loop192:
+loop203:
 	VMOVUPD (AX), Y0
 	VMULPD  (CX), Y0, Y0
 	VMOVUPD Y0, (AX)
@@ -4340,11 +4466,11 @@ loop192:
 	ADDQ    $0x00000020, CX
 	SUBQ    $0x00000004, DX
 	CMPQ    DX, $0x00000004
-	JGE     loop192
+	JGE     loop203
 
-done193:
+done204:
 	TESTQ      DX, DX
-	JZ         done194
+	JZ         done205
 	LEAQ       rampAVX2F64<>+32(SB), BX
 	NEGQ       DX
 	VMOVUPD    (BX)(DX*8), Y15
@@ -4353,7 +4479,7 @@ done193:
 	VMULPD     Y4, Y0, Y0
 	VMASKMOVPD Y0, Y15, (AX)
 
-done194:
+done205:
 	VZEROUPPER
 	RET
 
@@ -6754,6 +6880,132 @@ done141:
 	VZEROUPPER
 	RET
 
+// func widenAVX2F32(least []float32, most []float32, a []float32, lda int, rows int)
+// Requires: AVX, MMX+
+TEXT ·widenAVX2F32(SB), NOSPLIT, $0-88
+	MOVQ  least_base+0(FP), AX
+	MOVQ  most_base+24(FP), CX
+	MOVQ  a_base+48(FP), DX
+	MOVQ  lda+72(FP), BX
+	SHLQ  $0x02, BX
+	MOVQ  rows+80(FP), SI
+	IMULQ BX, SI
+	MOVQ  least_len+8(FP), DI
+	CMPQ  DI, $0x00000020
+	JLT   done143
+
+loop142:
+	VMOVUPS (AX), Y0
+	VMOVUPS (CX), Y4
+	VMOVUPS 32(AX), Y1
+	VMOVUPS 32(CX), Y5
+	VMOVUPS 64(AX), Y2
+	VMOVUPS 64(CX), Y6
+	VMOVUPS 96(AX), Y3
+	VMOVUPS 96(CX), Y7
+	MOVQ    DX, R8
+	MOVQ    rows+80(FP), R9
+	CMPQ    R9, $0x00000001
+	JLT     done145
+
+loop144:
+	PREFETCHT0 (R8)(SI*1)
+	VMOVUPS    (R8), Y8
+	VMINPS     Y0, Y8, Y0
+	VMAXPS     Y4, Y8, Y4
+	VMOVUPS    32(R8), Y8
+	VMINPS     Y1, Y8, Y1
+	VMAXPS     Y5, Y8, Y5
+	PREFETCHT0 64(R8)(SI*1)
+	VMOVUPS    64(R8), Y8
+	VMINPS     Y2, Y8, Y2
+	VMAXPS     Y6, Y8, Y6
+	VMOVUPS    96(R8), Y8
+	VMINPS     Y3, Y8, Y3
+	VMAXPS     Y7, Y8, Y7
+	ADDQ       BX, R8
+	SUBQ       $0x00000001, R9
+	CMPQ       R9, $0x00000001
+	JGE        loop144
+
+done145:
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y4, (CX)
+	VMOVUPS Y1, 32(AX)
+	VMOVUPS Y5, 32(CX)
+	VMOVUPS Y2, 64(AX)
+	VMOVUPS Y6, 64(CX)
+	VMOVUPS Y3, 96(AX)
+	VMOVUPS Y7, 96(CX)
+	ADDQ    $0x00000080, AX
+	ADDQ    $0x00000080, CX
+	ADDQ    $0x00000080, DX
+	SUBQ    $0x00000020, DI
+	CMPQ    DI, $0x00000020
+	JGE     loop142
+
+done143:
+	CMPQ DI, $0x00000008
+	JLT  done147
+
+loop146:
+	VMOVUPS (AX), Y0
+	VMOVUPS (CX), Y4
+	MOVQ    DX, R8
+	MOVQ    rows+80(FP), R9
+	CMPQ    R9, $0x00000001
+	JLT     done149
+
+loop148:
+	PREFETCHT0 (R8)(SI*1)
+	VMOVUPS    (R8), Y8
+	VMINPS     Y0, Y8, Y0
+	VMAXPS     Y4, Y8, Y4
+	ADDQ       BX, R8
+	SUBQ       $0x00000001, R9
+	CMPQ       R9, $0x00000001
+	JGE        loop148
+
+done149:
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y4, (CX)
+	ADDQ    $0x00000020, AX
+	ADDQ    $0x00000020, CX
+	ADDQ    $0x00000020, DX
+	SUBQ    $0x00000008, DI
+	CMPQ    DI, $0x00000008
+	JGE     loop146
+
+done147:
+	TESTQ      DI, DI
+	JZ         done150
+	LEAQ       rampAVX2F32<>+32(SB), R8
+	NEGQ       DI
+	VMOVUPS    (R8)(DI*4), Y15
+	VMASKMOVPS (AX), Y15, Y0
+	VMASKMOVPS (CX), Y15, Y4
+	MOVQ       rows+80(FP), DI
+	CMPQ       DI, $0x00000001
+	JLT        done152
+
+loop151:
+	PREFETCHT0 (DX)(SI*1)
+	VMASKMOVPS (DX), Y15, Y8
+	VMINPS     Y0, Y8, Y0
+	VMAXPS     Y4, Y8, Y4
+	ADDQ       BX, DX
+	SUBQ       $0x00000001, DI
+	CMPQ       DI, $0x00000001
+	JGE        loop151
+
+done152:
+	VMASKMOVPS Y0, Y15, (AX)
+	VMASKMOVPS Y4, Y15, (CX)
+
+done150:
+	VZEROUPPER
+	RET
+
 // func gainsAVX2F32(dst []float32, slope []float32, row []float32, diagonal []float32, top float32, own float32)
 // Requires: AVX, FMA3
 TEXT ·gainsAVX2F32(SB), NOSPLIT, $0-104
@@ -6768,9 +7020,9 @@ TEXT ·gainsAVX2F32(SB), NOSPLIT, $0-104
 	VBROADCASTSS cab8cbcccAVX2F32<>+0(SB), Y7
 	MOVQ         dst_len+8(FP), SI
 	CMPQ         SI, $0x00000010
-	JLT          done143
+	JLT          done154
 
-loop142:
+loop153:
 	VSUBPS      (CX), Y3, Y0
 	VMAXPS      Y5, Y0, Y0
 	VMULPS      Y0, Y0, Y0
@@ -6795,13 +7047,13 @@ loop142:
 	ADDQ        $0x00000040, BX
 	SUBQ        $0x00000010, SI
 	CMPQ        SI, $0x00000010
-	JGE         loop142
+	JGE         loop153
 
-done143:
+done154:
 	CMPQ SI, $0x00000008
-	JLT  done145
+	JLT  done156
 
-loop144:
+loop155:
 	VSUBPS      (CX), Y3, Y0
 	VMAXPS      Y5, Y0, Y0
 	VMULPS      Y0, Y0, Y0
@@ -6817,11 +7069,11 @@ loop144:
 	ADDQ        $0x00000020, BX
 	SUBQ        $0x00000008, SI
 	CMPQ        SI, $0x00000008
-	JGE         loop144
+	JGE         loop155
 
-done145:
+done156:
 	TESTQ       SI, SI
-	JZ          done146
+	JZ          done157
 	LEAQ        rampAVX2F32<>+32(SB), DI
 	NEGQ        SI
 	VMOVUPS     (DI)(SI*4), Y15
@@ -6837,7 +7089,7 @@ done145:
 	VDIVPS      Y1, Y0, Y0
 	VMASKMOVPS  Y0, Y15, (AX)
 
-done146:
+done157:
 	VZEROUPPER
 	RET
 
@@ -6853,9 +7105,9 @@ TEXT ·exp2AVX2F32(SB), NOSPLIT, $0-28
 	MOVQ x_base+0(FP), AX
 	MOVQ x_len+8(FP), CX
 	CMPQ CX, $0x00000028
-	JLT  done148
+	JLT  done159
 
-loop147:
+loop158:
 	VMOVUPS      (AX), Y1
 	VMOVUPS      32(AX), Y4
 	VMOVUPS      64(AX), Y7
@@ -6948,13 +7200,13 @@ loop147:
 	ADDQ         $0x000000a0, AX
 	SUBQ         $0x00000028, CX
 	CMPQ         CX, $0x00000028
-	JGE          loop147
+	JGE          loop158
 
-done148:
+done159:
 	CMPQ CX, $0x00000008
-	JLT  done150
+	JLT  done161
 
-loop149:
+loop160:
 	VMOVUPS      (AX), Y1
 	VBROADCASTSS c4b400000AVX2F32<>+0(SB), Y3
 	VBROADCASTSS rate+24(FP), Y0
@@ -6983,11 +7235,11 @@ loop149:
 	ADDQ         $0x00000020, AX
 	SUBQ         $0x00000008, CX
 	CMPQ         CX, $0x00000008
-	JGE          loop149
+	JGE          loop160
 
-done150:
+done161:
 	TESTQ        CX, CX
-	JZ           done151
+	JZ           done162
 	LEAQ         rampAVX2F32<>+32(SB), DX
 	NEGQ         CX
 	VMOVUPS      (DX)(CX*4), Y15
@@ -7017,7 +7269,7 @@ done150:
 	VANDPS       Y3, Y1, Y1
 	VMASKMOVPS   Y1, Y15, (AX)
 
-done151:
+done162:
 	VZEROUPPER
 	RET
 
@@ -7048,9 +7300,9 @@ TEXT ·exp2RootAVX2F32(SB), NOSPLIT, $0-28
 	MOVQ x_base+0(FP), AX
 	MOVQ x_len+8(FP), CX
 	CMPQ CX, $0x00000028
-	JLT  done153
+	JLT  done164
 
-loop152:
+loop163:
 	VMOVUPS      (AX), Y1
 	VMOVUPS      32(AX), Y4
 	VMOVUPS      64(AX), Y7
@@ -7154,13 +7406,13 @@ loop152:
 	ADDQ         $0x000000a0, AX
 	SUBQ         $0x00000028, CX
 	CMPQ         CX, $0x00000028
-	JGE          loop152
+	JGE          loop163
 
-done153:
+done164:
 	CMPQ CX, $0x00000008
-	JLT  done155
+	JLT  done166
 
-loop154:
+loop165:
 	VMOVUPS      (AX), Y1
 	VBROADCASTSS c0AVX2F32<>+0(SB), Y0
 	VMAXPS       Y0, Y1, Y1
@@ -7192,11 +7444,11 @@ loop154:
 	ADDQ         $0x00000020, AX
 	SUBQ         $0x00000008, CX
 	CMPQ         CX, $0x00000008
-	JGE          loop154
+	JGE          loop165
 
-done155:
+done166:
 	TESTQ        CX, CX
-	JZ           done156
+	JZ           done167
 	LEAQ         rampAVX2F32<>+32(SB), DX
 	NEGQ         CX
 	VMOVUPS      (DX)(CX*4), Y15
@@ -7229,7 +7481,7 @@ done155:
 	VANDPS       Y3, Y1, Y1
 	VMASKMOVPS   Y1, Y15, (AX)
 
-done156:
+done167:
 	VZEROUPPER
 	RET
 
@@ -7242,9 +7494,9 @@ TEXT ·maternAVX2F32(SB), NOSPLIT, $0-40
 	MOVQ x_base+0(FP), AX
 	MOVQ x_len+8(FP), CX
 	CMPQ CX, $0x00000028
-	JLT  done158
+	JLT  done169
 
-loop157:
+loop168:
 	VMOVUPS      (AX), Y1
 	VMOVUPS      32(AX), Y4
 	VMOVUPS      64(AX), Y7
@@ -7398,13 +7650,13 @@ loop157:
 	ADDQ         $0x000000a0, AX
 	SUBQ         $0x00000028, CX
 	CMPQ         CX, $0x00000028
-	JGE          loop157
+	JGE          loop168
 
-done158:
+done169:
 	CMPQ CX, $0x00000008
-	JLT  done160
+	JLT  done171
 
-loop159:
+loop170:
 	VMOVUPS      (AX), Y1
 	VBROADCASTSS c0AVX2F32<>+0(SB), Y0
 	VMAXPS       Y0, Y1, Y1
@@ -7450,11 +7702,11 @@ loop159:
 	ADDQ         $0x00000020, AX
 	SUBQ         $0x00000008, CX
 	CMPQ         CX, $0x00000008
-	JGE          loop159
+	JGE          loop170
 
-done160:
+done171:
 	TESTQ        CX, CX
-	JZ           done161
+	JZ           done172
 	LEAQ         rampAVX2F32<>+32(SB), DX
 	NEGQ         CX
 	VMOVUPS      (DX)(CX*4), Y15
@@ -7501,7 +7753,7 @@ done160:
 	VMULPS       Y2, Y1, Y1
 	VMASKMOVPS   Y1, Y15, (AX)
 
-done161:
+done172:
 	VZEROUPPER
 	RET
 
@@ -7517,9 +7769,9 @@ TEXT ·powAVX2F32(SB), NOSPLIT, $0-28
 	MOVQ x_base+0(FP), AX
 	MOVQ x_len+8(FP), CX
 	CMPQ CX, $0x00000028
-	JLT  done163
+	JLT  done174
 
-loop162:
+loop173:
 	VMOVUPS      (AX), Y1
 	VMOVUPS      32(AX), Y4
 	VMOVUPS      64(AX), Y7
@@ -7729,13 +7981,13 @@ loop162:
 	ADDQ         $0x000000a0, AX
 	SUBQ         $0x00000028, CX
 	CMPQ         CX, $0x00000028
-	JGE          loop162
+	JGE          loop173
 
-done163:
+done174:
 	CMPQ CX, $0x00000008
-	JLT  done165
+	JLT  done176
 
-loop164:
+loop175:
 	VMOVUPS      (AX), Y1
 	VBROADCASTSS c4afb0dAVX2F32<>+0(SB), Y0
 	VPADDD       Y0, Y1, Y1
@@ -7797,11 +8049,11 @@ loop164:
 	ADDQ         $0x00000020, AX
 	SUBQ         $0x00000008, CX
 	CMPQ         CX, $0x00000008
-	JGE          loop164
+	JGE          loop175
 
-done165:
+done176:
 	TESTQ        CX, CX
-	JZ           done166
+	JZ           done177
 	LEAQ         rampAVX2F32<>+32(SB), DX
 	NEGQ         CX
 	VMOVUPS      (DX)(CX*4), Y15
@@ -7864,7 +8116,7 @@ done165:
 	VANDPS       Y3, Y1, Y1
 	VMASKMOVPS   Y1, Y15, (AX)
 
-done166:
+done177:
 	VZEROUPPER
 	RET
 
@@ -7904,9 +8156,9 @@ TEXT ·powerAVX2F32(SB), NOSPLIT, $0-40
 	MOVQ x_base+0(FP), AX
 	MOVQ x_len+8(FP), CX
 	CMPQ CX, $0x00000028
-	JLT  done168
+	JLT  done179
 
-loop167:
+loop178:
 	VMOVUPS      (AX), Y1
 	VMOVUPS      32(AX), Y4
 	VMOVUPS      64(AX), Y7
@@ -7926,9 +8178,9 @@ loop167:
 	MOVQ         degree+32(FP), DX
 	DECQ         DX
 	CMPQ         DX, $0x00000001
-	JLT          done170
+	JLT          done181
 
-loop169:
+loop180:
 	VMULPS Y2, Y1, Y1
 	VMULPS Y5, Y4, Y4
 	VMULPS Y8, Y7, Y7
@@ -7936,9 +8188,9 @@ loop169:
 	VMULPS Y14, Y13, Y13
 	SUBQ   $0x00000001, DX
 	CMPQ   DX, $0x00000001
-	JGE    loop169
+	JGE    loop180
 
-done170:
+done181:
 	VMOVUPS Y1, (AX)
 	VMOVUPS Y4, 32(AX)
 	VMOVUPS Y7, 64(AX)
@@ -7947,13 +8199,13 @@ done170:
 	ADDQ    $0x000000a0, AX
 	SUBQ    $0x00000028, CX
 	CMPQ    CX, $0x00000028
-	JGE     loop167
+	JGE     loop178
 
-done168:
+done179:
 	CMPQ CX, $0x00000008
-	JLT  done172
+	JLT  done183
 
-loop171:
+loop182:
 	VMOVUPS      (AX), Y1
 	VBROADCASTSS offset+24(FP), Y0
 	VADDPS       Y0, Y1, Y1
@@ -7961,24 +8213,24 @@ loop171:
 	MOVQ         degree+32(FP), DX
 	DECQ         DX
 	CMPQ         DX, $0x00000001
-	JLT          done174
+	JLT          done185
 
-loop173:
+loop184:
 	VMULPS Y2, Y1, Y1
 	SUBQ   $0x00000001, DX
 	CMPQ   DX, $0x00000001
-	JGE    loop173
+	JGE    loop184
 
-done174:
+done185:
 	VMOVUPS Y1, (AX)
 	ADDQ    $0x00000020, AX
 	SUBQ    $0x00000008, CX
 	CMPQ    CX, $0x00000008
-	JGE     loop171
+	JGE     loop182
 
-done172:
+done183:
 	TESTQ        CX, CX
-	JZ           done175
+	JZ           done186
 	LEAQ         rampAVX2F32<>+32(SB), DX
 	NEGQ         CX
 	VMOVUPS      (DX)(CX*4), Y15
@@ -7989,18 +8241,18 @@ done172:
 	MOVQ         degree+32(FP), CX
 	DECQ         CX
 	CMPQ         CX, $0x00000001
-	JLT          done177
+	JLT          done188
 
-loop176:
+loop187:
 	VMULPS Y2, Y1, Y1
 	SUBQ   $0x00000001, CX
 	CMPQ   CX, $0x00000001
-	JGE    loop176
+	JGE    loop187
 
-done177:
+done188:
 	VMASKMOVPS Y1, Y15, (AX)
 
-done175:
+done186:
 	VZEROUPPER
 	RET
 
@@ -8010,9 +8262,9 @@ TEXT ·cosineAVX2F32(SB), NOSPLIT, $0-28
 	MOVQ x_base+0(FP), AX
 	MOVQ x_len+8(FP), CX
 	CMPQ CX, $0x00000028
-	JLT  done179
+	JLT  done190
 
-loop178:
+loop189:
 	VMOVUPS      (AX), Y1
 	VMOVUPS      32(AX), Y4
 	VMOVUPS      64(AX), Y7
@@ -8118,13 +8370,13 @@ loop178:
 	ADDQ         $0x000000a0, AX
 	SUBQ         $0x00000028, CX
 	CMPQ         CX, $0x00000028
-	JGE          loop178
+	JGE          loop189
 
-done179:
+done190:
 	CMPQ CX, $0x00000008
-	JLT  done181
+	JLT  done192
 
-loop180:
+loop191:
 	VMOVUPS      (AX), Y1
 	VBROADCASTSS c4b400000AVX2F32<>+0(SB), Y0
 	VADDPS       Y0, Y1, Y3
@@ -8158,11 +8410,11 @@ loop180:
 	ADDQ         $0x00000020, AX
 	SUBQ         $0x00000008, CX
 	CMPQ         CX, $0x00000008
-	JGE          loop180
+	JGE          loop191
 
-done181:
+done192:
 	TESTQ        CX, CX
-	JZ           done182
+	JZ           done193
 	LEAQ         rampAVX2F32<>+32(SB), DX
 	NEGQ         CX
 	VMOVUPS      (DX)(CX*4), Y15
@@ -8197,7 +8449,7 @@ done181:
 	VMULPS       Y0, Y2, Y1
 	VMASKMOVPS   Y1, Y15, (AX)
 
-done182:
+done193:
 	VZEROUPPER
 	RET
 
@@ -8237,9 +8489,9 @@ TEXT ·scaleAVX2F32(SB), NOSPLIT, $0-28
 	MOVQ x_base+0(FP), AX
 	MOVQ x_len+8(FP), CX
 	CMPQ CX, $0x00000028
-	JLT  done184
+	JLT  done195
 
-loop183:
+loop194:
 	VMOVUPS      (AX), Y1
 	VMOVUPS      32(AX), Y4
 	VMOVUPS      64(AX), Y7
@@ -8259,13 +8511,13 @@ loop183:
 	ADDQ         $0x000000a0, AX
 	SUBQ         $0x00000028, CX
 	CMPQ         CX, $0x00000028
-	JGE          loop183
+	JGE          loop194
 
-done184:
+done195:
 	CMPQ CX, $0x00000008
-	JLT  done186
+	JLT  done197
 
-loop185:
+loop196:
 	VMOVUPS      (AX), Y1
 	VBROADCASTSS factor+24(FP), Y0
 	VMULPS       Y0, Y1, Y1
@@ -8273,11 +8525,11 @@ loop185:
 	ADDQ         $0x00000020, AX
 	SUBQ         $0x00000008, CX
 	CMPQ         CX, $0x00000008
-	JGE          loop185
+	JGE          loop196
 
-done186:
+done197:
 	TESTQ        CX, CX
-	JZ           done187
+	JZ           done198
 	LEAQ         rampAVX2F32<>+32(SB), DX
 	NEGQ         CX
 	VMOVUPS      (DX)(CX*4), Y15
@@ -8286,7 +8538,7 @@ done186:
 	VMULPS       Y0, Y1, Y1
 	VMASKMOVPS   Y1, Y15, (AX)
 
-done187:
+done198:
 	VZEROUPPER
 	RET
 
@@ -8297,9 +8549,9 @@ TEXT ·multiplyAVX2F32(SB), NOSPLIT, $0-48
 	MOVQ y_base+24(FP), CX
 	MOVQ x_len+8(FP), DX
 	CMPQ DX, $0x00000020
-	JLT  done189
+	JLT  done200
 
-loop188:
+loop199:
 	VMOVUPS (AX), Y0
 	VMULPS  (CX), Y0, Y0
 	VMOVUPS Y0, (AX)
@@ -8316,13 +8568,13 @@ loop188:
 	ADDQ    $0x00000080, CX
 	SUBQ    $0x00000020, DX
 	CMPQ    DX, $0x00000020
-	JGE     loop188
+	JGE     loop199
 
-done189:
+done200:
 	CMPQ DX, $0x00000008
-	JLT  done191
+	JLT  done202
 
-loop190:
+loop201:
 	VMOVUPS (AX), Y0
 	VMULPS  (CX), Y0, Y0
 	VMOVUPS Y0, (AX)
@@ -8330,11 +8582,11 @@ loop190:
 	ADDQ    $0x00000020, CX
 	SUBQ    $0x00000008, DX
 	CMPQ    DX, $0x00000008
-	JGE     loop190
+	JGE     loop201
 
-done191:
+done202:
 	TESTQ      DX, DX
-	JZ         done192
+	JZ         done203
 	LEAQ       rampAVX2F32<>+32(SB), BX
 	NEGQ       DX
 	VMOVUPS    (BX)(DX*4), Y15
@@ -8343,7 +8595,7 @@ done191:
 	VMULPS     Y4, Y0, Y0
 	VMASKMOVPS Y0, Y15, (AX)
 
-done192:
+done203:
 	VZEROUPPER
 	RET
 
@@ -11529,6 +11781,134 @@ done143:
 	VZEROUPPER
 	RET
 
+// func widenAVX512F64(least []float64, most []float64, a []float64, lda int, rows int)
+// Requires: AVX, AVX512F, BMI2, MMX+
+TEXT ·widenAVX512F64(SB), NOSPLIT, $0-88
+	MOVQ  least_base+0(FP), AX
+	MOVQ  most_base+24(FP), CX
+	MOVQ  a_base+48(FP), DX
+	MOVQ  lda+72(FP), BX
+	SHLQ  $0x03, BX
+	MOVQ  rows+80(FP), SI
+	IMULQ BX, SI
+	MOVQ  least_len+8(FP), DI
+	CMPQ  DI, $0x00000020
+	JLT   done145
+
+loop144:
+	VMOVUPD (AX), Z0
+	VMOVUPD (CX), Z4
+	VMOVUPD 64(AX), Z1
+	VMOVUPD 64(CX), Z5
+	VMOVUPD 128(AX), Z2
+	VMOVUPD 128(CX), Z6
+	VMOVUPD 192(AX), Z3
+	VMOVUPD 192(CX), Z7
+	MOVQ    DX, R8
+	MOVQ    rows+80(FP), R9
+	CMPQ    R9, $0x00000001
+	JLT     done147
+
+loop146:
+	PREFETCHT0 (R8)(SI*1)
+	VMOVUPD    (R8), Z8
+	VMINPD     Z0, Z8, Z0
+	VMAXPD     Z4, Z8, Z4
+	PREFETCHT0 64(R8)(SI*1)
+	VMOVUPD    64(R8), Z8
+	VMINPD     Z1, Z8, Z1
+	VMAXPD     Z5, Z8, Z5
+	PREFETCHT0 128(R8)(SI*1)
+	VMOVUPD    128(R8), Z8
+	VMINPD     Z2, Z8, Z2
+	VMAXPD     Z6, Z8, Z6
+	PREFETCHT0 192(R8)(SI*1)
+	VMOVUPD    192(R8), Z8
+	VMINPD     Z3, Z8, Z3
+	VMAXPD     Z7, Z8, Z7
+	ADDQ       BX, R8
+	SUBQ       $0x00000001, R9
+	CMPQ       R9, $0x00000001
+	JGE        loop146
+
+done147:
+	VMOVUPD Z0, (AX)
+	VMOVUPD Z4, (CX)
+	VMOVUPD Z1, 64(AX)
+	VMOVUPD Z5, 64(CX)
+	VMOVUPD Z2, 128(AX)
+	VMOVUPD Z6, 128(CX)
+	VMOVUPD Z3, 192(AX)
+	VMOVUPD Z7, 192(CX)
+	ADDQ    $0x00000100, AX
+	ADDQ    $0x00000100, CX
+	ADDQ    $0x00000100, DX
+	SUBQ    $0x00000020, DI
+	CMPQ    DI, $0x00000020
+	JGE     loop144
+
+done145:
+	CMPQ DI, $0x00000008
+	JLT  done149
+
+loop148:
+	VMOVUPD (AX), Z0
+	VMOVUPD (CX), Z4
+	MOVQ    DX, R8
+	MOVQ    rows+80(FP), R9
+	CMPQ    R9, $0x00000001
+	JLT     done151
+
+loop150:
+	PREFETCHT0 (R8)(SI*1)
+	VMOVUPD    (R8), Z8
+	VMINPD     Z0, Z8, Z0
+	VMAXPD     Z4, Z8, Z4
+	ADDQ       BX, R8
+	SUBQ       $0x00000001, R9
+	CMPQ       R9, $0x00000001
+	JGE        loop150
+
+done151:
+	VMOVUPD Z0, (AX)
+	VMOVUPD Z4, (CX)
+	ADDQ    $0x00000040, AX
+	ADDQ    $0x00000040, CX
+	ADDQ    $0x00000040, DX
+	SUBQ    $0x00000008, DI
+	CMPQ    DI, $0x00000008
+	JGE     loop148
+
+done149:
+	TESTQ     DI, DI
+	JZ        done152
+	MOVQ      $-1, R8
+	BZHIQ     DI, R8, R8
+	KMOVW     R8, K1
+	VMOVUPD.Z (AX), K1, Z0
+	VMOVUPD.Z (CX), K1, Z4
+	MOVQ      rows+80(FP), DI
+	CMPQ      DI, $0x00000001
+	JLT       done154
+
+loop153:
+	PREFETCHT0 (DX)(SI*1)
+	VMOVUPD.Z  (DX), K1, Z8
+	VMINPD     Z0, Z8, Z0
+	VMAXPD     Z4, Z8, Z4
+	ADDQ       BX, DX
+	SUBQ       $0x00000001, DI
+	CMPQ       DI, $0x00000001
+	JGE        loop153
+
+done154:
+	VMOVUPD Z0, K1, (AX)
+	VMOVUPD Z4, K1, (CX)
+
+done152:
+	VZEROUPPER
+	RET
+
 // func gainsAVX512F64(dst []float64, slope []float64, row []float64, diagonal []float64, top float64, own float64)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
 TEXT ·gainsAVX512F64(SB), NOSPLIT, $0-112
@@ -11543,9 +11923,9 @@ TEXT ·gainsAVX512F64(SB), NOSPLIT, $0-112
 	VBROADCASTSD cbd719799812dea11AVX512F64<>+0(SB), Z7
 	MOVQ         dst_len+8(FP), SI
 	CMPQ         SI, $0x00000010
-	JLT          done145
+	JLT          done156
 
-loop144:
+loop155:
 	VSUBPD      (CX), Z3, Z0
 	VMAXPD      Z5, Z0, Z0
 	VMULPD      Z0, Z0, Z0
@@ -11570,13 +11950,13 @@ loop144:
 	ADDQ        $0x00000080, BX
 	SUBQ        $0x00000010, SI
 	CMPQ        SI, $0x00000010
-	JGE         loop144
+	JGE         loop155
 
-done145:
+done156:
 	CMPQ SI, $0x00000008
-	JLT  done147
+	JLT  done158
 
-loop146:
+loop157:
 	VSUBPD      (CX), Z3, Z0
 	VMAXPD      Z5, Z0, Z0
 	VMULPD      Z0, Z0, Z0
@@ -11592,11 +11972,11 @@ loop146:
 	ADDQ        $0x00000040, BX
 	SUBQ        $0x00000008, SI
 	CMPQ        SI, $0x00000008
-	JGE         loop146
+	JGE         loop157
 
-done147:
+done158:
 	TESTQ       SI, SI
-	JZ          done148
+	JZ          done159
 	MOVQ        $-1, DI
 	BZHIQ       SI, DI, DI
 	KMOVW       DI, K1
@@ -11612,7 +11992,7 @@ done147:
 	VDIVPD      Z1, Z0, Z0
 	VMOVUPD     Z0, K1, (AX)
 
-done148:
+done159:
 	VZEROUPPER
 	RET
 
@@ -11628,9 +12008,9 @@ TEXT ·exp2AVX512F64(SB), NOSPLIT, $0-32
 	MOVQ x_base+0(FP), AX
 	MOVQ x_len+8(FP), CX
 	CMPQ CX, $0x00000040
-	JLT  done150
+	JLT  done161
 
-loop149:
+loop160:
 	VMOVUPD      (AX), Z1
 	VMOVUPD      64(AX), Z4
 	VMOVUPD      128(AX), Z7
@@ -11816,13 +12196,13 @@ loop149:
 	ADDQ         $0x00000200, AX
 	SUBQ         $0x00000040, CX
 	CMPQ         CX, $0x00000040
-	JGE          loop149
+	JGE          loop160
 
-done150:
+done161:
 	CMPQ CX, $0x00000008
-	JLT  done152
+	JLT  done163
 
-loop151:
+loop162:
 	VMOVUPD      (AX), Z1
 	VBROADCASTSD c4338000000000000AVX512F64<>+0(SB), Z3
 	VBROADCASTSD rate+24(FP), Z0
@@ -11861,11 +12241,11 @@ loop151:
 	ADDQ         $0x00000040, AX
 	SUBQ         $0x00000008, CX
 	CMPQ         CX, $0x00000008
-	JGE          loop151
+	JGE          loop162
 
-done152:
+done163:
 	TESTQ        CX, CX
-	JZ           done153
+	JZ           done164
 	MOVQ         $-1, DX
 	BZHIQ        CX, DX, DX
 	KMOVW        DX, K1
@@ -11905,7 +12285,7 @@ done152:
 	VANDPD.Z     Z1, Z1, K2, Z1
 	VMOVUPD      Z1, K1, (AX)
 
-done153:
+done164:
 	VZEROUPPER
 	RET
 
@@ -11951,9 +12331,9 @@ TEXT ·exp2RootAVX512F64(SB), NOSPLIT, $0-32
 	MOVQ x_base+0(FP), AX
 	MOVQ x_len+8(FP), CX
 	CMPQ CX, $0x00000040
-	JLT  done155
+	JLT  done166
 
-loop154:
+loop165:
 	VMOVUPD      (AX), Z1
 	VMOVUPD      64(AX), Z4
 	VMOVUPD      128(AX), Z7
@@ -12156,13 +12536,13 @@ loop154:
 	ADDQ         $0x00000200, AX
 	SUBQ         $0x00000040, CX
 	CMPQ         CX, $0x00000040
-	JGE          loop154
+	JGE          loop165
 
-done155:
+done166:
 	CMPQ CX, $0x00000008
-	JLT  done157
+	JLT  done168
 
-loop156:
+loop167:
 	VMOVUPD      (AX), Z1
 	VBROADCASTSD c0AVX512F64<>+0(SB), Z0
 	VMAXPD       Z0, Z1, Z1
@@ -12204,11 +12584,11 @@ loop156:
 	ADDQ         $0x00000040, AX
 	SUBQ         $0x00000008, CX
 	CMPQ         CX, $0x00000008
-	JGE          loop156
+	JGE          loop167
 
-done157:
+done168:
 	TESTQ        CX, CX
-	JZ           done158
+	JZ           done169
 	MOVQ         $-1, DX
 	BZHIQ        CX, DX, DX
 	KMOVW        DX, K1
@@ -12251,7 +12631,7 @@ done157:
 	VANDPD.Z     Z1, Z1, K2, Z1
 	VMOVUPD      Z1, K1, (AX)
 
-done158:
+done169:
 	VZEROUPPER
 	RET
 
@@ -12264,9 +12644,9 @@ TEXT ·maternAVX512F64(SB), NOSPLIT, $0-56
 	MOVQ x_base+0(FP), AX
 	MOVQ x_len+8(FP), CX
 	CMPQ CX, $0x00000040
-	JLT  done160
+	JLT  done171
 
-loop159:
+loop170:
 	VMOVUPD      (AX), Z1
 	VMOVUPD      64(AX), Z4
 	VMOVUPD      128(AX), Z7
@@ -12546,13 +12926,13 @@ loop159:
 	ADDQ         $0x00000200, AX
 	SUBQ         $0x00000040, CX
 	CMPQ         CX, $0x00000040
-	JGE          loop159
+	JGE          loop170
 
-done160:
+done171:
 	CMPQ CX, $0x00000008
-	JLT  done162
+	JLT  done173
 
-loop161:
+loop172:
 	VMOVUPD      (AX), Z1
 	VBROADCASTSD c0AVX512F64<>+0(SB), Z0
 	VMAXPD       Z0, Z1, Z1
@@ -12608,11 +12988,11 @@ loop161:
 	ADDQ         $0x00000040, AX
 	SUBQ         $0x00000008, CX
 	CMPQ         CX, $0x00000008
-	JGE          loop161
+	JGE          loop172
 
-done162:
+done173:
 	TESTQ        CX, CX
-	JZ           done163
+	JZ           done174
 	MOVQ         $-1, DX
 	BZHIQ        CX, DX, DX
 	KMOVW        DX, K1
@@ -12669,7 +13049,7 @@ done162:
 	VMULPD       Z2, Z1, Z1
 	VMOVUPD      Z1, K1, (AX)
 
-done163:
+done174:
 	VZEROUPPER
 	RET
 
@@ -12685,9 +13065,9 @@ TEXT ·powAVX512F64(SB), NOSPLIT, $0-32
 	MOVQ x_base+0(FP), AX
 	MOVQ x_len+8(FP), CX
 	CMPQ CX, $0x00000040
-	JLT  done165
+	JLT  done176
 
-loop164:
+loop175:
 	VMOVUPD      (AX), Z1
 	VMOVUPD      64(AX), Z4
 	VMOVUPD      128(AX), Z7
@@ -13098,13 +13478,13 @@ loop164:
 	ADDQ         $0x00000200, AX
 	SUBQ         $0x00000040, CX
 	CMPQ         CX, $0x00000040
-	JGE          loop164
+	JGE          loop175
 
-done165:
+done176:
 	CMPQ CX, $0x00000008
-	JLT  done167
+	JLT  done178
 
-loop166:
+loop177:
 	VMOVUPD      (AX), Z1
 	VBROADCASTSD c95f619980c433AVX512F64<>+0(SB), Z0
 	VPADDQ       Z0, Z1, Z1
@@ -13186,11 +13566,11 @@ loop166:
 	ADDQ         $0x00000040, AX
 	SUBQ         $0x00000008, CX
 	CMPQ         CX, $0x00000008
-	JGE          loop166
+	JGE          loop177
 
-done167:
+done178:
 	TESTQ        CX, CX
-	JZ           done168
+	JZ           done179
 	MOVQ         $-1, DX
 	BZHIQ        CX, DX, DX
 	KMOVW        DX, K1
@@ -13273,7 +13653,7 @@ done167:
 	VANDPD.Z     Z1, Z1, K2, Z1
 	VMOVUPD      Z1, K1, (AX)
 
-done168:
+done179:
 	VZEROUPPER
 	RET
 
@@ -13328,9 +13708,9 @@ TEXT ·powerAVX512F64(SB), NOSPLIT, $0-40
 	MOVQ x_base+0(FP), AX
 	MOVQ x_len+8(FP), CX
 	CMPQ CX, $0x00000040
-	JLT  done170
+	JLT  done181
 
-loop169:
+loop180:
 	VMOVUPD      (AX), Z1
 	VMOVUPD      64(AX), Z4
 	VMOVUPD      128(AX), Z7
@@ -13359,9 +13739,9 @@ loop169:
 	MOVQ         degree+32(FP), DX
 	DECQ         DX
 	CMPQ         DX, $0x00000001
-	JLT          done172
+	JLT          done183
 
-loop171:
+loop182:
 	VMULPD Z2, Z1, Z1
 	VMULPD Z5, Z4, Z4
 	VMULPD Z8, Z7, Z7
@@ -13372,9 +13752,9 @@ loop171:
 	VMULPD Z23, Z22, Z22
 	SUBQ   $0x00000001, DX
 	CMPQ   DX, $0x00000001
-	JGE    loop171
+	JGE    loop182
 
-done172:
+done183:
 	VMOVUPD Z1, (AX)
 	VMOVUPD Z4, 64(AX)
 	VMOVUPD Z7, 128(AX)
@@ -13386,13 +13766,13 @@ done172:
 	ADDQ    $0x00000200, AX
 	SUBQ    $0x00000040, CX
 	CMPQ    CX, $0x00000040
-	JGE     loop169
+	JGE     loop180
 
-done170:
+done181:
 	CMPQ CX, $0x00000008
-	JLT  done174
+	JLT  done185
 
-loop173:
+loop184:
 	VMOVUPD      (AX), Z1
 	VBROADCASTSD offset+24(FP), Z0
 	VADDPD       Z0, Z1, Z1
@@ -13400,24 +13780,24 @@ loop173:
 	MOVQ         degree+32(FP), DX
 	DECQ         DX
 	CMPQ         DX, $0x00000001
-	JLT          done176
+	JLT          done187
 
-loop175:
+loop186:
 	VMULPD Z2, Z1, Z1
 	SUBQ   $0x00000001, DX
 	CMPQ   DX, $0x00000001
-	JGE    loop175
+	JGE    loop186
 
-done176:
+done187:
 	VMOVUPD Z1, (AX)
 	ADDQ    $0x00000040, AX
 	SUBQ    $0x00000008, CX
 	CMPQ    CX, $0x00000008
-	JGE     loop173
+	JGE     loop184
 
-done174:
+done185:
 	TESTQ        CX, CX
-	JZ           done177
+	JZ           done188
 	MOVQ         $-1, DX
 	BZHIQ        CX, DX, DX
 	KMOVW        DX, K1
@@ -13428,18 +13808,18 @@ done174:
 	MOVQ         degree+32(FP), CX
 	DECQ         CX
 	CMPQ         CX, $0x00000001
-	JLT          done179
+	JLT          done190
 
-loop178:
+loop189:
 	VMULPD Z2, Z1, Z1
 	SUBQ   $0x00000001, CX
 	CMPQ   CX, $0x00000001
-	JGE    loop178
+	JGE    loop189
 
-done179:
+done190:
 	VMOVUPD Z1, K1, (AX)
 
-done177:
+done188:
 	VZEROUPPER
 	RET
 
@@ -13449,9 +13829,9 @@ TEXT ·cosineAVX512F64(SB), NOSPLIT, $0-32
 	MOVQ x_base+0(FP), AX
 	MOVQ x_len+8(FP), CX
 	CMPQ CX, $0x00000040
-	JLT  done181
+	JLT  done192
 
-loop180:
+loop191:
 	VMOVUPD      (AX), Z1
 	VMOVUPD      64(AX), Z4
 	VMOVUPD      128(AX), Z7
@@ -13656,13 +14036,13 @@ loop180:
 	ADDQ         $0x00000200, AX
 	SUBQ         $0x00000040, CX
 	CMPQ         CX, $0x00000040
-	JGE          loop180
+	JGE          loop191
 
-done181:
+done192:
 	CMPQ CX, $0x00000008
-	JLT  done183
+	JLT  done194
 
-loop182:
+loop193:
 	VMOVUPD      (AX), Z1
 	VBROADCASTSD c4338000000000000AVX512F64<>+0(SB), Z0
 	VADDPD       Z0, Z1, Z3
@@ -13706,11 +14086,11 @@ loop182:
 	ADDQ         $0x00000040, AX
 	SUBQ         $0x00000008, CX
 	CMPQ         CX, $0x00000008
-	JGE          loop182
+	JGE          loop193
 
-done183:
+done194:
 	TESTQ        CX, CX
-	JZ           done184
+	JZ           done195
 	MOVQ         $-1, DX
 	BZHIQ        CX, DX, DX
 	KMOVW        DX, K1
@@ -13755,7 +14135,7 @@ done183:
 	VMULPD       Z0, Z2, Z1
 	VMOVUPD      Z1, K1, (AX)
 
-done184:
+done195:
 	VZEROUPPER
 	RET
 
@@ -13810,9 +14190,9 @@ TEXT ·scaleAVX512F64(SB), NOSPLIT, $0-32
 	MOVQ x_base+0(FP), AX
 	MOVQ x_len+8(FP), CX
 	CMPQ CX, $0x00000040
-	JLT  done186
+	JLT  done197
 
-loop185:
+loop196:
 	VMOVUPD      (AX), Z1
 	VMOVUPD      64(AX), Z4
 	VMOVUPD      128(AX), Z7
@@ -13841,13 +14221,13 @@ loop185:
 	ADDQ         $0x00000200, AX
 	SUBQ         $0x00000040, CX
 	CMPQ         CX, $0x00000040
-	JGE          loop185
+	JGE          loop196
 
-done186:
+done197:
 	CMPQ CX, $0x00000008
-	JLT  done188
+	JLT  done199
 
-loop187:
+loop198:
 	VMOVUPD      (AX), Z1
 	VBROADCASTSD factor+24(FP), Z0
 	VMULPD       Z0, Z1, Z1
@@ -13855,11 +14235,11 @@ loop187:
 	ADDQ         $0x00000040, AX
 	SUBQ         $0x00000008, CX
 	CMPQ         CX, $0x00000008
-	JGE          loop187
+	JGE          loop198
 
-done188:
+done199:
 	TESTQ        CX, CX
-	JZ           done189
+	JZ           done200
 	MOVQ         $-1, DX
 	BZHIQ        CX, DX, DX
 	KMOVW        DX, K1
@@ -13868,7 +14248,7 @@ done188:
 	VMULPD       Z0, Z1, Z1
 	VMOVUPD      Z1, K1, (AX)
 
-done189:
+done200:
 	VZEROUPPER
 	RET
 
@@ -13879,9 +14259,9 @@ TEXT ·multiplyAVX512F64(SB), NOSPLIT, $0-48
 	MOVQ y_base+24(FP), CX
 	MOVQ x_len+8(FP), DX
 	CMPQ DX, $0x00000020
-	JLT  done191
+	JLT  done202
 
-loop190:
+loop201:
 	VMOVUPD (AX), Z0
 	VMULPD  (CX), Z0, Z0
 	VMOVUPD Z0, (AX)
@@ -13898,13 +14278,13 @@ loop190:
 	ADDQ    $0x00000100, CX
 	SUBQ    $0x00000020, DX
 	CMPQ    DX, $0x00000020
-	JGE     loop190
+	JGE     loop201
 
-done191:
+done202:
 	CMPQ DX, $0x00000008
-	JLT  done193
+	JLT  done204
 
-loop192:
+loop203:
 	VMOVUPD (AX), Z0
 	VMULPD  (CX), Z0, Z0
 	VMOVUPD Z0, (AX)
@@ -13912,11 +14292,11 @@ loop192:
 	ADDQ    $0x00000040, CX
 	SUBQ    $0x00000008, DX
 	CMPQ    DX, $0x00000008
-	JGE     loop192
+	JGE     loop203
 
-done193:
+done204:
 	TESTQ     DX, DX
-	JZ        done194
+	JZ        done205
 	MOVQ      $-1, BX
 	BZHIQ     DX, BX, BX
 	KMOVW     BX, K1
@@ -13925,7 +14305,7 @@ done193:
 	VMULPD    Z4, Z0, Z0
 	VMOVUPD   Z0, K1, (AX)
 
-done194:
+done205:
 	VZEROUPPER
 	RET
 
@@ -17097,6 +17477,134 @@ done141:
 	VZEROUPPER
 	RET
 
+// func widenAVX512F32(least []float32, most []float32, a []float32, lda int, rows int)
+// Requires: AVX, AVX512F, BMI2, MMX+
+TEXT ·widenAVX512F32(SB), NOSPLIT, $0-88
+	MOVQ  least_base+0(FP), AX
+	MOVQ  most_base+24(FP), CX
+	MOVQ  a_base+48(FP), DX
+	MOVQ  lda+72(FP), BX
+	SHLQ  $0x02, BX
+	MOVQ  rows+80(FP), SI
+	IMULQ BX, SI
+	MOVQ  least_len+8(FP), DI
+	CMPQ  DI, $0x00000040
+	JLT   done143
+
+loop142:
+	VMOVUPS (AX), Z0
+	VMOVUPS (CX), Z4
+	VMOVUPS 64(AX), Z1
+	VMOVUPS 64(CX), Z5
+	VMOVUPS 128(AX), Z2
+	VMOVUPS 128(CX), Z6
+	VMOVUPS 192(AX), Z3
+	VMOVUPS 192(CX), Z7
+	MOVQ    DX, R8
+	MOVQ    rows+80(FP), R9
+	CMPQ    R9, $0x00000001
+	JLT     done145
+
+loop144:
+	PREFETCHT0 (R8)(SI*1)
+	VMOVUPS    (R8), Z8
+	VMINPS     Z0, Z8, Z0
+	VMAXPS     Z4, Z8, Z4
+	PREFETCHT0 64(R8)(SI*1)
+	VMOVUPS    64(R8), Z8
+	VMINPS     Z1, Z8, Z1
+	VMAXPS     Z5, Z8, Z5
+	PREFETCHT0 128(R8)(SI*1)
+	VMOVUPS    128(R8), Z8
+	VMINPS     Z2, Z8, Z2
+	VMAXPS     Z6, Z8, Z6
+	PREFETCHT0 192(R8)(SI*1)
+	VMOVUPS    192(R8), Z8
+	VMINPS     Z3, Z8, Z3
+	VMAXPS     Z7, Z8, Z7
+	ADDQ       BX, R8
+	SUBQ       $0x00000001, R9
+	CMPQ       R9, $0x00000001
+	JGE        loop144
+
+done145:
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z4, (CX)
+	VMOVUPS Z1, 64(AX)
+	VMOVUPS Z5, 64(CX)
+	VMOVUPS Z2, 128(AX)
+	VMOVUPS Z6, 128(CX)
+	VMOVUPS Z3, 192(AX)
+	VMOVUPS Z7, 192(CX)
+	ADDQ    $0x00000100, AX
+	ADDQ    $0x00000100, CX
+	ADDQ    $0x00000100, DX
+	SUBQ    $0x00000040, DI
+	CMPQ    DI, $0x00000040
+	JGE     loop142
+
+done143:
+	CMPQ DI, $0x00000010
+	JLT  done147
+
+loop146:
+	VMOVUPS (AX), Z0
+	VMOVUPS (CX), Z4
+	MOVQ    DX, R8
+	MOVQ    rows+80(FP), R9
+	CMPQ    R9, $0x00000001
+	JLT     done149
+
+loop148:
+	PREFETCHT0 (R8)(SI*1)
+	VMOVUPS    (R8), Z8
+	VMINPS     Z0, Z8, Z0
+	VMAXPS     Z4, Z8, Z4
+	ADDQ       BX, R8
+	SUBQ       $0x00000001, R9
+	CMPQ       R9, $0x00000001
+	JGE        loop148
+
+done149:
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z4, (CX)
+	ADDQ    $0x00000040, AX
+	ADDQ    $0x00000040, CX
+	ADDQ    $0x00000040, DX
+	SUBQ    $0x00000010, DI
+	CMPQ    DI, $0x00000010
+	JGE     loop146
+
+done147:
+	TESTQ     DI, DI
+	JZ        done150
+	MOVQ      $-1, R8
+	BZHIQ     DI, R8, R8
+	KMOVW     R8, K1
+	VMOVUPS.Z (AX), K1, Z0
+	VMOVUPS.Z (CX), K1, Z4
+	MOVQ      rows+80(FP), DI
+	CMPQ      DI, $0x00000001
+	JLT       done152
+
+loop151:
+	PREFETCHT0 (DX)(SI*1)
+	VMOVUPS.Z  (DX), K1, Z8
+	VMINPS     Z0, Z8, Z0
+	VMAXPS     Z4, Z8, Z4
+	ADDQ       BX, DX
+	SUBQ       $0x00000001, DI
+	CMPQ       DI, $0x00000001
+	JGE        loop151
+
+done152:
+	VMOVUPS Z0, K1, (AX)
+	VMOVUPS Z4, K1, (CX)
+
+done150:
+	VZEROUPPER
+	RET
+
 // func gainsAVX512F32(dst []float32, slope []float32, row []float32, diagonal []float32, top float32, own float32)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
 TEXT ·gainsAVX512F32(SB), NOSPLIT, $0-104
@@ -17111,9 +17619,9 @@ TEXT ·gainsAVX512F32(SB), NOSPLIT, $0-104
 	VBROADCASTSS cab8cbcccAVX512F32<>+0(SB), Z7
 	MOVQ         dst_len+8(FP), SI
 	CMPQ         SI, $0x00000020
-	JLT          done143
+	JLT          done154
 
-loop142:
+loop153:
 	VSUBPS      (CX), Z3, Z0
 	VMAXPS      Z5, Z0, Z0
 	VMULPS      Z0, Z0, Z0
@@ -17138,13 +17646,13 @@ loop142:
 	ADDQ        $0x00000080, BX
 	SUBQ        $0x00000020, SI
 	CMPQ        SI, $0x00000020
-	JGE         loop142
+	JGE         loop153
 
-done143:
+done154:
 	CMPQ SI, $0x00000010
-	JLT  done145
+	JLT  done156
 
-loop144:
+loop155:
 	VSUBPS      (CX), Z3, Z0
 	VMAXPS      Z5, Z0, Z0
 	VMULPS      Z0, Z0, Z0
@@ -17160,11 +17668,11 @@ loop144:
 	ADDQ        $0x00000040, BX
 	SUBQ        $0x00000010, SI
 	CMPQ        SI, $0x00000010
-	JGE         loop144
+	JGE         loop155
 
-done145:
+done156:
 	TESTQ       SI, SI
-	JZ          done146
+	JZ          done157
 	MOVQ        $-1, DI
 	BZHIQ       SI, DI, DI
 	KMOVW       DI, K1
@@ -17180,7 +17688,7 @@ done145:
 	VDIVPS      Z1, Z0, Z0
 	VMOVUPS     Z0, K1, (AX)
 
-done146:
+done157:
 	VZEROUPPER
 	RET
 
@@ -17196,9 +17704,9 @@ TEXT ·exp2AVX512F32(SB), NOSPLIT, $0-28
 	MOVQ x_base+0(FP), AX
 	MOVQ x_len+8(FP), CX
 	CMPQ CX, $0x00000080
-	JLT  done148
+	JLT  done159
 
-loop147:
+loop158:
 	VMOVUPS      (AX), Z1
 	VMOVUPS      64(AX), Z4
 	VMOVUPS      128(AX), Z7
@@ -17339,13 +17847,13 @@ loop147:
 	ADDQ         $0x00000200, AX
 	SUBQ         $0x00000080, CX
 	CMPQ         CX, $0x00000080
-	JGE          loop147
+	JGE          loop158
 
-done148:
+done159:
 	CMPQ CX, $0x00000010
-	JLT  done150
+	JLT  done161
 
-loop149:
+loop160:
 	VMOVUPS      (AX), Z1
 	VBROADCASTSS c4b400000AVX512F32<>+0(SB), Z3
 	VBROADCASTSS rate+24(FP), Z0
@@ -17374,11 +17882,11 @@ loop149:
 	ADDQ         $0x00000040, AX
 	SUBQ         $0x00000010, CX
 	CMPQ         CX, $0x00000010
-	JGE          loop149
+	JGE          loop160
 
-done150:
+done161:
 	TESTQ        CX, CX
-	JZ           done151
+	JZ           done162
 	MOVQ         $-1, DX
 	BZHIQ        CX, DX, DX
 	KMOVW        DX, K1
@@ -17408,7 +17916,7 @@ done150:
 	VANDPS.Z     Z1, Z1, K2, Z1
 	VMOVUPS      Z1, K1, (AX)
 
-done151:
+done162:
 	VZEROUPPER
 	RET
 
@@ -17439,9 +17947,9 @@ TEXT ·exp2RootAVX512F32(SB), NOSPLIT, $0-28
 	MOVQ x_base+0(FP), AX
 	MOVQ x_len+8(FP), CX
 	CMPQ CX, $0x00000080
-	JLT  done153
+	JLT  done164
 
-loop152:
+loop163:
 	VMOVUPS      (AX), Z1
 	VMOVUPS      64(AX), Z4
 	VMOVUPS      128(AX), Z7
@@ -17599,13 +18107,13 @@ loop152:
 	ADDQ         $0x00000200, AX
 	SUBQ         $0x00000080, CX
 	CMPQ         CX, $0x00000080
-	JGE          loop152
+	JGE          loop163
 
-done153:
+done164:
 	CMPQ CX, $0x00000010
-	JLT  done155
+	JLT  done166
 
-loop154:
+loop165:
 	VMOVUPS      (AX), Z1
 	VBROADCASTSS c0AVX512F32<>+0(SB), Z0
 	VMAXPS       Z0, Z1, Z1
@@ -17637,11 +18145,11 @@ loop154:
 	ADDQ         $0x00000040, AX
 	SUBQ         $0x00000010, CX
 	CMPQ         CX, $0x00000010
-	JGE          loop154
+	JGE          loop165
 
-done155:
+done166:
 	TESTQ        CX, CX
-	JZ           done156
+	JZ           done167
 	MOVQ         $-1, DX
 	BZHIQ        CX, DX, DX
 	KMOVW        DX, K1
@@ -17674,7 +18182,7 @@ done155:
 	VANDPS.Z     Z1, Z1, K2, Z1
 	VMOVUPS      Z1, K1, (AX)
 
-done156:
+done167:
 	VZEROUPPER
 	RET
 
@@ -17687,9 +18195,9 @@ TEXT ·maternAVX512F32(SB), NOSPLIT, $0-40
 	MOVQ x_base+0(FP), AX
 	MOVQ x_len+8(FP), CX
 	CMPQ CX, $0x00000080
-	JLT  done158
+	JLT  done169
 
-loop157:
+loop168:
 	VMOVUPS      (AX), Z1
 	VMOVUPS      64(AX), Z4
 	VMOVUPS      128(AX), Z7
@@ -17924,13 +18432,13 @@ loop157:
 	ADDQ         $0x00000200, AX
 	SUBQ         $0x00000080, CX
 	CMPQ         CX, $0x00000080
-	JGE          loop157
+	JGE          loop168
 
-done158:
+done169:
 	CMPQ CX, $0x00000010
-	JLT  done160
+	JLT  done171
 
-loop159:
+loop170:
 	VMOVUPS      (AX), Z1
 	VBROADCASTSS c0AVX512F32<>+0(SB), Z0
 	VMAXPS       Z0, Z1, Z1
@@ -17976,11 +18484,11 @@ loop159:
 	ADDQ         $0x00000040, AX
 	SUBQ         $0x00000010, CX
 	CMPQ         CX, $0x00000010
-	JGE          loop159
+	JGE          loop170
 
-done160:
+done171:
 	TESTQ        CX, CX
-	JZ           done161
+	JZ           done172
 	MOVQ         $-1, DX
 	BZHIQ        CX, DX, DX
 	KMOVW        DX, K1
@@ -18027,7 +18535,7 @@ done160:
 	VMULPS       Z2, Z1, Z1
 	VMOVUPS      Z1, K1, (AX)
 
-done161:
+done172:
 	VZEROUPPER
 	RET
 
@@ -18043,9 +18551,9 @@ TEXT ·powAVX512F32(SB), NOSPLIT, $0-28
 	MOVQ x_base+0(FP), AX
 	MOVQ x_len+8(FP), CX
 	CMPQ CX, $0x00000080
-	JLT  done163
+	JLT  done174
 
-loop162:
+loop173:
 	VMOVUPS      (AX), Z1
 	VMOVUPS      64(AX), Z4
 	VMOVUPS      128(AX), Z7
@@ -18366,13 +18874,13 @@ loop162:
 	ADDQ         $0x00000200, AX
 	SUBQ         $0x00000080, CX
 	CMPQ         CX, $0x00000080
-	JGE          loop162
+	JGE          loop173
 
-done163:
+done174:
 	CMPQ CX, $0x00000010
-	JLT  done165
+	JLT  done176
 
-loop164:
+loop175:
 	VMOVUPS      (AX), Z1
 	VBROADCASTSS c4afb0dAVX512F32<>+0(SB), Z0
 	VPADDD       Z0, Z1, Z1
@@ -18434,11 +18942,11 @@ loop164:
 	ADDQ         $0x00000040, AX
 	SUBQ         $0x00000010, CX
 	CMPQ         CX, $0x00000010
-	JGE          loop164
+	JGE          loop175
 
-done165:
+done176:
 	TESTQ        CX, CX
-	JZ           done166
+	JZ           done177
 	MOVQ         $-1, DX
 	BZHIQ        CX, DX, DX
 	KMOVW        DX, K1
@@ -18501,7 +19009,7 @@ done165:
 	VANDPS.Z     Z1, Z1, K2, Z1
 	VMOVUPS      Z1, K1, (AX)
 
-done166:
+done177:
 	VZEROUPPER
 	RET
 
@@ -18541,9 +19049,9 @@ TEXT ·powerAVX512F32(SB), NOSPLIT, $0-40
 	MOVQ x_base+0(FP), AX
 	MOVQ x_len+8(FP), CX
 	CMPQ CX, $0x00000080
-	JLT  done168
+	JLT  done179
 
-loop167:
+loop178:
 	VMOVUPS      (AX), Z1
 	VMOVUPS      64(AX), Z4
 	VMOVUPS      128(AX), Z7
@@ -18572,9 +19080,9 @@ loop167:
 	MOVQ         degree+32(FP), DX
 	DECQ         DX
 	CMPQ         DX, $0x00000001
-	JLT          done170
+	JLT          done181
 
-loop169:
+loop180:
 	VMULPS Z2, Z1, Z1
 	VMULPS Z5, Z4, Z4
 	VMULPS Z8, Z7, Z7
@@ -18585,9 +19093,9 @@ loop169:
 	VMULPS Z23, Z22, Z22
 	SUBQ   $0x00000001, DX
 	CMPQ   DX, $0x00000001
-	JGE    loop169
+	JGE    loop180
 
-done170:
+done181:
 	VMOVUPS Z1, (AX)
 	VMOVUPS Z4, 64(AX)
 	VMOVUPS Z7, 128(AX)
@@ -18599,13 +19107,13 @@ done170:
 	ADDQ    $0x00000200, AX
 	SUBQ    $0x00000080, CX
 	CMPQ    CX, $0x00000080
-	JGE     loop167
+	JGE     loop178
 
-done168:
+done179:
 	CMPQ CX, $0x00000010
-	JLT  done172
+	JLT  done183
 
-loop171:
+loop182:
 	VMOVUPS      (AX), Z1
 	VBROADCASTSS offset+24(FP), Z0
 	VADDPS       Z0, Z1, Z1
@@ -18613,24 +19121,24 @@ loop171:
 	MOVQ         degree+32(FP), DX
 	DECQ         DX
 	CMPQ         DX, $0x00000001
-	JLT          done174
+	JLT          done185
 
-loop173:
+loop184:
 	VMULPS Z2, Z1, Z1
 	SUBQ   $0x00000001, DX
 	CMPQ   DX, $0x00000001
-	JGE    loop173
+	JGE    loop184
 
-done174:
+done185:
 	VMOVUPS Z1, (AX)
 	ADDQ    $0x00000040, AX
 	SUBQ    $0x00000010, CX
 	CMPQ    CX, $0x00000010
-	JGE     loop171
+	JGE     loop182
 
-done172:
+done183:
 	TESTQ        CX, CX
-	JZ           done175
+	JZ           done186
 	MOVQ         $-1, DX
 	BZHIQ        CX, DX, DX
 	KMOVW        DX, K1
@@ -18641,18 +19149,18 @@ done172:
 	MOVQ         degree+32(FP), CX
 	DECQ         CX
 	CMPQ         CX, $0x00000001
-	JLT          done177
+	JLT          done188
 
-loop176:
+loop187:
 	VMULPS Z2, Z1, Z1
 	SUBQ   $0x00000001, CX
 	CMPQ   CX, $0x00000001
-	JGE    loop176
+	JGE    loop187
 
-done177:
+done188:
 	VMOVUPS Z1, K1, (AX)
 
-done175:
+done186:
 	VZEROUPPER
 	RET
 
@@ -18662,9 +19170,9 @@ TEXT ·cosineAVX512F32(SB), NOSPLIT, $0-28
 	MOVQ x_base+0(FP), AX
 	MOVQ x_len+8(FP), CX
 	CMPQ CX, $0x00000080
-	JLT  done179
+	JLT  done190
 
-loop178:
+loop189:
 	VMOVUPS      (AX), Z1
 	VMOVUPS      64(AX), Z4
 	VMOVUPS      128(AX), Z7
@@ -18824,13 +19332,13 @@ loop178:
 	ADDQ         $0x00000200, AX
 	SUBQ         $0x00000080, CX
 	CMPQ         CX, $0x00000080
-	JGE          loop178
+	JGE          loop189
 
-done179:
+done190:
 	CMPQ CX, $0x00000010
-	JLT  done181
+	JLT  done192
 
-loop180:
+loop191:
 	VMOVUPS      (AX), Z1
 	VBROADCASTSS c4b400000AVX512F32<>+0(SB), Z0
 	VADDPS       Z0, Z1, Z3
@@ -18864,11 +19372,11 @@ loop180:
 	ADDQ         $0x00000040, AX
 	SUBQ         $0x00000010, CX
 	CMPQ         CX, $0x00000010
-	JGE          loop180
+	JGE          loop191
 
-done181:
+done192:
 	TESTQ        CX, CX
-	JZ           done182
+	JZ           done193
 	MOVQ         $-1, DX
 	BZHIQ        CX, DX, DX
 	KMOVW        DX, K1
@@ -18903,7 +19411,7 @@ done181:
 	VMULPS       Z0, Z2, Z1
 	VMOVUPS      Z1, K1, (AX)
 
-done182:
+done193:
 	VZEROUPPER
 	RET
 
@@ -18943,9 +19451,9 @@ TEXT ·scaleAVX512F32(SB), NOSPLIT, $0-28
 	MOVQ x_base+0(FP), AX
 	MOVQ x_len+8(FP), CX
 	CMPQ CX, $0x00000080
-	JLT  done184
+	JLT  done195
 
-loop183:
+loop194:
 	VMOVUPS      (AX), Z1
 	VMOVUPS      64(AX), Z4
 	VMOVUPS      128(AX), Z7
@@ -18974,13 +19482,13 @@ loop183:
 	ADDQ         $0x00000200, AX
 	SUBQ         $0x00000080, CX
 	CMPQ         CX, $0x00000080
-	JGE          loop183
+	JGE          loop194
 
-done184:
+done195:
 	CMPQ CX, $0x00000010
-	JLT  done186
+	JLT  done197
 
-loop185:
+loop196:
 	VMOVUPS      (AX), Z1
 	VBROADCASTSS factor+24(FP), Z0
 	VMULPS       Z0, Z1, Z1
@@ -18988,11 +19496,11 @@ loop185:
 	ADDQ         $0x00000040, AX
 	SUBQ         $0x00000010, CX
 	CMPQ         CX, $0x00000010
-	JGE          loop185
+	JGE          loop196
 
-done186:
+done197:
 	TESTQ        CX, CX
-	JZ           done187
+	JZ           done198
 	MOVQ         $-1, DX
 	BZHIQ        CX, DX, DX
 	KMOVW        DX, K1
@@ -19001,7 +19509,7 @@ done186:
 	VMULPS       Z0, Z1, Z1
 	VMOVUPS      Z1, K1, (AX)
 
-done187:
+done198:
 	VZEROUPPER
 	RET
 
@@ -19012,9 +19520,9 @@ TEXT ·multiplyAVX512F32(SB), NOSPLIT, $0-48
 	MOVQ y_base+24(FP), CX
 	MOVQ x_len+8(FP), DX
 	CMPQ DX, $0x00000040
-	JLT  done189
+	JLT  done200
 
-loop188:
+loop199:
 	VMOVUPS (AX), Z0
 	VMULPS  (CX), Z0, Z0
 	VMOVUPS Z0, (AX)
@@ -19031,13 +19539,13 @@ loop188:
 	ADDQ    $0x00000100, CX
 	SUBQ    $0x00000040, DX
 	CMPQ    DX, $0x00000040
-	JGE     loop188
+	JGE     loop199
 
-done189:
+done200:
 	CMPQ DX, $0x00000010
-	JLT  done191
+	JLT  done202
 
-loop190:
+loop201:
 	VMOVUPS (AX), Z0
 	VMULPS  (CX), Z0, Z0
 	VMOVUPS Z0, (AX)
@@ -19045,11 +19553,11 @@ loop190:
 	ADDQ    $0x00000040, CX
 	SUBQ    $0x00000010, DX
 	CMPQ    DX, $0x00000010
-	JGE     loop190
+	JGE     loop201
 
-done191:
+done202:
 	TESTQ     DX, DX
-	JZ        done192
+	JZ        done203
 	MOVQ      $-1, BX
 	BZHIQ     DX, BX, BX
 	KMOVW     BX, K1
@@ -19058,7 +19566,7 @@ done191:
 	VMULPS    Z4, Z0, Z0
 	VMOVUPS   Z0, K1, (AX)
 
-done192:
+done203:
 	VZEROUPPER
 	RET
 

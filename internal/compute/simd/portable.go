@@ -45,6 +45,7 @@ func portable[T Float]() *Kernels[T] {
 		shift:      shift[T],
 		turn:       turn[T],
 		rotate:     rotate[T],
+		widen:      widen[T],
 
 		narrow: func(dst []float32, src []T) {
 			for i, v := range src {
@@ -226,6 +227,19 @@ func shift[T Float](dst []T, ldd int, src []T, lds, rows int, origin []T) {
 		to := dst[i*ldd:][:len(origin)]
 		for j, v := range src[i*lds:][:len(origin)] {
 			to[j] = v - origin[j]
+		}
+	}
+}
+
+func widen[T Float](least, most, a []T, lda, rows int) {
+	for i := range rows {
+		for j, v := range a[i*lda:][:len(least)] {
+			if v < least[j] {
+				least[j] = v
+			}
+			if v > most[j] {
+				most[j] = v
+			}
 		}
 	}
 }

@@ -37,6 +37,7 @@ func check[T Float](t *testing.T, eps float64) {
 		c.distances(1+n%13, 1+n%3)
 		c.matrixVector(n%19, n)
 		c.copies(n%19, n)
+		c.ranges(1+n%19, 1+n)
 		c.vectors(n)
 		c.rotations(n % 9)
 		c.substitution(1+n%9, 1+n%4)
@@ -176,6 +177,26 @@ func (c *checker[T]) copies(rows, cols int) {
 			if shifted[i*ldShifted+j] != v-origin[j] || transposed[j*ldTransposed+i] != v {
 				c.Fatalf("Shift or Transpose of %d×%d is wrong at (%d, %d)", rows, cols, i, j)
 			}
+		}
+	}
+}
+
+func (c *checker[T]) ranges(rows, cols int) {
+	lda := cols + 1
+	a := c.matrix(rows, cols, lda)
+	a[(rows-1)*lda] = T(math.NaN())
+	start := c.vector(cols)
+	least, most := c.clone(start), c.clone(start)
+	c.Widen(least, most, a, lda, rows)
+	for j := range cols {
+		column := []T{start[j]}
+		for i := range rows {
+			if v := a[i*lda+j]; !math.IsNaN(float64(v)) {
+				column = append(column, v)
+			}
+		}
+		if least[j] != slices.Min(column) || most[j] != slices.Max(column) {
+			c.Fatalf("Widen of %d×%d is wrong at column %d", rows, cols, j)
 		}
 	}
 }

@@ -122,13 +122,15 @@ func (c *census) addHurried(team parallel.Team, asked *censusPass, p *part, colu
 	if err != nil {
 		return err
 	}
-	for i := range tallies {
+	ranges := rangesOf(team, p, columns)
+	for i, col := range columns {
 		tallies[i].Rows = p.count()
 		tallies[i].Count = p.count()
+		tallies[i].Range = &ranges[col]
 	}
 	c.Weight += float64(p.count())
 	if p.target >= 0 {
-		if err := c.Targets[0].addHurried(team, p.Table, p.target, asked); err != nil {
+		if err := c.Targets[0].addHurried(team, p.Table, p.target, ranges[p.target], asked); err != nil {
 			return err
 		}
 	}

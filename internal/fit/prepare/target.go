@@ -75,8 +75,10 @@ func (t *targetTally) add(team parallel.Team, rows *table.Table, col int, asked 
 	return nil
 }
 
-// addHurried is add, but takes the mean of numbers from a sample and leaves them unchecked.
-func (t *targetTally) addHurried(team parallel.Team, rows *table.Table, col int, asked *censusPass) error {
+// addHurried is add, but takes the mean of numbers from a sample and leaves them unchecked. Their range is given.
+func (t *targetTally) addHurried(
+	team parallel.Team, rows *table.Table, col int, span [2]float64, asked *censusPass,
+) error {
 	const sampleRows = 100_000 // whose mean is within a few thousandths of the spread
 	c := rows.Column(col)
 	if c.Kind != table.Number || asked.mostLabels(c.Kind) > 0 {
@@ -88,7 +90,7 @@ func (t *targetTally) addHurried(team parallel.Team, rows *table.Table, col int,
 		sample = append(sample, values.At(row, col))
 	}
 	mean := meanOf(dense.Shape(sample, len(sample), 1))
-	t.merge(&targetTally{Name: c.Name, Kind: c.Kind, Rows: values.Rows, Mean: run.Number(mean), Many: true})
+	t.merge(&targetTally{Name: c.Name, Kind: c.Kind, Rows: values.Rows, Mean: run.Number(mean), Range: span, Many: true})
 	return nil
 }
 

@@ -37,6 +37,7 @@ func main() {
 		m.rotate()
 		m.skip()
 		m.minimum()
+		m.widen()
 		m.gains()
 		m.maps()
 		tables.WriteString("}\n")

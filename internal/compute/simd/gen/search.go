@@ -58,6 +58,43 @@ func (m *machine) minimum() {
 	})
 }
 
+// widen keeps the extremes of a strip of columns in registers. The minimum and maximum instructions return their first
+// operand, in Go's order, if the other is NaN. Hardware does not foresee the strips, so the next block is prefetched.
+func (m *machine) widen() {
+	const unroll = 4
+	m.function("widen", "func(least, most, a []%[1]s, lda, rows int)", func() {
+		least := base("least")
+		most := base("most")
+		strip := base("a")
+		lda := m.stride("lda")
+		block := integer("rows")
+		IMULQ(lda, block)
+		cell := m.v(2 * unroll)
+		m.sweep(length("least"), unroll, []reg.Register{least, most, strip}, func(in access, vectors int) {
+			for j := range vectors {
+				in.load(Mem{Base: least, Disp: j * m.bytes()}, m.v(j))
+				in.load(Mem{Base: most, Disp: j * m.bytes()}, m.v(unroll+j))
+			}
+			row := copyOf(strip)
+			m.repeat(integer("rows"), 1, func() {
+				for j := range vectors {
+					if j*m.bytes()%cacheLine == 0 {
+						PREFETCHT0(Mem{Base: row, Index: block, Scale: 1, Disp: j * m.bytes()})
+					}
+					in.load(Mem{Base: row, Disp: j * m.bytes()}, cell)
+					m.least(m.v(j), cell, m.v(j))
+					m.most(m.v(unroll+j), cell, m.v(unroll+j))
+				}
+				ADDQ(lda, row)
+			})
+			for j := range vectors {
+				in.store(m.v(j), Mem{Base: least, Disp: j * m.bytes()})
+				in.store(m.v(unroll+j), Mem{Base: most, Disp: j * m.bytes()})
+			}
+		})
+	})
+}
+
 func (m *machine) gains() {
 	m.function("gains", "func(dst, slope, row, diagonal []%[1]s, top, own %[1]s)", func() {
 		dst := base("dst")

@@ -1,0 +1,23 @@
+package prepare
+
+import (
+	"slices"
+
+	"github.com/mercer-go/mercer/internal/compute/dense"
+	"github.com/mercer-go/mercer/internal/compute/parallel"
+)
+
+// rangesOf returns the true ranges of the given columns of a whole table and of its target, by column. No sample can
+// give them, so they take one pass.
+func rangesOf(team parallel.Team, p *part, columns []int) [][2]float64 {
+	if p.target >= 0 {
+		columns = append([]int{p.target}, columns...)
+	}
+	first, last := slices.Min(columns), slices.Max(columns)
+	least, most := dense.Ranges(team, dense.From(p.Values()).ColRange(first, last+1))
+	ranges := make([][2]float64, last+1)
+	for j := range least {
+		ranges[first+j] = [2]float64{least[j] + 0, most[j] + 0} // without −0, as in any tally
+	}
+	return ranges
+}
