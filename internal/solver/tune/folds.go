@@ -1,7 +1,6 @@
 package tune
 
 import (
-	"maps"
 	"math/rand/v2"
 	"slices"
 )
@@ -14,7 +13,8 @@ type Deal struct {
 	Rows, Folds int
 	// Classes, if set, holds the class of each row. Every fold then gets its share of each.
 	Classes []int32
-	// Groups, if set, holds a key for each row. Rows with the same key stay together, and Classes is ignored.
+	// Groups, if set, holds a key for each row. Rows with the same key stay together, and the folds get their shares
+	// of the classes as far as that allows.
 	Groups []float64
 	// InOrder makes each fold a run of groups with consecutive keys, the lowest in the first fold.
 	InOrder bool
@@ -31,73 +31,72 @@ const NeverHeld = -1
 
 // Deal returns folds of about equal size. With fewer units than folds, the last ones are empty.
 func (d Deal) Deal() Folds {
-	if d.Forward {
-		return d.latest()
-	}
 	folds := make(Folds, d.Rows)
-	sizes := make([]int, d.Folds)
-	dealt := 0
-	for _, unit := range d.units() {
-		fold := slices.Index(sizes, slices.Min(sizes))
-		if d.InOrder {
-			fold = dealt * d.Folds / d.Rows
+	switch {
+	case d.Groups == nil:
+		for place, row := range d.shuffledRows() {
+			folds[row] = place % d.Folds
 		}
-		for _, row := range unit {
-			folds[row] = fold
+	case d.Forward:
+		periods := Units(d.Groups)
+		for _, period := range periods[:latestStretch(periods, float64(d.Rows)/float64(d.Folds))] {
+			folds.put(period, NeverHeld)
 		}
-		sizes[fold] += len(unit)
-		dealt += len(unit)
+	case d.InOrder:
+		dealt := 0
+		for _, unit := range Units(d.Groups) {
+			folds.put(unit, dealt*d.Folds/d.Rows)
+			dealt += len(unit)
+		}
+	default:
+		d.spread(folds, Units(d.Groups))
 	}
 	return folds
 }
 
-// latest holds the last periods, but never the first.
-func (d Deal) latest() Folds {
-	d.InOrder = true
-	folds := Folds(slices.Repeat([]int{NeverHeld}, d.Rows))
-	held := 0
-	for _, period := range slices.Backward(d.units()[1:]) {
-		if held*d.Folds >= d.Rows {
-			break
-		}
-		for _, row := range period {
-			folds[row] = 0
-		}
-		held += len(period)
+func (f Folds) put(rows []int, fold int) {
+	for _, row := range rows {
+		f[row] = fold
 	}
-	return folds
 }
 
-// units returns the sets of rows that stay together, in the order in which to deal them.
-func (d Deal) units() [][]int {
-	random := rand.New(rand.NewPCG(d.Seed, 0))
-	if d.Groups == nil {
-		order := random.Perm(d.Rows)
-		if d.Classes != nil {
-			// Classes come in the order of their first rows, so that their names change nothing.
-			firsts := map[int32]int{}
-			for row, class := range slices.Backward(d.Classes) {
-				firsts[class] = row
-			}
-			slices.SortStableFunc(order, func(a, b int) int { return firsts[d.Classes[a]] - firsts[d.Classes[b]] })
-		}
-		return slices.Collect(slices.Chunk(order, 1))
+func (d Deal) random() *rand.Rand { return rand.New(rand.NewPCG(d.Seed, 0)) }
+
+// shuffledRows returns the rows class by class, and otherwise in a random order.
+func (d Deal) shuffledRows() []int {
+	order := d.random().Perm(d.Rows)
+	if d.Classes == nil {
+		return order
 	}
-	byKey := map[float64][]int{}
-	for row, key := range d.Groups {
-		byKey[key] = append(byKey[key], row)
+	// Classes come in the order of their first rows, so that their names change nothing.
+	firsts := map[int32]int{}
+	for row, class := range slices.Backward(d.Classes) {
+		firsts[class] = row
 	}
-	var units [][]int
-	for _, key := range slices.Sorted(maps.Keys(byKey)) {
-		units = append(units, byKey[key])
-	}
-	if !d.InOrder {
-		random.Shuffle(len(units), func(a, b int) { units[a], units[b] = units[b], units[a] })
-	}
-	return units
+	slices.SortStableFunc(order, func(a, b int) int { return firsts[d.Classes[a]] - firsts[d.Classes[b]] })
+	return order
 }
 
-// KeepLoneRows takes each class's only row out of its fold, so that no fit lacks a class.
+// spread deals some units, whose order it changes, into the folds.
+func (d Deal) spread(folds Folds, units [][]int) {
+	d.random().Shuffle(len(units), func(a, b int) { units[a], units[b] = units[b], units[a] })
+	b := d.newBalance()
+	for _, unit := range b.hardestFirst(units) {
+		folds.put(unit, b.place(unit))
+	}
+}
+
+// latestStretch returns the period from which on there are so many rows. It is never the first.
+func latestStretch(periods [][]int, rows float64) int {
+	first := len(periods)
+	for held := 0; first > 1 && float64(held) < rows; first-- {
+		held += len(periods[first-1])
+	}
+	return first
+}
+
+// KeepLoneRows takes each class's only row out of its fold, so that no fit lacks a class. It knows nothing of
+// groups, as [Deal.Splits] does.
 func (f Folds) KeepLoneRows(classes []int32) Folds {
 	counts := map[int32]int{}
 	for _, class := range classes {

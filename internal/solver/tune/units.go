@@ -1,0 +1,35 @@
+package tune
+
+import (
+	"cmp"
+	"slices"
+)
+
+// Units returns the rows of each group in order, from the lowest key to the highest.
+func Units(groups []float64) [][]int {
+	type keyed struct {
+		key float64
+		row int
+	}
+	sorted := make([]keyed, len(groups))
+	for row, key := range groups {
+		sorted[row] = keyed{key, row}
+	}
+	slices.SortFunc(sorted, func(a, b keyed) int {
+		if a.key == b.key {
+			return a.row - b.row
+		}
+		return cmp.Compare(a.key, b.key)
+	})
+	var units [][]int
+	rows := make([]int, len(groups))
+	first := 0
+	for i, next := range sorted {
+		rows[i] = next.row
+		if i+1 == len(sorted) || sorted[i+1].key != next.key {
+			units = append(units, rows[first:i+1:i+1])
+			first = i + 1
+		}
+	}
+	return units
+}
