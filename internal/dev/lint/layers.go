@@ -20,7 +20,7 @@ var layers = [][]string{
 	{"complexity"},
 	{"linear", "krr", "svm", "neighbor", "shape", "reduce", "compare", "distinct"},
 	{"internal/survey"},
-	{"kernel", "bound", "convex", "feature", "table", "metric", "shard", "internal/labels"},
+	{"kernel", "bound", "convex", "feature", "table", "metric", "shard", "internal/labels", "internal/copies"},
 	{"internal/solver", "internal/file"},
 	{"internal/compute"},
 	{"batch"},

@@ -1,0 +1,116 @@
+package copies
+
+import (
+	"encoding/binary"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/zeebo/xxh3"
+
+	"github.com/mercer-go/mercer/internal/compute/dense"
+	"github.com/mercer-go/mercer/internal/compute/parallel"
+	"github.com/mercer-go/mercer/table"
+)
+
+// NoTarget stands for the target of rows that have none.
+const NoTarget = -1
+
+// A hasher identifies the rows of a table by their cells, in the same way in every batch of a source.
+type hasher struct {
+	values dense.Mat
+	inputs []Cells // by name, since shards may order their columns differently
+	target *Cells
+}
+
+// Cells identifies the values of one column.
+type Cells struct {
+	col    int
+	levels []uint64 // nil for numbers
+}
+
+// CellsOf returns the identities in a column. A level is known by its folded text, since each batch numbers its levels
+// and joins their spellings by itself.
+func CellsOf(t *table.Table, col int) Cells {
+	c := Cells{col: col}
+	for _, level := range t.Column(col).Levels {
+		c.levels = append(c.levels, xxh3.HashString(table.Fold(level)))
+	}
+	return c
+}
+
+// In returns the identity of the column's cell in a row of the table's values.
+func (c *Cells) In(row []float64) uint64 {
+	v := row[c.col]
+	if c.levels != nil && !table.IsMissing(v) {
+		return c.levels[int(v)]
+	}
+	return math.Float64bits(v)
+}
+
+func newHasher(t *table.Table, inputs []int, target int) *hasher {
+	h := &hasher{values: dense.From(t.Values())}
+	names := t.Names()
+	byName := func(a, b int) int { return strings.Compare(names[a], names[b]) }
+	for _, col := range slices.SortedFunc(slices.Values(inputs), byName) {
+		h.inputs = append(h.inputs, CellsOf(t, col))
+	}
+	if target != NoTarget {
+		h.target = new(CellsOf(t, target))
+	}
+	return h
+}
+
+const cellBytes = 8
+
+func (h *hasher) buffer() []byte { return make([]byte, cellBytes*len(h.inputs)) }
+
+// fill writes the identities of a row's inputs, and returns that of its target.
+func (h *hasher) fill(buffer []byte, row int) (target uint64) {
+	values := h.values.Row(row)
+	for i := range h.inputs {
+		binary.LittleEndian.PutUint64(buffer[cellBytes*i:], h.inputs[i].In(values))
+	}
+	if h.target == nil {
+		return 0
+	}
+	return h.target.In(values)
+}
+
+// each visits every row with the hash of its inputs, and that of those and its target. It does so from several threads.
+func (h *hasher) each(team parallel.Team, visit func(row int, inputs, whole uint64)) {
+	const chunk, cellCost = 2048, 20 // rows, and floating-point operations
+	work := cellCost * float64(h.values.Rows) * float64(len(h.inputs)+1)
+	team.Worth(work).Ranges(h.values.Rows, chunk, func(_, from, to int) {
+		buffer := h.buffer()
+		for row := from; row < to; row++ {
+			target := h.fill(buffer, row)
+			inputs := xxh3.Hash(buffer)
+			visit(row, inputs, Mix(inputs, target))
+		}
+	})
+}
+
+// describe returns what a sample keeps of a row.
+func (h *hasher) describe(buffer []byte, row int) distinctRow {
+	r := distinctRow{Target: h.fill(buffer, row)}
+	for i := range r.Parts {
+		from, to := i*len(h.inputs)/inputParts, (i+1)*len(h.inputs)/inputParts
+		r.Parts[i] = uint32(xxh3.Hash(buffer[cellBytes*from : cellBytes*to]))
+	}
+	return r
+}
+
+// Mix returns a hash of two numbers.
+func Mix(a, b uint64) uint64 {
+	var words [2 * cellBytes]byte
+	binary.LittleEndian.PutUint64(words[:], a)
+	binary.LittleEndian.PutUint64(words[cellBytes:], b)
+	return xxh3.Hash(words[:])
+}
+
+// Key returns the part of a hash that a float64 holds as a whole number.
+func Key(hash uint64) float64 {
+	const spareBits = 64 - 53
+	return float64(hash >> spareBits)
+}
