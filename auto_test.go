@@ -96,7 +96,7 @@ func TestSplits(t *testing.T) {
 	text := "user,tag,day,y\n"
 	levels := testkit.Normal(1, 40, 1)
 	for i := range 400 {
-		text += fmt.Sprintf("u%d,%d,2027-01-%02d,%.4f\n", i/10, i/10, 1+i/20, levels.At(i/10, 0))
+		text += fmt.Sprintf("u%d,%d,2027-01-%02d,%.4f\n", i/10, i/10, 1+i/20, levels.At(i/10, 0)+1e-4*float64(i%10))
 	}
 	data := read(t, table.Reader{}, text)
 	for _, c := range []struct {
@@ -111,11 +111,11 @@ func TestSplits(t *testing.T) {
 		testkit.Must(t, err)
 		e, err := s.CrossValidate(t.Context(), data, 4)
 		testkit.Must(t, err)
-		if held := m.Summary().Holdout; held.Rows != 100 || (held.Value == 0) != c.leaks {
+		if held := m.Summary().Holdout; held.Rows != 100 || (held.Value < 0.01) != c.leaks {
 			t.Errorf("%+v: held out %+v", c, held)
 		}
 		skipsFirstFold := c.time != "" // which has no earlier rows to learn from
-		if (e.Value == 0) != c.leaks || (e.Rows == 300) != skipsFirstFold {
+		if (e.Value < 0.01) != c.leaks || (e.Rows == 300) != skipsFirstFold {
 			t.Errorf("%+v: cross-validated %+v", c, e.Score)
 		}
 	}

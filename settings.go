@@ -48,6 +48,12 @@ const (
 	Classify = summary.Classify
 )
 
+// The ways with missing cells.
+const (
+	DropMissing = summary.Drop
+	FillMissing = summary.Fill
+)
+
 // The scalings.
 const (
 	Standard = feature.Standard // to mean 0 and standard deviation 1 on the training rows
@@ -70,9 +76,13 @@ type Settings struct {
 	// Holdout is the share of rows kept from the fit to measure its error. By default Auto keeps a tenth, at most
 	// 5,000, or cross-validates a small table, and a named method keeps none.
 	Holdout *float64
-	// Held-out rows and folds keep the classes' shares. Group names a column whose rows must stay together instead,
-	// and that is not learned from. Time names one whose latest rows are held out.
+	// Group names a column whose rows stay together in every split and count once in an error bar, and that is not
+	// learned from. Without one, so do the copies of a row. Time names a column whose latest rows are held out, by any
+	// method, to measure a forecast's error. The model then learns from all the rows.
 	Group, Time string
+	// Missing is what to do with a row that lacks a cell. By default a method that gives standard errors leaves it out,
+	// and any other fills the cell.
+	Missing summary.Missing
 
 	// Kernel is Gaussian by default.
 	Kernel      kernel.Kernel `parameter:"kernel"`
@@ -139,7 +149,7 @@ func (s Settings) plan() (*fit.Plan, error) {
 	return fit.Settings{
 		Request: prepare.Request{
 			Target: s.Target, Columns: s.Columns, Drop: s.Drop, Task: s.Task,
-			Holdout: s.Holdout, Group: s.Group, Time: s.Time, Seed: s.Seed,
+			Holdout: s.Holdout, Group: s.Group, Time: s.Time, Missing: s.Missing, Seed: s.Seed,
 		},
 		Method:     cmp.Or(s.Method, Auto),
 		Values:     method.Values{Given: s.parameters(), Tune: s.Tune},

@@ -3,6 +3,9 @@ package run
 // The warnings of fitting, predicting and scoring.
 const (
 	MissingTargets  WarningKind = "missing targets"
+	IncompleteRows  WarningKind = "incomplete rows"
+	CopiedRows      WarningKind = "copied rows"
+	NotAForecast    WarningKind = "not a forecast" // the held-out score, if a date drives the fit
 	FilledCells     WarningKind = "filled cells"
 	UnseenLevels    WarningKind = "unseen levels"
 	UnseenClasses   WarningKind = "unseen classes"
@@ -17,7 +20,13 @@ const (
 
 var fittingSentences = map[WarningKind]string{
 	MissingTargets: "left out {count} row(s) in which the target {column} is missing",
-	FilledCells:    "column {column}: {count} missing value(s) were filled with the training mean",
+	IncompleteRows: "left out {count} row(s) with a missing cell, most often in column {column}; " +
+		"set missing to fill to keep them, without p-values",
+	CopiedRows: "about {count} row(s) are copies of others, so each set of copies stays on one side of every split " +
+		"and counts once in error bars",
+	NotAForecast: "the date {column} drives the fit, and the held-out rows lie among the training dates, " +
+		"so their error is not that of a forecast{detail}; name the column as the time to tune for forecasts",
+	FilledCells: "column {column}: {count} missing value(s) were filled with the training mean",
 	UnseenLevels: "column {column}: {count} row(s) hold a category not seen in training, or too rare there, " +
 		"and count as the average one",
 	UnseenClasses: "{count} row(s) are of a class that the model does not know, and count as wrong",

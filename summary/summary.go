@@ -19,6 +19,15 @@ const (
 	Classify Task = "classify"
 )
 
+// Missing is what a fit does with a row that lacks a cell.
+type Missing string
+
+// The ways with missing cells.
+const (
+	Drop Missing = "drop" // leaves the row out
+	Fill Missing = "fill" // takes a number's mean, or a level of its own
+)
+
 // Model describes a fitted model. What does not apply to its method is zero, and absent from its JSON.
 type Model struct {
 	Method     Method   `json:"method"`
@@ -31,6 +40,12 @@ type Model struct {
 	Confidence float64  `json:"confidence"`
 	Holdout    *Score   `json:"holdout,omitempty"`
 	Group      string   `json:"group,omitempty"` // the column whose rows are units
+	Time       string   `json:"time,omitempty"`  // the column by which the latest rows were held out
+	// Forecast is the score on the latest rows of a fit to the earlier ones, where Holdout is not that.
+	Forecast   *Score `json:"forecast,omitempty"`
+	Incomplete int    `json:"incomplete_rows,omitempty"` // that were left out for a missing cell
+	// StoredRows counts the training rows whose features the saved model holds.
+	StoredRows int `json:"stored_rows"`
 
 	HasIntervals     bool `json:"has_intervals"`
 	HasProbabilities bool `json:"has_probabilities"`

@@ -101,6 +101,17 @@ func (h *hasher) describe(buffer []byte, row int) distinctRow {
 	return r
 }
 
+// Groups returns a key for each row of t, which those with the same value in a column share.
+func Groups(t *table.Table, col int) []float64 {
+	cells := CellsOf(t, col)
+	values := dense.From(t.Values())
+	keys := make([]float64, values.Rows)
+	for row := range keys {
+		keys[row] = Key(Mix(cells.In(values.Row(row)), 0))
+	}
+	return keys
+}
+
 // Mix returns a hash of two numbers.
 func Mix(a, b uint64) uint64 {
 	var words [2 * cellBytes]byte

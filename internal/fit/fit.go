@@ -52,6 +52,8 @@ func (s Settings) Check() (*Plan, error) {
 		return nil, check.Refuse("task", fmt.Sprint(only, " for method ", s.Method), s.Task)
 	case s.Holdout != nil && !(*s.Holdout >= 0 && *s.Holdout < 1):
 		return nil, check.Refuse("holdout", "at least 0 and below 1", *s.Holdout)
+	case s.Missing != "" && s.Missing != summary.Drop && s.Missing != summary.Fill:
+		return nil, check.Refuse("missing", "drop or fill", s.Missing)
 	case s.Group != "" && s.Time != "":
 		return nil, &run.SettingError{Name: "group", Problem: "and time are different ways to split: give one of them"}
 	}
@@ -89,19 +91,28 @@ func (m *Model) Layout() output.Layout {
 
 // Fit fits the rows of a source that have a target.
 func (p *Plan) Fit(team parallel.Team, source shard.Source) (*Model, error) {
+	if p.Time != "" && (p.Holdout == nil || *p.Holdout > 0) {
+		return p.fitForwards(team, source)
+	}
 	data, err := prepare.Prepare(team, source, p.Request, p.needs)
 	if err != nil {
 		return nil, err
 	}
-	m := &Model{Encoding: data.Encoding}
+	return p.fitPrepared(data, nil)
+}
+
+// fitPrepared has the method fit the training rows, and scores it on any others. The rehearsal may be nil.
+func (p *Plan) fitPrepared(data *prepare.Data, rehearsal *method.Learner) (m *Model, err error) {
+	m = &Model{Encoding: data.Encoding}
 	m.Summary = summary.Model{
 		Method: p.Method, Task: data.Task, Target: data.Target, Columns: data.Encoding.Columns(),
 		Classes: data.Classes, Baseline: run.Number(data.Baseline), Confidence: p.Confidence, Group: p.Group,
+		Time: p.Time, Incomplete: data.Incomplete,
 		SetAside: data.SetAside, SparseBase: data.SparseBase, Warnings: slices.Clone(data.Warnings),
 	}
 	m.Summary.Rows, _, _ = data.Train.Dims()
-	m.Learner, err = p.method.Fit(&method.Job{Data: data, Values: p.Values, Seed: p.Seed, Summary: &m.Summary})
-	if err != nil {
+	job := &method.Job{Data: data, Values: p.Values, Seed: p.Seed, Rehearsal: rehearsal, Summary: &m.Summary}
+	if m.Learner, err = p.method.Fit(job); err != nil {
 		return nil, data.Explain(err)
 	}
 	m.Summary.HasIntervals = m.Learner.Shows(output.Interval)

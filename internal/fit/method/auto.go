@@ -9,6 +9,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/mercer-go/mercer/batch"
 	"github.com/mercer-go/mercer/feature"
 	"github.com/mercer-go/mercer/internal/compute/dense"
 	"github.com/mercer-go/mercer/internal/fit/auto"
@@ -97,7 +98,7 @@ func (automatic) guarantee(j *Job, ensembles int) string {
 		text = fmt.Sprintf("CV+ on %d folds: coverage is usually at or above the stated confidence, "+
 			"and provably misses at most about twice as often", ensembles)
 	}
-	if j.Dependent {
+	if j.Train.Dependence() != batch.Independent {
 		text += ", if rows are exchangeable, which rows in groups or in time are only roughly"
 	}
 	return text

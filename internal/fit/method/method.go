@@ -61,8 +61,10 @@ func Find(name summary.Method) (Method, error) {
 type Job struct {
 	*prepare.Data
 	Values
-	Seed    uint64
-	Summary *summary.Model
+	Seed uint64
+	// Rehearsal, if set, is the same method's fit to the earlier rows, which was scored on the latest. None are held out.
+	Rehearsal *Learner
+	Summary   *summary.Model
 }
 
 func (j *Job) ctx() context.Context { return j.Team.Context() }

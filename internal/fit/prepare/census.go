@@ -9,6 +9,7 @@ import (
 	"github.com/mercer-go/mercer/feature"
 	"github.com/mercer-go/mercer/internal/compute/parallel"
 	"github.com/mercer-go/mercer/internal/compute/pass"
+	"github.com/mercer-go/mercer/internal/copies"
 	"github.com/mercer-go/mercer/internal/survey"
 	"github.com/mercer-go/mercer/run"
 	"github.com/mercer-go/mercer/shard"
@@ -28,6 +29,7 @@ type censusPass struct {
 	Columns, Drop []string
 	Task          summary.Task // if it is known
 	Screens       bool
+	Copies        bool // whether to look for copied rows
 	// Hurried lets the means of a huge table of complete numbers come from a sample, and leaves its values unchecked.
 	Hurried bool
 }
@@ -37,6 +39,8 @@ type census struct {
 	Targets    []*targetTally // by shard
 	Weight     float64
 	Weightless int              // rows
+	Incomplete int              // rows
+	Copies     *copies.Sample   // if they are looked for
 	Heads      map[string]*head // by column, if the method screens
 }
 
@@ -46,6 +50,9 @@ const hugeCells = 1 << 22
 func (c *censusPass) Summarize(in *shard.Input) (shard.Summary, error) {
 	team := parallel.New(in.Context, in.Budget)
 	found := &census{Targets: []*targetTally{{}}, Heads: map[string]*head{}}
+	if c.Copies {
+		found.Copies = &copies.Sample{}
+	}
 	err := c.Rows.each(in, func(p *part) error {
 		columns, err := p.Choose(c.Columns, c.Drop)
 		if err != nil {
@@ -56,6 +63,7 @@ func (c *censusPass) Summarize(in *shard.Input) (shard.Summary, error) {
 			found.addHeads(p.Table, columns)
 		}
 		if c.Hurried && p.isHuge(columns) {
+			found.addCopies(team, p, p.Table, columns)
 			return found.addHurried(team, c, p, columns)
 		}
 		height := p.count()
@@ -63,6 +71,7 @@ func (c *censusPass) Summarize(in *shard.Input) (shard.Summary, error) {
 			height = pass.Height(len(p.Names()))
 		}
 		for t := range p.pieces(height) {
+			found.addCopies(team, p, t, columns)
 			if err := found.add(team, c, p, t, columns); err != nil {
 				return err
 			}
@@ -82,6 +91,13 @@ func (c *census) describe(p *part, columns []int) {
 		c.SparseBase = p.SparseBase()
 	}
 	c.Weightless += p.weightless
+	c.Incomplete += p.incomplete
+}
+
+func (c *census) addCopies(team parallel.Team, p *part, t *table.Table, columns []int) {
+	if c.Copies != nil {
+		c.Copies.Add(team, t, columns, p.target)
+	}
 }
 
 // add takes in t, which is some of a part's rows.
@@ -156,6 +172,10 @@ func (c *census) Merge(later shard.Summary) error {
 	c.Targets = append(c.Targets, next.Targets...)
 	c.Weight += next.Weight
 	c.Weightless += next.Weightless
+	c.Incomplete += next.Incomplete
+	if c.Copies != nil && next.Copies != nil {
+		c.Copies.Merge(next.Copies)
+	}
 	for name, h := range next.Heads {
 		c.head(name).merge(h)
 	}

@@ -31,9 +31,7 @@ func (p *preparation) examples(heldOut bool, byShard []int) *examples {
 	e := &examples{source: p.source}
 	e.Rows, e.Encoding, e.Classes = p.rows, p.data.Encoding, p.data.Classes
 	e.Rows.HeldOut = heldOut
-	if p.Group != "" {
-		e.Units = p.key()
-	}
+	e.Units = p.units
 	e.Height = pass.Height(max(e.Encoding.Width(), len(p.all.Tallies)))
 	for _, rows := range byShard {
 		e.Before = append(e.Before, e.rows)
@@ -49,12 +47,7 @@ func (e *examples) Dims() (rows, features, targets int) {
 	return e.rows, e.Encoding.Width(), targets
 }
 
-func (e *examples) Dependence() batch.Dependence {
-	if e.Units == nil {
-		return batch.Independent
-	}
-	return batch.Grouped
-}
+func (e *examples) Dependence() batch.Dependence { return e.Units.dependence() }
 
 func (e *examples) Run(ctx context.Context, budget run.Budget, inner batch.Pass) (batch.Summary, error) {
 	outer := e.encodingPass
@@ -65,7 +58,7 @@ func (e *examples) Run(ctx context.Context, budget run.Budget, inner batch.Pass)
 // An encodingPass makes a learner's pass over the encoded rows of a shard.
 type encodingPass struct {
 	Rows     selection
-	Units    *key
+	Units    *units
 	Encoding *feature.Encoding
 	Classes  []string
 	Before   []int // by shard: the selected rows in the earlier ones
@@ -87,9 +80,10 @@ func (e *encodingPass) Summarize(in *shard.Input) (shard.Summary, error) {
 				if err != nil {
 					return err
 				}
-				if rows.Groups, err = e.Units.ofAll(t); err != nil {
+				if rows.Groups, err = e.Units.of(team, t, first); err != nil {
 					return err
 				}
+				rows.InTime = e.Units.dependence() == batch.InTime
 				rows.First = first
 				first += rows.X.Rows
 				if !yield(rows.Batch()) {

@@ -85,7 +85,7 @@ func (p *preparation) only(train *examples) (*table.Table, bool) {
 // a bad value to the learner, which must look anyway.
 func (p *preparation) view(train *examples) (viewed bool, err error) {
 	t, whole := p.only(train)
-	if !whole || train.Units != nil {
+	if !whole {
 		return false, nil
 	}
 	x, viewed := p.data.Encoding.View(t)
@@ -106,6 +106,10 @@ func (p *preparation) view(train *examples) (viewed bool, err error) {
 	}
 	if all.weights >= 0 && err == nil {
 		rows.Weights, err = weightsOf(p.team, t, all.weights)
+	}
+	if err == nil {
+		rows.InTime = train.Dependence() == batch.InTime
+		rows.Groups, err = p.units.of(p.team, t, 0)
 	}
 	if err != nil {
 		return false, err

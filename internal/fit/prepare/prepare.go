@@ -27,6 +27,8 @@ type Request struct {
 	Task          summary.Task // empty to leave it to the target
 	Holdout       *float64     // nil to leave it to the method
 	Group, Time   string
+	Undated       bool            // a row without a Time counts as the earliest
+	Missing       summary.Missing // empty to leave it to the method
 	Seed          uint64
 }
 
@@ -56,7 +58,7 @@ type Data struct {
 	Baseline   float64    // the mean of the training targets, or the index of the commonest class
 	Range      [2]float64 // of those targets, if the method screens
 	MeanWeight float64
-	Dependent  bool // the rows are in groups, or in time
+	Incomplete int  // rows that were left out for a missing cell
 	Filled     bool // some training cells were missing, and hold a guess
 	SetAside   []summary.SetAside
 	Warnings   run.Warnings
@@ -112,6 +114,7 @@ type preparation struct {
 	rows   selection // those that have a target and a weight, and their split once there is one
 	all    *census   // of those rows
 	inputs []string
+	units  *units
 	labels []string // the classes among all those rows
 	data   Data
 }
@@ -127,6 +130,7 @@ func (p *preparation) decideRoles() (err error) {
 		}
 	}
 	first := &censusPass{Rows: p.rows, Columns: p.Columns, Drop: drop, Task: p.Task, Screens: p.Screens}
+	first.Copies = p.seeksCopies()
 	if p.all, err = p.take(first); err != nil {
 		return err
 	}
@@ -134,10 +138,6 @@ func (p *preparation) decideRoles() (err error) {
 	if p.joinsSpellings() {
 		p.data.Warnings = p.data.Warnings.With(p.all.spellingWarnings()...)
 	}
-	if err := p.decideTask(); err != nil {
-		return err
-	}
-	p.rows.Schema = p.all.schema(p.data.Target)
 	for _, tally := range p.all.Tallies {
 		if reason := p.screen(tally); reason != "" {
 			p.data.SetAside = append(p.data.SetAside, summary.SetAside{Name: tally.Name, Reason: reason})
@@ -145,15 +145,27 @@ func (p *preparation) decideRoles() (err error) {
 			p.inputs = append(p.inputs, tally.Name)
 		}
 	}
-	return nil
+	if err := p.dropIncomplete(first); err != nil {
+		return err
+	}
+	if err := p.decideTask(); err != nil {
+		return err
+	}
+	p.rows.Schema = p.all.schema(p.data.Target)
+	return p.findUnits()
 }
 
-// take makes a census. A method that neither scales nor screens has no use for the exact means of a huge table in
+// count makes a census. A method that neither scales nor screens has no use for the exact means of a huge table in
 // memory, and a pass for them would be much of its time.
-func (p *preparation) take(c *censusPass) (*census, error) {
+func (p *preparation) count(c *censusPass) (*census, error) {
 	_, inMemory := p.source.(shard.Tables)
 	c.Hurried = inMemory && p.Encoder.Scale == feature.Unscaled && !p.Screens
-	found, err := survey.Run[*census](p.team, p.source, c)
+	return survey.Run[*census](p.team, p.source, c)
+}
+
+// take is count, and refuses a census of no rows.
+func (p *preparation) take(c *censusPass) (*census, error) {
+	found, err := p.count(c)
 	if err != nil {
 		return nil, err
 	}
@@ -186,12 +198,11 @@ func (p *preparation) learnEncoding(training *census) error {
 		return err
 	}
 	d.Encoding = encoding
-	d.Filled = slices.ContainsFunc(p.tallies(training), func(t feature.Tally) bool { return t.Count < t.Rows })
+	d.Filled = slices.ContainsFunc(p.tallies(training), hasGaps)
 	d.Warnings = append(d.Warnings, warnings...)
 	if p.ScalesItself && p.Encoder.Scale != feature.Unscaled {
 		d.Encoding, d.Scales = encoding.Unscaled()
 	}
-	d.Dependent = p.key() != nil
 	d.MeanWeight = training.Weight / float64(training.Rows)
 	target := training.target()
 	d.Baseline, d.Range = float64(target.Mean), target.Range
@@ -221,12 +232,14 @@ func (d *Data) Explain(err error) error {
 type Dealing struct {
 	Task     summary.Task
 	Classes  []string
-	Folds    [][]int // the rows of each, in order; by time the latest come first
+	Folds    [][]int   // the rows of each, in order; by time the latest come first
+	Groups   []float64 // the unit of every row of the table; nil if they are independent
 	Warnings run.Warnings
 }
 
 // Deal deals a table into that many folds, or fewer if it has fewer rows or groups.
 func Deal(team parallel.Team, t *table.Table, request Request, needs Needs, count int) (*Dealing, error) {
+	request.Holdout, needs.HoldsOut = nil, true
 	p := &preparation{Request: request, Needs: needs, team: team, source: shard.Tables{t}}
 	if err := p.decideRoles(); err != nil {
 		return nil, err
@@ -240,5 +253,6 @@ func Deal(team parallel.Team, t *table.Table, request Request, needs Needs, coun
 		dealt[fold] = append(dealt[fold], rows[i])
 	}
 	dealt = slices.DeleteFunc(dealt, func(fold []int) bool { return fold == nil })
-	return &Dealing{Task: p.data.Task, Classes: p.labels, Folds: dealt, Warnings: p.data.Warnings}, nil
+	groups, err := p.units.of(team, t, 0)
+	return &Dealing{Task: p.data.Task, Classes: p.labels, Folds: dealt, Groups: groups, Warnings: p.data.Warnings}, err
 }

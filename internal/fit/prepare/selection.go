@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/mercer-go/mercer/internal/compute/dense"
+	"github.com/mercer-go/mercer/internal/compute/parallel"
 	"github.com/mercer-go/mercer/run"
 	"github.com/mercer-go/mercer/shard"
 	"github.com/mercer-go/mercer/summary"
@@ -15,7 +16,8 @@ import (
 // one side. It travels with the pass.
 type selection struct {
 	Schema          shard.Schema
-	Target, Weights string // either may be empty
+	Target, Weights string   // either may be empty
+	Complete        []string // the columns in which a row must have a value
 	Split           *split
 	HeldOut         bool // the side
 }
@@ -26,7 +28,7 @@ type part struct {
 	rows            []int // nil if all are selected
 	target, weights int   // columns, or −1
 	// These count the rows that are left out.
-	missing, weightless int
+	missing, weightless, incomplete int
 }
 
 func (p *part) count() int {
@@ -89,7 +91,7 @@ func (s *selection) each(in *shard.Input, visit func(*part) error) error {
 			return err
 		}
 		if splitter != nil {
-			if err := splitter.keep(p, s.HeldOut); err != nil {
+			if err := splitter.keep(parallel.New(in.Context, in.Budget), p, s.HeldOut); err != nil {
 				return err
 			}
 		}
@@ -116,6 +118,15 @@ func (s *selection) usable(next shard.Batch) (p *part, err error) {
 	if p.weights >= 0 {
 		isText := next.Column(p.weights).Kind == table.Category // which the census refuses
 		p.weightless = p.keep(func(row int) bool { return isText || values.At(row, p.weights) != 0 })
+	}
+	for _, name := range s.Complete {
+		col, err := find(next.Table, name)
+		if err != nil {
+			return nil, err
+		}
+		if next.Column(col).Missing > 0 {
+			p.incomplete += p.keep(func(row int) bool { return !table.IsMissing(values.At(row, col)) })
+		}
 	}
 	return p, nil
 }

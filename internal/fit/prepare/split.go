@@ -3,6 +3,7 @@ package prepare
 import (
 	"encoding/binary"
 	"math"
+	"slices"
 
 	"github.com/zeebo/xxh3"
 
@@ -26,14 +27,52 @@ const (
 
 // crossValidates reports whether the method is to get folds, and no held-out rows.
 func (p *preparation) crossValidates() (bool, error) {
-	if !p.CrossValidates || p.Holdout != nil || p.Time != "" || p.all.Rows >= smallTable {
+	if !p.CrossValidates || p.Holdout != nil || p.Time != "" {
 		return false, nil
+	}
+	if small, err := p.isSmall(); !small || err != nil {
+		return false, err
 	}
 	encoding, _, err := p.Encoder.FitTallies(p.tallies(p.all))
 	if err != nil {
 		return false, err
 	}
 	return p.team.Fits(foldCopies * 8 * float64(p.all.Rows) * float64(encoding.Width()+2)), nil
+}
+
+// isSmall reports whether a tenth of the table would have too few rows, units, or rows of some class. Past a size, five
+// fits would take too long for that.
+func (p *preparation) isSmall() (bool, error) {
+	const (
+		fewUnits, mostRowsInUnits = 1000, 20_000
+		// A class that is too small for a set's level even in all the rows gains nothing.
+		tinyClass, smallClass, mostRowsInClasses = 20, 500, 10_000
+	)
+	rows := p.all.Rows
+	if rows < smallTable {
+		return true, nil
+	}
+	isSmallClass := func(count int) bool { return count >= tinyClass && count < smallClass }
+	if rows < mostRowsInClasses && slices.ContainsFunc(p.all.target().countsOf(p.labels), isSmallClass) {
+		return true, nil
+	}
+	if p.units == nil || rows >= mostRowsInUnits {
+		return false, nil
+	}
+	found, err := p.keys(1)
+	if err != nil {
+		return false, err
+	}
+	slices.Sort(found.Keys)
+	return len(slices.Compact(found.Keys)) < fewUnits, nil
+}
+
+// holdsOut reports whether some rows are to be kept from the fit, or dealt into folds.
+func (p *preparation) holdsOut() bool {
+	if p.Holdout != nil {
+		return *p.Holdout > 0
+	}
+	return p.HoldsOut || p.Time != ""
 }
 
 // holdOut splits the rows, if any are to be held out, and returns the census of those to train on.
@@ -43,7 +82,7 @@ func (p *preparation) holdOut() (*census, error) {
 		return p.all, err
 	}
 	p.rows.Split = p.splitByPosition(count)
-	if p.Group != "" || p.Time != "" {
+	if p.units != nil {
 		if p.rows.Split, err = p.splitByKey(count); err != nil {
 			return nil, err
 		}
@@ -56,14 +95,19 @@ func (p *preparation) holdOut() (*census, error) {
 
 func (p *preparation) heldOutCount() (int, error) {
 	rows := p.all.Rows
-	if p.Holdout == nil {
-		if p.HoldsOut {
-			return min(int(usualShare*float64(rows)), mostHeldOut), nil
-		}
+	switch {
+	case !p.holdsOut():
 		return 0, nil
+	case p.Holdout != nil:
+	case p.Time == "":
+		return min(int(usualShare*float64(rows)), mostHeldOut), nil
+	case rows < smallTable: // these rows are not lost, since the model then learns from all
+		return int(2 * usualShare * float64(rows)), nil
+	default:
+		return int(usualShare * float64(rows)), nil
 	}
 	count := int(math.Round(*p.Holdout * float64(rows)))
-	if *p.Holdout > 0 && (count == 0 || count == rows) {
+	if count == 0 || count == rows {
 		return 0, check.Data("a holdout of %v of %d rows leaves none to test or none to fit", *p.Holdout, rows)
 	}
 	return count, nil
@@ -71,16 +115,16 @@ func (p *preparation) heldOutCount() (int, error) {
 
 // A split says which rows are held out, from what each shard can know by itself. It travels with a pass.
 type split struct {
-	Seed uint64
-
-	// With a key, they are the rows whose key is at most Threshold.
-	Key       *key
-	Threshold float64
-
-	// Otherwise each stratum is cut into as many runs as it is to have held-out rows, and one is drawn from each run.
+	Seed    uint64
 	Target  string
 	Classes []string // that are the strata, as they come; nil if there is one
-	Strata  []stratum
+
+	// With units, they are the rows whose key is at most the threshold of their stratum.
+	Units      *units
+	Thresholds dense.Floats
+
+	// Otherwise each stratum is cut into as many runs as it is to have held-out rows, and one is drawn from each run.
+	Strata []stratum
 }
 
 type stratum struct {
@@ -152,13 +196,12 @@ func (s *split) start(shard int) *splitter {
 }
 
 // keep narrows a part to one side of the split.
-func (s *splitter) keep(p *part, heldOut bool) error {
-	if s.Key != nil {
-		keys, err := s.Key.of(p)
-		if err == nil {
-			p.keep(func(row int) bool { return keys(row) <= s.Threshold == heldOut })
+func (s *splitter) keep(team parallel.Team, p *part, heldOut bool) (err error) {
+	var keys []float64
+	if s.Units != nil {
+		if keys, err = s.Units.keys(team, p, s.Seed); err != nil {
+			return err
 		}
-		return err
 	}
 	stratumOf := func(int) int { return 0 }
 	if s.Classes != nil {
@@ -168,6 +211,9 @@ func (s *splitter) keep(p *part, heldOut bool) error {
 		index := stratumOf(row)
 		if index < 0 { // the shard has changed, as its count of rows or a later pass will show
 			return !heldOut
+		}
+		if keys != nil {
+			return keys[row] <= s.Thresholds[index] == heldOut
 		}
 		s.ranks[index]++
 		return s.holds(index, s.ranks[index]-1) == heldOut
