@@ -1,6 +1,8 @@
 // Package metric scores predictions against the truth, each score with a confidence interval.
 //
-// The intervals assume rows that are independent of each other, and that neither fitting nor tuning saw.
+// The intervals assume rows that neither fitting nor tuning saw. The functions take the rows to be independent. The
+// running scores [Regression], [Probabilities] and [Hits] also take rows in groups, such as those of one user, and then
+// count groups and not rows. A group is any number that its rows share. Give one for every row of a score, or for none.
 package metric
 
 import (
@@ -18,6 +20,12 @@ type Estimate struct {
 // mapped applies an increasing function to the score and its bounds.
 func (e Estimate) mapped(f func(float64) float64) Estimate {
 	return Estimate{Value: f(e.Value), Lower: f(e.Lower), Upper: f(e.Upper), Exact: e.Exact}
+}
+
+// spanning widens the interval of independent rows to hold that of their groups. A few groups can agree by chance, and
+// must not make a score look surer than its rows do.
+func (e Estimate) spanning(groups Estimate) Estimate {
+	return Estimate{Value: e.Value, Lower: min(e.Lower, groups.Lower), Upper: max(e.Upper, groups.Upper)}
 }
 
 // paired refuses predictions that are not one for each true value, or none.
@@ -47,7 +55,8 @@ func scoreOnce(predicted, actual []float64, confidence float64, score regression
 	return score(&r, confidence)
 }
 
-// RMSE returns the root mean squared error. No interval for it is exact without a known range for the errors.
+// RMSE returns the root mean squared error. No interval for it is exact without a known range for the errors. This one
+// allows for an error larger than any that was seen.
 func RMSE(predicted, actual []float64, confidence float64) (Estimate, error) {
 	return scoreOnce(predicted, actual, confidence, (*Regression).RMSE)
 }
@@ -58,7 +67,7 @@ func MAE(predicted, actual []float64, confidence float64) (Estimate, error) {
 }
 
 // R2 returns one less the ratio of the squared error to the true values' own scatter. The interval is by the delta
-// method, on the logarithm of that ratio.
+// method, on the logarithm of that ratio, and allows for an unseen large error and an unseen far true value.
 func R2(predicted, actual []float64, confidence float64) (Estimate, error) {
 	return scoreOnce(predicted, actual, confidence, (*Regression).R2)
 }

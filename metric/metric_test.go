@@ -60,7 +60,7 @@ func TestIntervalsCover(t *testing.T) {
 				covered += 1.0 / trials
 			}
 		}
-		testkit.Near(t, c.name+": coverage", covered, 0.955, 0.025)
+		testkit.Near(t, c.name+": coverage", covered, 0.965, 0.025)
 	}
 }
 

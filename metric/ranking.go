@@ -5,8 +5,8 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
-	"gonum.org/v1/gonum/stat/distuv"
 
 	"github.com/mercer-go/mercer/internal/compute/check"
 )
@@ -94,16 +94,33 @@ func (r *ranking) auc(confidence float64) (Estimate, error) {
 	variance := stat.Variance(r.placements(0)) / r.totals[0]
 	shares, counts := r.placements(1)
 	variance += stat.Variance(shares, counts) / r.totals[1]
-	auc := stat.Mean(shares, counts)
+	auc := min(stat.Mean(shares, counts), 1)
+	// The AUC varies no more than a share of the disjoint pairs does, so it counts as a mean of that many values.
+	return losses{n: pairs, mean: auc, squares: pairs * (pairs - 1) * variance}.share(confidence), nil
+}
 
-	// Clopper and Pearson's lower bound, for disjoint pairs that are all in the same order.
-	unanimous := math.Pow((1-confidence)/2, 1/pairs)
-	switch auc {
-	case 0:
-		return Estimate{Value: 0, Lower: 0, Upper: 1 - unanimous}, nil
-	case 1:
-		return Estimate{Value: 1, Lower: unanimous, Upper: 1}, nil
+// units describes the AUC of the sorted ranking as a mean over groups. A group moves it through its rows of both classes.
+func (r *ranking) units(auc float64, g *grouping) losses {
+	moves := make([]float64, len(g.cells))
+	pairs := math.Inf(1)
+	// The AUC rises with the placements of class 1, and falls with those of class 0.
+	for class, sign := range []float64{-1, 1} {
+		shares, _ := r.placements(class)
+		rows := g.each(func(c *cell) float64 { return c.scores[class].totals[class] })
+		sums := g.each(func(c *cell) (sum float64) {
+			for _, s := range c.scores[class].scores {
+				sum += s.counts[class] * shares[r.place(s.score)]
+			}
+			return sum
+		})
+		floats.AddScaled(moves, sign, influences(sums, rows))
+		pairs = min(pairs, g.effective(rows))
 	}
-	odds := math.Exp(distuv.UnitNormal.Quantile((1+confidence)/2) * math.Sqrt(variance) / (auc * (1 - auc)))
-	return Estimate{Value: auc, Lower: auc / (auc + (1-auc)*odds), Upper: auc / (auc + (1-auc)/odds)}, nil
+	return equivalent(auc, pairs, moves)
+}
+
+// place returns the index of a score in the sorted ranking, or of its neighbour if it was joined with others.
+func (r *ranking) place(score float64) int {
+	i, _ := slices.BinarySearchFunc(r.scores, score, func(s scored, v float64) int { return cmp.Compare(s.score, v) })
+	return min(i, len(r.scores)-1)
 }
