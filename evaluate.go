@@ -1,6 +1,7 @@
 package mercer
 
 import (
+	"cmp"
 	"context"
 	"iter"
 
@@ -12,29 +13,55 @@ import (
 	"github.com/mercer-go/mercer/table"
 )
 
-// Evaluate scores the model on the rows of t that have a target, counting each once.
+// Evaluate scores the model on the rows of t that have a target, counting each once. The intervals count units: the
+// groups, if the model was fitted with a column of them that t has too, or else each set of copied rows.
 func (m *Model) Evaluate(ctx context.Context, t *table.Table) (*Evaluation, error) {
 	return m.EvaluateBatches(ctx, func(yield func(*table.Table, error) bool) { yield(t, nil) })
 }
 
 // EvaluateBatches is Evaluate on rows that come in batches, in bounded memory. Its sample is from the first.
 func (m *Model) EvaluateBatches(ctx context.Context, batches iter.Seq2[*table.Table, error]) (*Evaluation, error) {
-	scoring := newScorer(m.fitted.Summary.Target, m.fitted.Summary.Classes)
-	for t, err := range batches {
+	return m.EvaluateGroups(ctx, batches, "")
+}
+
+// EvaluateGroups is EvaluateBatches with the column whose equal values make a group. If that is empty, it is the model's.
+func (m *Model) EvaluateGroups(
+	ctx context.Context, batches iter.Seq2[*table.Table, error], group string,
+) (*Evaluation, error) {
+	s := &m.fitted.Summary
+	scoring := newScorer(s.Target, s.Classes)
+	grouper := evaluate.Grouper{
+		Group: cmp.Or(group, s.Group), Optional: group == "", Inputs: m.fitted.Encoding.Columns(), Target: s.Target,
+	}
+	for all, err := range batches {
 		if err != nil {
 			return nil, err
 		}
-		if err := scoring.add(ctx, m, t); err != nil {
+		t, warnings, err := prepare.WithTargets(all, s.Target)
+		if err != nil {
+			return nil, err
+		}
+		scoring.warnings = scoring.warnings.With(warnings...)
+		if t == nil {
+			continue
+		}
+		groups, err := grouper.Of(parallel.New(ctx, m.budget), t)
+		if err != nil {
+			return nil, err
+		}
+		if err := scoring.add(ctx, m, t, groups); err != nil {
 			return nil, err
 		}
 	}
-	return scoring.evaluation(m.confidence)
+	scoring.outcomes.Dependence = grouper.Dependence()
+	return scoring.evaluation(m.confidence, 0)
 }
 
 // A scorer scores what one model or several predict for the rows of tables.
 type scorer struct {
 	target   string
 	classes  []string // which hold those of every model
+	inTime   bool
 	outcomes evaluate.Outcomes
 	warnings run.Warnings
 }
@@ -43,15 +70,10 @@ func newScorer(target string, classes []string) *scorer {
 	return &scorer{target: target, classes: classes}
 }
 
-// add predicts the rows of t that have a target.
-func (s *scorer) add(ctx context.Context, m *Model, t *table.Table) error {
-	t, warnings, err := prepare.WithTargets(t, s.target)
-	s.warnings = s.warnings.With(warnings...)
-	if t == nil {
-		return err
-	}
+// add predicts the rows of t, which all have a target. Groups holds the unit of each, or is nil.
+func (s *scorer) add(ctx context.Context, m *Model, t *table.Table, groups []float64) error {
 	s.warnings = s.warnings.With(t.Warnings()...)
-	truth := evaluate.Truth{Classes: len(s.classes), Baseline: float64(m.fitted.Summary.Baseline)}
+	truth := evaluate.Truth{Classes: len(s.classes), Baseline: float64(m.fitted.Summary.Baseline), InTime: s.inTime}
 	finder := labels.NewFinder(s.classes)
 	for _, class := range m.fitted.Summary.Classes {
 		truth.Places = append(truth.Places, finder.Index(class))
@@ -67,18 +89,22 @@ func (s *scorer) add(ctx context.Context, m *Model, t *table.Table) error {
 			return err
 		}
 		s.warnings = s.warnings.With(guessed...)
-		if err := s.outcomes.Add(m.layout, outputs, actual, nil, truth); err != nil {
+		var own []float64
+		if groups != nil {
+			own, groups = groups[:len(actual)], groups[len(actual):]
+		}
+		if err := s.outcomes.Add(m.layout, outputs, actual, own, truth); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (s *scorer) evaluation(confidence float64) (*Evaluation, error) {
+func (s *scorer) evaluation(confidence float64, folds int) (*Evaluation, error) {
 	if s.outcomes.Rows == 0 {
 		return nil, prepare.NoTargets(s.target)
 	}
-	e, err := s.outcomes.Evaluation(s.classes, confidence)
+	e, err := s.outcomes.Evaluation(s.classes, confidence, folds)
 	if err != nil {
 		return nil, err
 	}

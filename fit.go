@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/mercer-go/mercer/internal/compute/check"
+	"github.com/mercer-go/mercer/internal/compute/dense"
 	"github.com/mercer-go/mercer/internal/compute/parallel"
 	"github.com/mercer-go/mercer/shard"
 	"github.com/mercer-go/mercer/table"
@@ -32,7 +33,8 @@ func (s Settings) FitFrom(ctx context.Context, source shard.Source) (*Model, err
 
 // CrossValidate scores the whole fit, with its encodings and tuning, on that many folds. They keep the classes'
 // shares, or the groups together. With Time they are periods, and each but the first is predicted from the earlier
-// ones. The interval treats the rows' errors as independent, which they are only roughly.
+// ones. The intervals are for the error of a fit to all the rows. They count units, and are wider than those of as many
+// held-out rows, since the folds share their training rows.
 func (s Settings) CrossValidate(ctx context.Context, t *table.Table, count int) (*Evaluation, error) {
 	if count < 2 {
 		return nil, check.Refuse("folds", "2 or more", count)
@@ -47,6 +49,7 @@ func (s Settings) CrossValidate(ctx context.Context, t *table.Table, count int) 
 	}
 	s.Task, s.Holdout = dealt.Task, new(0.0)
 	scoring := newScorer(s.Target, dealt.Classes)
+	scoring.inTime = s.Time != ""
 	for k, fold := range dealt.Folds {
 		others := slices.Concat(dealt.Folds[k+1:]...)
 		if s.Time == "" {
@@ -60,14 +63,13 @@ func (s Settings) CrossValidate(ctx context.Context, t *table.Table, count int) 
 		if err != nil {
 			return nil, err
 		}
-		if err := scoring.add(ctx, m, t.Select(fold)); err != nil {
+		var groups []float64
+		if dealt.Groups != nil {
+			groups = dense.Shape(dealt.Groups, len(dealt.Groups), 1).Gather(fold).Data
+		}
+		if err := scoring.add(ctx, m, t.Select(fold), groups); err != nil {
 			return nil, err
 		}
 	}
-	e, err := scoring.evaluation(plan.Confidence)
-	if err != nil {
-		return nil, err
-	}
-	e.Folds, e.Exact = len(dealt.Folds), false
-	return e, nil
+	return scoring.evaluation(plan.Confidence, len(dealt.Folds))
 }

@@ -34,7 +34,7 @@ func (h *Hits) Share(confidence float64) (Estimate, error) {
 		return Estimate{}, err
 	}
 	e, err := Share(h.hits, h.rows, confidence)
-	if err != nil || h.cells == nil || len(h.cells) == h.rows {
+	if err != nil || h.cells == nil || len(h.cells) == h.rows && !h.inTime {
 		return e, err
 	}
 	return e.spanning(h.shareOf(h.losses(h.sum(0)), confidence)), nil

@@ -6,12 +6,18 @@ import (
 
 // A Score is a model's error on rows that it did not see, with a confidence interval.
 type Score struct {
-	Rows   int    `json:"rows"`
+	Rows int `json:"rows"`
+	// Units is how many independent parts the interval counts: groups, sets of copied rows, periods, or else rows. It is
+	// zero in a file from before they were counted.
+	Units int `json:"units,omitempty"`
+	// UnitsEstimated says that they were too many to count, so that their number may be off by 2%.
+	UnitsEstimated bool `json:"units_estimated,omitempty"`
+
 	Metric string `json:"metric"` // "rmse" or "accuracy"
 	Value  Number `json:"value"`
 	Lower  Number `json:"lower"`
 	Upper  Number `json:"upper"`
-	Exact  bool   `json:"exact"` // whether the interval holds at any sample size, or is asymptotic
+	Exact  bool   `json:"exact"` // whether the interval holds at any sample size, or is approximate
 	// Baseline is the same metric for always predicting the training mean, or the commonest class.
 	Baseline Number `json:"baseline"`
 	Folds    int    `json:"folds,omitempty"` // if the score is cross-validated
@@ -23,14 +29,18 @@ type Estimate struct {
 	Value  Number `json:"value"`
 	Lower  Number `json:"lower"`
 	Upper  Number `json:"upper"`
+	Class  string `json:"class,omitempty"` // that was covered least
 }
 
 // An Evaluation is a model's score on a table.
 type Evaluation struct {
 	Score
-	// Metrics holds those that apply of "mae", "r2", "log_loss", "auc", and the "coverage" of intervals or sets.
+	// Metrics holds those that apply of "mae", "r2", "log_loss", "auc", the "coverage" of intervals or sets, and the
+	// "worst_class_coverage" of sets.
 	Metrics []Estimate `json:"metrics"`
-	Classes []string   `json:"classes,omitempty"`
+	// NoInterval counts the rows that lie too far beyond the data to be given an interval. Coverage leaves them out.
+	NoInterval int      `json:"rows_without_interval,omitempty"`
+	Classes    []string `json:"classes,omitempty"`
 	// Confusion counts the rows of each true class, by the class predicted.
 	Confusion  [][]int      `json:"confusion,omitempty"`
 	Confidence float64      `json:"confidence"`

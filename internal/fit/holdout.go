@@ -18,6 +18,7 @@ func init() { pass.Register[*scorePass]() }
 func (m *Model) scoreHeldOut(team parallel.Team, source batch.Source) error {
 	s := &m.Summary
 	truth := evaluate.Truth{Classes: len(s.Classes), Baseline: float64(s.Baseline)}
+	truth.InTime = source.Dependence() == batch.InTime
 	outcomes, err := pass.Run(team, source, &scorePass{m.Learner, m.Layout(), s.Confidence, truth})
 	if err != nil {
 		return err

@@ -7,21 +7,24 @@ import (
 )
 
 func (a *app) evalCommand() *cobra.Command {
-	return &cobra.Command{
+	var group string
+	c := &cobra.Command{
 		Use:     "eval MODEL DATA",
 		Short:   "Measure a model's error on rows whose target is known",
 		Example: "  mercer eval price.mercer sold.csv",
 		Args:    takes("MODEL", "DATA"),
-		RunE:    func(_ *cobra.Command, args []string) error { return a.eval(args[0], args[1:]) },
+		RunE:    func(_ *cobra.Command, args []string) error { return a.eval(args[0], args[1:], group) },
 	}
+	c.Flags().StringVar(&group, "group", "", "column whose rows count once in an error bar; the model's by default")
+	return c
 }
 
-func (a *app) eval(model string, data []string) error {
+func (a *app) eval(model string, data []string, group string) error {
 	m, err := a.readModel(model)
 	if err != nil {
 		return err
 	}
-	e, err := m.EvaluateBatches(a.ctx, a.tables(m.Reader(a.reader), data))
+	e, err := m.EvaluateGroups(a.ctx, a.tables(m.Reader(a.reader), data), group)
 	if err != nil {
 		return err
 	}

@@ -9,12 +9,20 @@ import (
 func (p *page) evaluation(name string, e *mercer.Evaluation) {
 	p.score(name, e.Score, e.Confidence)
 	for _, m := range e.Metrics {
-		p.field("", "%s %s (%s to %s)", m.Metric, short(m.Value), short(m.Lower), short(m.Upper))
+		class := ""
+		if m.Class != "" {
+			class = fmt.Sprintf(", of class %q", m.Class)
+		}
+		p.field("", "%s %s (%s to %s)%s", m.Metric, short(m.Value), short(m.Lower), short(m.Upper), class)
+	}
+	if e.NoInterval > 0 {
+		p.field("", "%s row(s) lie too far beyond the data for an interval, and coverage leaves them out",
+			whole(e.NoInterval))
 	}
 }
 
 func (p *page) score(name string, s mercer.Score, confidence float64) {
-	kind, trivial := "asymptotic", "the mean"
+	kind, trivial := "approximate", "the mean"
 	if s.Metric == "accuracy" {
 		trivial = "the commonest class"
 	}
@@ -24,6 +32,20 @@ func (p *page) score(name string, s mercer.Score, confidence float64) {
 		kind = fmt.Sprintf("approximate, from %d folds", s.Folds)
 	}
 	interval := fmt.Sprintf("%s interval %s to %s, %s", percent(confidence), short(s.Lower), short(s.Upper), kind)
-	p.field(name, "%s %s on %s rows (%s)", s.Metric, short(s.Value), whole(s.Rows), interval)
+	p.field(name, "%s %s on %s (%s)", s.Metric, short(s.Value), scoredRows(s), interval)
 	p.field("Baseline", "%s %s, from always predicting %s", s.Metric, short(s.Baseline), trivial)
+}
+
+// scoredRows counts the rows of a score, and their units if those are fewer.
+func scoredRows(s mercer.Score) string {
+	rows := whole(s.Rows) + " rows"
+	switch {
+	case s.UnitsEstimated:
+		return fmt.Sprintf("%s in about %s units", rows, whole(s.Units))
+	case s.Units == 1 && s.Rows > 1:
+		return rows + " in 1 unit"
+	case s.Units > 0 && s.Units < s.Rows:
+		return fmt.Sprintf("%s in %s units", rows, whole(s.Units))
+	}
+	return rows
 }

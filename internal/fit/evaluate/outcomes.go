@@ -2,9 +2,12 @@
 package evaluate
 
 import (
+	"encoding/binary"
+	"math"
 	"slices"
 
 	"github.com/mercer-go/mercer/batch"
+	"github.com/mercer-go/mercer/distinct"
 	"github.com/mercer-go/mercer/internal/compute/dense"
 	"github.com/mercer-go/mercer/internal/compute/parallel"
 	"github.com/mercer-go/mercer/internal/compute/pass"
@@ -24,6 +27,8 @@ type Truth struct {
 	Baseline float64
 	// Places, if set, holds the index here of each of the model's classes.
 	Places []int
+	// InTime says that the groups of the rows are periods.
+	InTime bool
 }
 
 func (t Truth) place(class float64) float64 {
@@ -36,15 +41,19 @@ func (t Truth) place(class float64) float64 {
 // Outcomes sums up what one model or several predicted, against the truth. The zero value has no rows.
 type Outcomes struct {
 	Rows int
+	// Dependence says what the rows' groups are. It may be set to Independent before scoring, to disregard them.
+	Dependence batch.Dependence
+	Units      *distinct.Sketch // of the groups, if there are any
 
 	Errors, BaselineErrors metric.Regression
 
-	Right, BaselineRight int
-	Unknown              int // rows of a class that is not known
-	Confusion            [][]int
-	Probabilities        metric.Probabilities
+	Right         metric.Hits
+	BaselineRight int
+	Unknown       int // rows of a class that is not known
+	Confusion     [][]int
+	Probabilities metric.Probabilities
 
-	Bounded, Covered int // rows with an interval or a set, and those whose target it held
+	Coverage coverage
 
 	Pairs [][2]float64 // of the actual and the predicted value, for rows spread over the first ones
 }
@@ -60,59 +69,86 @@ func (o *Outcomes) Add(layout output.Layout, outputs dense.Mat, actual, groups [
 	for i := 0; i < len(actual) && len(o.Pairs) < mostPairs; i += parallel.Pieces(len(actual), mostPairs) {
 		o.Pairs = append(o.Pairs, [2]float64{actual[i], predicted[i]})
 	}
-	if layout.Has(output.Interval) || layout.Has(output.Set) {
-		o.Bounded += len(actual)
+	if err := o.addUnits(groups, truth); err != nil {
+		return err
 	}
+	o.Coverage.add(layout, outputs, actual, groups, truth)
 	if truth.Classes > 0 {
-		o.addClasses(predicted, actual, truth)
-		o.addProbabilities(layout, outputs, actual, truth)
+		o.addClasses(predicted, actual, groups, truth)
+		o.addProbabilities(layout, outputs, actual, groups, truth)
 		return nil
 	}
-	for i := 0; i < len(actual) && layout.Has(output.Interval); i++ {
-		if lower, upper := layout.Interval(outputs.Row(i)); lower <= actual[i] && actual[i] <= upper {
-			o.Covered++
-		}
-	}
-	if err := o.Errors.Add(predicted, actual); err != nil {
+	if err := o.Errors.AddGrouped(predicted, actual, groups); err != nil {
 		return err
 	}
 	return o.BaselineErrors.Add(slices.Repeat([]float64{truth.Baseline}, len(actual)), actual)
 }
 
-func (o *Outcomes) addClasses(predicted, actual []float64, truth Truth) {
+// unitTolerance is how far the count of the units may be off. It is exact up to about 10,000, in a megabyte at most.
+const unitTolerance = 0.02
+
+func (o *Outcomes) addUnits(groups []float64, truth Truth) (err error) {
+	if groups == nil {
+		return nil
+	}
+	o.Dependence = batch.Grouped
+	if truth.InTime {
+		o.Dependence = batch.InTime
+	}
+	if o.Units == nil {
+		if o.Units, err = (distinct.Settings{Epsilon: unitTolerance}).Sketch(); err != nil {
+			return err
+		}
+	}
+	var key [8]byte
+	for _, group := range groups {
+		binary.LittleEndian.PutUint64(key[:], math.Float64bits(group))
+		o.Units.Add(key[:])
+	}
+	return nil
+}
+
+// addHit counts a row, in its group if the rows have any.
+func addHit(hits *metric.Hits, hit bool, groups []float64, row int) {
+	if groups == nil {
+		hits.Add(hit)
+	} else {
+		hits.AddGrouped(hit, groups[row])
+	}
+}
+
+func (o *Outcomes) addClasses(predicted, actual, groups []float64, truth Truth) {
 	if o.Confusion == nil {
 		o.Confusion = metric.Confusion(nil, nil, truth.Classes)
 	}
 	commonest := truth.place(truth.Baseline)
 	for i, class := range actual {
+		addHit(&o.Right, class >= 0 && class == predicted[i], groups, i)
 		if class < 0 {
 			o.Unknown++
 			continue
 		}
 		o.Confusion[int(class)][int(predicted[i])]++
-		if class == predicted[i] {
-			o.Right++
-		}
 		if class == commonest {
 			o.BaselineRight++
 		}
 	}
 }
 
-// addProbabilities scores the probabilities and the sets, if there are any.
-func (o *Outcomes) addProbabilities(layout output.Layout, outputs dense.Mat, actual []float64, truth Truth) {
+// addProbabilities scores the probabilities, if there are any.
+func (o *Outcomes) addProbabilities(layout output.Layout, outputs dense.Mat, actual, groups []float64, truth Truth) {
+	if !layout.Has(output.Probabilities) {
+		return
+	}
 	probabilities := make([]float64, truth.Classes)
 	for i, class := range actual {
-		for own, member := range layout.Of(output.Set, outputs.Row(i)) {
-			if member > 0 && truth.place(float64(own)) == class {
-				o.Covered++
-			}
+		for own, probability := range layout.Of(output.Probabilities, outputs.Row(i)) {
+			probabilities[int(truth.place(float64(own)))] = probability
 		}
-		if layout.Has(output.Probabilities) {
-			for own, probability := range layout.Of(output.Probabilities, outputs.Row(i)) {
-				probabilities[int(truth.place(float64(own)))] = probability
-			}
+		if groups == nil {
 			o.Probabilities.Add(probabilities, int(class))
+		} else {
+			o.Probabilities.AddGrouped(probabilities, int(class), groups[i])
 		}
 	}
 }
@@ -123,18 +159,31 @@ func (o *Outcomes) Merge(later batch.Summary) error {
 	if err := o.addConfusion(next.Confusion); err != nil {
 		return err
 	}
+	if err := o.mergeUnits(next); err != nil {
+		return err
+	}
 	o.Rows += next.Rows
 	o.Errors.Merge(&next.Errors)
 	o.BaselineErrors.Merge(&next.BaselineErrors)
-	o.Right += next.Right
+	o.Right.Merge(&next.Right)
 	o.BaselineRight += next.BaselineRight
 	o.Unknown += next.Unknown
 	o.Probabilities.Merge(&next.Probabilities)
-	o.Bounded += next.Bounded
-	o.Covered += next.Covered
+	o.Coverage.merge(&next.Coverage)
 	o.Pairs = append(o.Pairs, next.Pairs...)
 	o.Pairs = o.Pairs[:min(len(o.Pairs), mostPairs)]
 	return nil
+}
+
+func (o *Outcomes) mergeUnits(next *Outcomes) error {
+	switch {
+	case next.Units == nil:
+		return nil
+	case o.Units == nil:
+		o.Dependence, o.Units = next.Dependence, next.Units
+		return nil
+	}
+	return o.Units.Merge(next.Units)
 }
 
 func (o *Outcomes) addConfusion(more [][]int) error {

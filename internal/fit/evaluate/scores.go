@@ -2,41 +2,46 @@ package evaluate
 
 import (
 	"fmt"
+	"math"
 
+	"github.com/mercer-go/mercer/batch"
 	"github.com/mercer-go/mercer/metric"
 	"github.com/mercer-go/mercer/run"
 	"github.com/mercer-go/mercer/summary"
 )
 
-// Evaluation returns the scores at a confidence. Classes is nil for a regression.
-func (o *Outcomes) Evaluation(classes []string, confidence float64) (*summary.Evaluation, error) {
-	score, err := o.score(classes != nil, confidence)
+// Evaluation returns the scores at a confidence. Classes is nil for a regression, and folds is how many the rows were
+// cross-validated on, or zero.
+func (o *Outcomes) Evaluation(classes []string, confidence float64, folds int) (*summary.Evaluation, error) {
+	score, err := o.score(classes != nil, confidence, folds)
 	if err != nil {
 		return nil, err
 	}
 	e := &summary.Evaluation{
 		Score: score, Metrics: []summary.Estimate{}, Classes: classes, Confusion: o.Confusion,
-		Confidence: confidence, Sample: o.Pairs,
+		NoInterval: o.Coverage.Empty, Confidence: confidence, Sample: o.Pairs,
 	}
-	coverage := func(confidence float64) (metric.Estimate, error) {
-		return metric.Share(o.Covered, o.Bounded, confidence)
-	}
+	wider := stretchOf(folds)
 	for _, further := range []struct {
 		name     string
 		estimate func(confidence float64) (metric.Estimate, error)
+		widen    func(metric.Estimate) metric.Estimate
 	}{
-		{"mae", o.Errors.MAE},
-		{"r2", o.Errors.R2},
-		{"log_loss", o.Probabilities.LogLoss},
-		{"auc", o.Probabilities.AUC},
-		{"coverage", coverage},
+		{"mae", o.Errors.MAE, wider.loss},
+		{"r2", o.Errors.R2, wider.explained},
+		{"log_loss", o.Probabilities.LogLoss, wider.loss},
+		{"auc", o.Probabilities.AUC, wider.share},
+		{"coverage", o.Coverage.All.Share, wider.share},
 	} {
 		// A metric that these rows do not define, such as the AUC of one class, is left out.
 		if m, err := further.estimate(confidence); err == nil {
-			e.Metrics = append(e.Metrics, summary.Estimate{
-				Metric: further.name, Value: run.Number(m.Value), Lower: run.Number(m.Lower), Upper: run.Number(m.Upper),
-			})
+			e.Metrics = append(e.Metrics, named(further.name, further.widen(m)))
 		}
+	}
+	if class, least := o.Coverage.worst(confidence); class >= 0 {
+		worst := named("worst_class_coverage", wider.share(least))
+		worst.Class = classes[class]
+		e.Metrics = append(e.Metrics, worst)
 	}
 	if o.Unknown > 0 {
 		e.Warnings = run.Warnings{{Kind: run.UnseenClasses, Count: o.Unknown}}
@@ -44,31 +49,49 @@ func (o *Outcomes) Evaluation(classes []string, confidence float64) (*summary.Ev
 	return e, nil
 }
 
-func (o *Outcomes) score(classifies bool, confidence float64) (summary.Score, error) {
-	score := summary.Score{Rows: o.Rows, Metric: "rmse"}
+func named(name string, e metric.Estimate) summary.Estimate {
+	return summary.Estimate{
+		Metric: name, Value: run.Number(e.Value), Lower: run.Number(e.Lower), Upper: run.Number(e.Upper),
+	}
+}
+
+// settle tells every running score what the groups are, now that all the rows are in.
+func (o *Outcomes) settle() {
+	o.Errors.SetDependence(o.Dependence)
+	o.Right.SetDependence(o.Dependence)
+	o.Probabilities.SetDependence(o.Dependence)
+	o.Coverage.setDependence(o.Dependence)
+}
+
+func (o *Outcomes) score(classifies bool, confidence float64, folds int) (summary.Score, error) {
+	o.settle()
+	score := summary.Score{Rows: o.Rows, Units: o.Rows, Metric: "rmse", Folds: folds}
+	if o.Dependence != batch.Independent && o.Units != nil {
+		count := o.Units.Count()
+		score.Units, score.UnitsEstimated = int(math.Round(count.Estimate)), !count.Exact
+	}
 	own, err := o.Errors.RMSE(confidence)
+	own = stretchOf(folds).loss(own)
 	baseline, _ := o.BaselineErrors.RMSE(confidence) // of the same rows, so it fails only if that did
 	if classifies {
 		score.Metric = "accuracy"
-		own, err = metric.Share(o.Right, o.Rows, confidence)
+		own, err = o.Right.Share(confidence)
+		own = stretchOf(folds).share(own)
 		baseline.Value = float64(o.BaselineRight) / float64(o.Rows)
 	}
 	score.Value = run.Number(own.Value)
 	score.Lower = run.Number(own.Lower)
 	score.Upper = run.Number(own.Upper)
-	score.Exact = own.Exact
+	score.Exact = own.Exact && folds == 0
 	score.Baseline = run.Number(baseline.Value)
 	return score, err
 }
 
 // Record sets the held-out score of a model. Folds is how many it was cross-validated on, or zero.
 func (o *Outcomes) Record(model *summary.Model, folds int) error {
-	score, err := o.score(model.Task == summary.Classify, model.Confidence)
+	score, err := o.score(model.Task == summary.Classify, model.Confidence, folds)
 	if err != nil {
 		return err
-	}
-	if folds > 0 {
-		score.Folds, score.Exact = folds, false
 	}
 	model.Holdout, model.Sample = &score, o.Pairs
 	model.Warnings = append(model.Warnings, o.rarelyPredicted(model.Classes)...)

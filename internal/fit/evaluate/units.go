@@ -1,0 +1,69 @@
+package evaluate
+
+import (
+	"github.com/mercer-go/mercer/batch"
+	"github.com/mercer-go/mercer/internal/compute/parallel"
+	"github.com/mercer-go/mercer/internal/copies"
+	"github.com/mercer-go/mercer/table"
+)
+
+// A Grouper finds the unit of each row in the batches of a table, in one pass over them. That is its group, or
+// without a column of groups its set of copies.
+type Grouper struct {
+	Group    string // a column, or none
+	Optional bool   // a table may lack that column
+	Inputs   []string
+	Target   string
+
+	rows   int
+	sample copies.Sample
+	// early knows the rows that are natural repeats although others are copied, from the first batch.
+	early *copies.Finding
+}
+
+// Of returns the unit of each row of the next batch. Whether equal rows are copies is known only after the last batch,
+// so until then they are taken to be.
+func (g *Grouper) Of(team parallel.Team, t *table.Table) ([]float64, error) {
+	first := g.rows
+	count, _ := t.Dims()
+	g.rows += count
+	if g.Group != "" {
+		col, err := t.Find(g.Group)
+		if err == nil {
+			return copies.Groups(t, col), t.Column(col).Fault
+		}
+		if !g.Optional || first > 0 {
+			return nil, err
+		}
+		g.Group = ""
+	}
+	return g.ofCopies(team, t, first)
+}
+
+func (g *Grouper) ofCopies(team parallel.Team, t *table.Table, first int) ([]float64, error) {
+	target, err := t.Find(g.Target)
+	if err != nil {
+		return nil, err
+	}
+	var inputs []int
+	for _, name := range g.Inputs {
+		if col, err := t.Find(name); err == nil { // the encoding judges whether one may be absent
+			inputs = append(inputs, col)
+		}
+	}
+	g.sample.Add(team, t, inputs, target)
+	if first == 0 {
+		if g.early = g.sample.Finding(); g.early == nil {
+			g.early = &copies.Finding{}
+		}
+	}
+	return g.early.Units(team, t, inputs, target, first), nil
+}
+
+// Dependence says, after the last batch, whether the units are to count.
+func (g *Grouper) Dependence() batch.Dependence {
+	if g.Group == "" && g.sample.Finding() == nil {
+		return batch.Independent
+	}
+	return batch.Grouped
+}
