@@ -81,14 +81,28 @@ func (p *Path) Shrinkage(lambda float64) []float64 {
 
 // RidgeTuner fits Ridge at the λ with the least leave-one-out error, of ten a decade across the whole spectrum.
 // It ignores Ridge's Lambda and Radius.
-type RidgeTuner struct{ Ridge Ridge }
+//
+// Rows of one group are left out together: each group in turn where that is cheap, and otherwise five folds of them.
+// Periods are predicted from the earlier ones.
+type RidgeTuner struct {
+	Ridge Ridge
+	// Groups and InTime say which rows belong together, as they do in [batch.Rows].
+	Groups []float64
+	InTime bool
+	Seed   uint64 // of the folds
+}
 
 // Fit tunes on the rows of x and y, and fits them all.
 func (t RidgeTuner) Fit(ctx context.Context, x, y mat.Matrix) (*Model, error) {
-	return fitMatrices(ctx, t.FitFrom, x, y, t.Ridge.Weights)
+	rows, err := pass.Training(x, y, t.Ridge.Weights)
+	if err != nil {
+		return nil, err
+	}
+	rows.Groups, rows.InTime = t.Groups, t.InTime
+	return t.FitFrom(ctx, rows)
 }
 
-// FitFrom is Fit on a source, whose own weights take the place of Ridge's.
+// FitFrom is Fit on a source, whose own weights and groups take the place of these.
 func (t RidgeTuner) FitFrom(ctx context.Context, source batch.Source) (*Model, error) {
 	const fewestRows = 3 // leaving out one of two leaves no slope to fit
 	p, err := t.Ridge.problem(ctx, source)
@@ -102,8 +116,12 @@ func (t RidgeTuner) FitFrom(ctx context.Context, source batch.Source) (*Model, e
 	if err != nil {
 		return nil, err
 	}
+	validation, err := spectral.NewValidation(p.team, p.source, len(p.Terms), t.Seed)
+	if err != nil {
+		return nil, err
+	}
 	lambdas := path.path.Penalties()
-	errors, err := path.LeaveOneOut(ctx, lambdas...)
+	errors, err := path.path.Errors(p.team, validation, lambdas)
 	if err != nil {
 		return nil, err
 	}

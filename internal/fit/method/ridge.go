@@ -30,7 +30,7 @@ func (ridge) Fit(j *Job) (*Learner, error) {
 	}
 	fit := settings.FitFrom
 	if !v.given(lambda, radius) {
-		fit = linear.RidgeTuner{Ridge: settings}.FitFrom
+		fit = linear.RidgeTuner{Ridge: settings, Seed: j.Seed}.FitFrom
 	}
 	m, err := fit(j.ctx(), j.Train)
 	if err != nil {

@@ -19,6 +19,21 @@ func init() { pass.Register[*leaveOutPass]() }
 func (p *Path) LeaveOneOut(t parallel.Team, lambdas []float64) ([]float64, error) {
 	// This share of the least eigenvalue stands for a λ of zero, so that a row of leverage 1 takes the limit.
 	const nearlyZero = 1e-100
+	sum, err := pass.Run(t, p.problem.Source, p.newLeaveOut(lambdas, nearlyZero))
+	if err != nil {
+		return nil, err
+	}
+	return p.means(sum.Matrices[0].Data, p.weight), nil
+}
+
+// means turns sums over rows of that weight, and over the targets, into means.
+func (p *Path) means(sums []float64, weight float64) []float64 {
+	dense.Scale(sums, 1/(weight*float64(p.targets)))
+	return sums
+}
+
+// newLeaveOut returns the pass for some penalties, none of which counts as less than that share of the least eigenvalue.
+func (p *Path) newLeaveOut(lambdas []float64, nearlyZero float64) *leaveOutPass {
 	rank := len(p.Values)
 	l := &leaveOutPass{
 		XMean: p.xMean, YMean: p.yMean,
@@ -37,13 +52,7 @@ func (p *Path) LeaveOneOut(t parallel.Team, lambdas []float64) ([]float64, error
 		}
 		l.Shares.Set(len(lambdas), j, -1)
 	}
-	sum, err := pass.Run(t, p.problem.Source, l)
-	if err != nil {
-		return nil, err
-	}
-	errors := sum.Matrices[0].Data
-	dense.Scale(errors, 1/(p.weight*float64(p.targets)))
-	return errors, nil
+	return l
 }
 
 // A leaveOutPass sums the squared leave-one-out errors at each λ.
@@ -82,10 +91,14 @@ func (l *leaveOutPass) newBlock(height int) *leaveOutBlock {
 	}
 }
 
+// blockWidth returns how many numbers a block holds for each row.
+func (l *leaveOutPass) blockWidth() int {
+	return 3*len(l.XMean) + len(l.YMean) + targetGroup*l.Shares.Rows
+}
+
 func (l *leaveOutPass) Summarize(t parallel.Team, batches iter.Seq[pass.Rows]) (*pass.Sum, error) {
 	errors := dense.New[float64](1, l.Shares.Rows-1)
-	width := 3*len(l.XMean) + len(l.YMean) + targetGroup*l.Shares.Rows
-	t, _ = t.Sharing(2 * 8 * leaveOutRows * float64(width))
+	t, _ = t.Sharing(2 * 8 * leaveOutRows * float64(l.blockWidth()))
 	for rows := range batches {
 		n := rows.X.Rows
 		parallel.Fold(t, parallel.Pieces(n, leaveOutRows),
@@ -98,14 +111,20 @@ func (l *leaveOutPass) Summarize(t parallel.Team, batches iter.Seq[pass.Rows]) (
 	return pass.NewSum(errors), nil
 }
 
+// project fills the block with the rows of U, and with the centred targets.
+func (l *leaveOutPass) project(t parallel.Team, b *leaveOutBlock, rows pass.Rows) {
+	n := rows.X.Rows
+	g := b.g.RowRange(0, n)
+	rows.Centred(g, rows.X, 0, l.XMean)
+	rows.Centred(b.y.RowRange(0, n), rows.Y, 0, l.YMean)
+	dense.Mul(t, simd.Set, b.u.RowRange(0, n), g, l.ToU, dense.TransB)
+}
+
 // sum sets the block's errors to those of the rows.
 func (l *leaveOutPass) sum(t parallel.Team, b *leaveOutBlock, rows pass.Rows) {
 	n, each := rows.X.Rows, l.Shares.Rows
-	g := b.g.RowRange(0, n)
+	l.project(t, b, rows)
 	u := b.u.RowRange(0, n)
-	rows.Centred(g, rows.X, 0, l.XMean)
-	rows.Centred(b.y.RowRange(0, n), rows.Y, 0, l.YMean)
-	dense.Mul(t, simd.Set, u, g, l.ToU, dense.TransB)
 	copy(b.squared.Data, u.Data)
 	dense.Multiply(b.squared.Data, u.Data)
 	dense.Mul(t, simd.Set, b.slack.RowRange(0, n), b.squared.RowRange(0, n), l.Shares, dense.TransB)

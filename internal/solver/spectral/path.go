@@ -35,7 +35,9 @@ type Path struct {
 	components              dense.Mat // Uᵀy, a row for each target
 	xMean, yMean            []float64 // zero without an intercept
 	weight                  float64
+	counted                 int     // the rows that have a weight
 	weakest                 float64 // the least scatter of a column that is not constant
+	least                   float64 // the λ from which on it is accurate, or AnyLambda
 }
 
 // Memory returns about how many bytes Decompose needs.
@@ -62,7 +64,7 @@ const (
 // Decompose factors GᵀG or GGᵀ, whichever is smaller. Where squaring would lose a direction that matters at the
 // least λ to be used, it takes the SVD of G itself.
 func Decompose(t parallel.Team, problem Problem, least float64) (*Path, error) {
-	p := &Path{problem: problem, weakest: math.Inf(1)}
+	p := &Path{problem: problem, weakest: math.Inf(1), least: least}
 	p.rows, p.features, p.targets = problem.Source.Dims()
 	decompose := p.primal
 	if p.wide() {
@@ -112,7 +114,7 @@ func (p *Path) primal(t parallel.Team) (err error) {
 		gram = m.Scatter.Slice(0, cols, 0, cols)
 	}
 	p.Form = "primal eigendecomposition"
-	p.weight = m.Weight
+	p.weight, p.counted = m.Weight, m.Rows
 	p.xMean, p.yMean = m.Mean[:cols], m.Mean[cols:]
 	for j := range cols {
 		if m.Varies(j) {
@@ -160,7 +162,7 @@ func (p *Path) dual(t parallel.Team) error {
 	p.problem.Source = rows.Batch()
 	c := Centre(rows, p.problem.Intercept)
 	p.Form = "dual eigendecomposition"
-	p.weight = rows.TotalWeight()
+	p.weight, p.counted = rows.TotalWeight(), rows.Counted()
 	p.xMean, p.yMean = c.XMean, c.YMean
 	gram := dense.NewAligned[float64](p.rows, p.rows)
 	dense.Mul(t, simd.Set, gram, c.G, c.G, dense.TransB|dense.Lower)

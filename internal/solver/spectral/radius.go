@@ -77,21 +77,22 @@ func (p *Path) PenaltyFor(radius, floor float64) float64 {
 	return lambda
 }
 
-// Penalties returns ten a decade, falling, across all that change the fit.
+// Penalties returns ten a decade, falling, across all that change the fit. They are in proportion to the mean weight.
 func (p *Path) Penalties() (lambdas []float64) {
 	const (
 		margin = 3 // decades beyond the spectrum, where the fit is within a thousandth of its limit
 		step   = 0.1
 		most   = 200
 	)
+	unit := p.weight / float64(p.counted)
 	if len(p.Values) == 0 {
-		return []float64{1}
+		return []float64{unit}
 	}
-	top := math.Ceil(math.Log10(p.Values[0])) + margin
-	bottom := math.Log10(p.Values[len(p.Values)-1]/float64(p.rows)) - margin
+	top := math.Ceil(math.Log10(p.Values[0]/unit)) + margin
+	bottom := math.Log10(p.Values[len(p.Values)-1]/unit/float64(p.rows)) - margin
 	stride := max(step, (top-bottom)/most)
 	for i := 0.0; i < most && top-i*stride > bottom; i++ {
-		lambdas = append(lambdas, math.Pow(10, top-i*stride))
+		lambdas = append(lambdas, unit*math.Pow(10, top-i*stride))
 	}
 	return lambdas
 }
