@@ -63,6 +63,9 @@ type LogisticTuner struct {
 	Logistic Logistic // whose own Lambda and Centers are ignored
 	Lambda   *float64
 	Centers  *int
+	// Groups and InTime say which rows belong together, as they do in [batch.Rows].
+	Groups []float64
+	InTime bool
 }
 
 var logisticStages = []stage{{rows: 5000, rank: 480, factor: 3}}
@@ -73,10 +76,11 @@ func (t LogisticTuner) Fit(ctx context.Context, x, y mat.Matrix) (*LogisticModel
 	if err != nil {
 		return nil, err
 	}
+	rows.Groups, rows.InTime = t.Groups, t.InTime
 	return t.FitFrom(ctx, rows)
 }
 
-// FitFrom is Fit on a source, whose own weights take the place of Logistic's.
+// FitFrom is Fit on a source, whose own weights and groups take the place of these.
 func (t LogisticTuner) FitFrom(ctx context.Context, source batch.Source) (*LogisticModel, error) {
 	l := t.Logistic
 	if t.Lambda != nil {
@@ -100,7 +104,7 @@ func (t LogisticTuner) FitFrom(ctx context.Context, source batch.Source) (*Logis
 	if err != nil {
 		return nil, err
 	}
-	s.choose = c.crossValidate
+	s.chooserFor, s.classifies = c.onFolds, true
 	if _, err := s.run(logisticStages); err != nil {
 		return nil, err
 	}
@@ -147,10 +151,18 @@ func (c *classification) solverProblem(rows glm.Rows, lambda float64) glm.Proble
 	}
 }
 
+// onFolds returns the chooser by cross-validated log loss.
+func (c *classification) onFolds(sample *problem, _ int) (chooser, error) {
+	return func(features dense.Mat, t *trial) error { return c.crossValidate(sample, features, t) }, nil
+}
+
 func (c *classification) crossValidate(sample *problem, features dense.Mat, t *trial) error {
 	rows := sample.Rows
 	rows.X = features
-	tuner := glm.Tuner{Problem: c.solverProblem(glm.Dense(rows), c.settings.Lambda), Stratify: true, Seed: c.settings.Seed}
+	tuner := glm.Tuner{
+		Problem: c.solverProblem(glm.Dense(rows), c.settings.Lambda), Stratify: true,
+		Groups: rows.Groups, InTime: rows.InTime, Seed: c.settings.Seed,
+	}
 	trials, err := tuner.Trials(c.team.Quiet())
 	if err != nil {
 		return err

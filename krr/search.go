@@ -22,9 +22,13 @@ type search struct {
 	kernel                                 kernel.Kernel // with any bandwidth that is tuned left out
 	keepsKernel, keepsLambda, keepsCenters bool
 	trials                                 []run.Trial
-	// choose sets the best λ of a trial, and its loss, from the features of a sample.
-	choose func(sample *problem, features dense.Mat, t *trial) error
+	classifies                             bool // the one target is the index of a class
+	// chooserFor returns the chooser for a sample, whose features will have up to that rank.
+	chooserFor func(sample *problem, rank int) (chooser, error)
 }
+
+// A chooser sets the best λ of a trial, and its loss, from the features of a sample.
+type chooser func(features dense.Mat, t *trial) error
 
 // A trial is one bandwidth with its best λ, on so many rows at some rank.
 type trial struct {
@@ -94,7 +98,11 @@ func (s *search) affordable(stages []stage) ([]stage, error) {
 
 func (s *search) stageBytes(st stage) float64 {
 	features := 8 * float64(st.rows) * float64(st.rank)
-	return pass.GatherCopies*pass.Bytes(s.source, st.rows) + features + spectral.Memory(st.rows, st.rank+s.sides)
+	solving := spectral.Memory(st.rows, st.rank+s.sides)
+	if s.source.Dependence() != batch.Independent {
+		solving += spectral.FoldMemory(st.rows, st.rank+s.sides)
+	}
+	return pass.GatherCopies*pass.Bytes(s.source, st.rows) + features + solving
 }
 
 // run goes through the stages, each from the best of the last, and returns the best of all.
@@ -117,9 +125,13 @@ func (s *search) run(stages []stage) (best trial, err error) {
 		const problem = "tuning needs at least %d rows, and there are %d: give the bandwidth and lambda"
 		return best, check.Data(problem, fewestRows, all.count)
 	}
+	counted := s.count
+	if all.count < stages[len(stages)-1].rows { // the rest have no weight
+		counted = all.count
+	}
 	best.gamma, _ = kernel.Gamma(s.kernel)
 	for i, st := range stages {
-		sample, err := all.on(all.Range(0, min(st.rows, all.count)))
+		sample, err := s.standIn(all.Range(0, min(st.rows, all.count)), counted)
 		if err != nil {
 			return best, err
 		}
@@ -144,13 +156,26 @@ func (s *search) run(stages []stage) (best trial, err error) {
 	return best, s.setKernel(s.kernelAt(best.gamma))
 }
 
+// standIn returns the problem on a random sample of so many rows, whose best λ is that for them all.
+func (s *search) standIn(rows pass.Rows, of int) (*problem, error) {
+	share := float64(rows.X.Rows) / float64(of)
+	return s.on(tune.Thinned{Sample: rows, Share: share, Classes: s.classifies}.Weighed())
+}
+
 // descend walks γ downhill from its start until the error stops falling.
 func (s *search) descend(sample *problem, st stage, number int, gamma float64) (trial, error) {
 	const mostMoves, worthwhile = 6, 0.002 // a smaller gain is not worth another step
+	if _, linear := s.kernel.(kernel.Linear); linear {
+		st.rank = s.features
+	}
+	choose, err := s.chooserFor(sample, st.rank)
+	if err != nil {
+		return trial{}, err
+	}
 	tried := map[int]trial{}
 	search := tune.NewSearch(func(step int) (float64, error) {
 		s.team.Advance(fmt.Sprintf("tuning, stage %d", number+1), float64(len(tried))/float64(len(tried)+2))
-		t, err := s.evaluate(sample, st.rank, gamma*math.Pow(st.factor, float64(step)))
+		t, err := s.evaluate(sample, choose, st.rank, gamma*math.Pow(st.factor, float64(step)))
 		tried[step] = t
 		s.trials = append(s.trials, t.public())
 		return t.loss, err
@@ -167,7 +192,7 @@ func (s *search) descend(sample *problem, st stage, number int, gamma float64) (
 }
 
 // evaluate finds the best λ for one bandwidth.
-func (s *search) evaluate(sample *problem, rank int, gamma float64) (trial, error) {
+func (s *search) evaluate(sample *problem, choose chooser, rank int, gamma float64) (trial, error) {
 	if err := sample.setKernel(s.kernelAt(gamma)); err != nil {
 		return trial{}, err
 	}
@@ -181,6 +206,6 @@ func (s *search) evaluate(sample *problem, rank int, gamma float64) (trial, erro
 		}
 	}
 	t := trial{rows: sample.count, rank: features.Cols, gamma: gamma}
-	err := s.choose(sample, features, &t)
+	err := choose(features, &t)
 	return t, err
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/mercer-go/mercer/internal/compute/check"
 	"github.com/mercer-go/mercer/internal/compute/dense"
 	"github.com/mercer-go/mercer/internal/compute/pass"
+	"github.com/mercer-go/mercer/internal/solver/spectral"
 	"github.com/mercer-go/mercer/run"
 )
 
@@ -22,11 +23,15 @@ import (
 //
 // For each bandwidth, one low-rank factorisation gives the leave-one-out error at every λ. The search starts wide
 // on a sample of the rows, and narrows as rows and rank grow. Its work depends on the sizes, never on the clock.
+// Rows of one group are left out together, and periods are predicted from the earlier ones.
 type Tuner struct {
 	// Ridge's own Lambda and Centers are ignored. Its Radius takes the place of tuning λ.
 	Ridge   Ridge
 	Lambda  *float64
 	Centers *int
+	// Groups and InTime say which rows belong together, as they do in [batch.Rows].
+	Groups []float64
+	InTime bool
 }
 
 // Fit tunes on the rows of x and y, and fits them all.
@@ -35,16 +40,18 @@ func (t Tuner) Fit(ctx context.Context, x, y mat.Matrix) (*Model, error) {
 	if err != nil {
 		return nil, err
 	}
+	rows.Groups, rows.InTime = t.Groups, t.InTime
 	return t.FitFrom(ctx, rows)
 }
 
-// FitFrom is Fit on a source, whose own weights take the place of Ridge's. It tunes on the same sample as Fit.
+// FitFrom is Fit on a source, whose own weights and groups take the place of these. It tunes on the same sample as
+// Fit.
 func (t Tuner) FitFrom(ctx context.Context, source batch.Source) (*Model, error) {
 	s, err := t.search(ctx, source)
 	if err != nil {
 		return nil, err
 	}
-	s.choose = s.leaveOneOut
+	s.chooserFor = s.leaveOut
 	best, err := s.run(ridgeStages)
 	if err != nil {
 		return nil, err
@@ -98,8 +105,13 @@ var ridgeStages = []stage{
 	{rows: 24_000, rank: 1152, factor: 2},
 }
 
-// leaveOneOut sets the best λ of a trial, and its error.
-func (s *search) leaveOneOut(sample *problem, features dense.Mat, t *trial) error {
+// leaveOut returns the chooser by the squared error on rows that are left out. They are the same for every bandwidth.
+func (s *search) leaveOut(sample *problem, rank int) (chooser, error) {
+	validation, err := spectral.NewValidation(s.team, sample.source, rank, s.settings.Seed)
+	return func(features dense.Mat, t *trial) error { return s.choosePenalty(sample, validation, features, t) }, err
+}
+
+func (s *search) choosePenalty(sample *problem, validation spectral.Validation, features dense.Mat, t *trial) error {
 	// Of penalties within this share of the best, the largest wins: a low rank hides the harm of too small a one.
 	const asGood = 1e-3
 	path, err := sample.pathOn(features)
@@ -112,7 +124,7 @@ func (s *search) leaveOneOut(sample *problem, features dense.Mat, t *trial) erro
 	} else if !s.keepsLambda {
 		lambdas = sample.penalties()
 	}
-	losses, err := path.LeaveOneOut(s.team, lambdas)
+	losses, err := path.Errors(s.team, validation, lambdas)
 	if err != nil {
 		return err
 	}

@@ -1,6 +1,7 @@
 package glm
 
 import (
+	"cmp"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -19,7 +20,8 @@ import (
 const (
 	// A sample of this many rows, or this many for each unknown, places the best penalty well enough.
 	tuningRows, tuningRowsPerUnknown = 100_000, 50
-	// scoredRows is how many rows the fits of one penalty may cover in all. A large sample uses fewer of its folds.
+	// scoredRows is how many rows, or groups, the fits of one penalty may cover in all. A large sample uses fewer of its
+	// folds.
 	scoredRows = 50_000
 )
 
@@ -35,7 +37,9 @@ func TuningSample(team parallel.Team, source batch.Source, loss Loss, seed uint6
 	}
 	sample := tune.Sample(count, rows, rand.New(rand.NewPCG(seed, 1)))
 	slices.Sort(sample)
-	return pass.Gather(team, source, sample)
+	gathered, err := pass.Gather(team, source, sample)
+	_, classes := loss.(*Softmax)
+	return tune.Thinned{Sample: gathered, Share: float64(count) / float64(rows), Classes: classes}.Weighed(), err
 }
 
 // A Tuner scores falling penalties, two to a decade, by their cross-validated mean loss. Each fit starts from the last,
@@ -44,7 +48,10 @@ type Tuner struct {
 	Problem Problem // whose rows are Held
 	// Stratify says that the targets are classes, whose shares the folds keep.
 	Stratify bool
-	Seed     uint64
+	// Groups and InTime are those of the rows.
+	Groups []float64
+	InTime bool
+	Seed   uint64
 }
 
 // A split is the rows on the two sides of a fold, and the last fit to the first side.
@@ -67,7 +74,7 @@ func (t Tuner) Trials(team parallel.Team) (trials []run.Trial, err error) {
 		return nil, check.Data("tuning needs at least %d rows, and there are %d: give lambda", tune.UsualFolds, count)
 	}
 	splits := t.split(team, rows)
-	first, weakest := scatters(team, splits[0].train)
+	first, weakest := scatters(team, splits[0].train, cmp.Or(t.Problem.MeanWeight, 1))
 	most := mostPenalties
 	if t.Problem.Lambda > 0 {
 		first, most = t.Problem.Lambda, 1
@@ -77,7 +84,7 @@ func (t Tuner) Trials(team parallel.Team) (trials []run.Trial, err error) {
 		if step >= most {
 			return math.Inf(1), nil
 		}
-		team.Advance("tuning", float64(step)/float64(step+3))
+		team.Advance("tuning", float64(len(trials))/float64(len(trials)+3))
 		loss, err := t.score(team.Quiet(), splits, lambdaAt(step))
 		trials = append(trials, run.Trial{Settings: map[string]float64{"lambda": lambdaAt(step)}, Error: loss})
 		return loss, err
@@ -88,24 +95,34 @@ func (t Tuner) Trials(team parallel.Team) (trials []run.Trial, err error) {
 		last := len(trials) - 1
 		level := trials[last].Error < levelLoss*trials[best].Error && lambdaAt(last) > heldBack*weakest
 		if err != nil || !level || len(trials) >= min(most, longestLevel) {
-			return trials, err
+			break
 		}
 		search.Try(last + 1)
 	}
+	// Rows that are alike hold less than their number suggests, so even the first penalty can be too small.
+	if best, _ := search.Best(); best == 0 && most > 1 && t.Groups != nil {
+		search.Walk(tune.Walk{Stride: -1, Moves: most, Gain: gain})
+		slices.SortFunc(trials, func(a, b run.Trial) int { return cmp.Compare(b.Settings["lambda"], a.Settings["lambda"]) })
+	}
+	_, err = search.Best()
+	return trials, err
 }
 
 func (t Tuner) split(team parallel.Team, rows Held) []split {
 	count, cols := rows.dims()
-	deal := tune.Deal{Rows: count, Folds: tune.UsualFolds, Seed: t.Seed}
+	deal := tune.Deal{Rows: count, Folds: tune.UsualFolds, Groups: t.Groups, Forward: t.InTime, Seed: t.Seed}
 	for i := 0; t.Stratify && i < count; i++ {
 		deal.Classes = append(deal.Classes, int32(rows.Y.At(i, 0)))
 	}
-	folds := deal.Deal().KeepLoneRows(deal.Classes)
+	var weights []float64
+	if rows.Weights.Rows > 0 {
+		weights = rows.Weights.Clone().Data
+	}
+	folds := deal.Splits(weights)
 	affordable := int(float64(team.Bytes()) / 2 / (8 * float64(count*cols)))
-	splits := make([]split, max(1, min(deal.Folds, scoredRows/count, affordable)))
-	for fold := range splits {
-		train, test := folds.Split(fold)
-		splits[fold] = split{train: rows.gather(train), test: rows.gather(test)}
+	splits := make([]split, min(len(folds), max(1, min(scoredRows/deal.Independent(), affordable))))
+	for i := range splits {
+		splits[i] = split{train: rows.gather(folds[i].Train), test: rows.gather(folds[i].Held)}
 	}
 	return splits
 }
@@ -133,9 +150,9 @@ func (t Tuner) score(team parallel.Team, splits []split, lambda float64) (float6
 	return loss / max(weight, dense.Tiny), nil
 }
 
-// scatters returns a power of ten near the mean column's scatter, which is a penalty that leaves little of the fit,
-// and the least scatter of a column that is not constant.
-func scatters(team parallel.Team, rows Held) (mean, least float64) {
+// scatters returns the mean weight times a power of ten, near the mean column's scatter, which is a penalty that leaves
+// little of the fit. It also returns the least scatter of a column that is not constant.
+func scatters(team parallel.Team, rows Held, meanWeight float64) (mean, least float64) {
 	const (
 		largest         = 1e290 // keeps the penalty finite
 		squaredRounding = 1e-28 // of a constant column's mean
@@ -163,7 +180,8 @@ func scatters(team parallel.Team, rows Held) (mean, least float64) {
 		}
 	}
 	if varying == nil {
-		return 1, 1
+		return meanWeight, meanWeight
 	}
-	return math.Pow(10, math.Round(math.Log10(min(stat.Mean(varying, nil), largest)))), slices.Min(varying)
+	decades := math.Round(math.Log10(min(stat.Mean(varying, nil), largest) / meanWeight))
+	return meanWeight * math.Pow(10, decades), slices.Min(varying)
 }

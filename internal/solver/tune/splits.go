@@ -10,7 +10,7 @@ type Split struct{ Train, Held []int }
 // no weight count for nothing in a group; weights may be nil.
 func (d Deal) Splits(weights []float64) []Split {
 	if d.Groups == nil {
-		return d.Deal().KeepLoneRows(d.Classes).splits(d.Folds)
+		return d.splitRows()
 	}
 	rows := weighted(d.Rows, weights)
 	splits := d.on(rows).splitUnits()
@@ -18,6 +18,14 @@ func (d Deal) Splits(weights []float64) []Split {
 		splits[i] = Split{pick(rows, s.Train), pick(rows, s.Held)}
 	}
 	return splits
+}
+
+// splitRows lets a fit lack a class only if every class has one row.
+func (d Deal) splitRows() []Split {
+	if splits := d.Deal().KeepLoneRows(d.Classes).splits(d.Folds); splits != nil {
+		return splits
+	}
+	return d.Deal().splits(d.Folds)
 }
 
 func (d Deal) splitUnits() (splits []Split) {
@@ -30,7 +38,15 @@ func (d Deal) splitUnits() (splits []Split) {
 		return splits
 	}
 	d.Groups, d.Forward, d.InOrder = nil, false, false
-	return d.Splits(nil)
+	return d.splitRows()
+}
+
+// Independent returns how many independent pieces the rows of a deal are: its groups, or else its rows.
+func (d Deal) Independent() int {
+	if d.Groups == nil || d.Forward {
+		return d.Rows
+	}
+	return len(Units(d.Groups))
 }
 
 // LeftOut returns the units that a tuner leaves out in turn, without their rows of no weight. It is nil if there is in
