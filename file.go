@@ -25,6 +25,7 @@ type saved struct {
 	// A file may lack these. The summary then has the confidence, and the warnings as sentences.
 	Confidence float64       `json:"confidence,omitempty"`
 	Warnings   []run.Warning `json:"warnings,omitempty"`
+	Reach      *fit.Reach    `json:"reach,omitempty"`
 }
 
 // Save writes the model in a form that [Load] reads back to the same predictions, bit for bit.
@@ -32,7 +33,7 @@ func (m *Model) Save(w io.Writer) error {
 	f := m.fitted
 	record := saved{
 		Summary: f.Summary, Encoding: f.Encoding, Learner: f.Learner.Kind,
-		Confidence: m.confidence, Warnings: f.Summary.Warnings,
+		Confidence: m.confidence, Warnings: f.Summary.Warnings, Reach: f.Reach,
 	}
 	if err := archive.Write(w, recordKind, record); err != nil {
 		return err
@@ -60,7 +61,8 @@ func Load(r io.Reader) (*Model, error) {
 	if err := archive.Expect(s.Encoding != nil && confidence > 0 && confidence < 1); err != nil {
 		return nil, err
 	}
-	m := newModel(&fit.Model{Summary: s.Summary, Encoding: s.Encoding, Learner: learner}, confidence, run.Budget{})
+	fitted := &fit.Model{Summary: s.Summary, Encoding: s.Encoding, Learner: learner, Reach: s.Reach}
+	m := newModel(fitted, confidence, run.Budget{})
 	if err := archive.Expect(m.holdsTogether()); err != nil {
 		return nil, err
 	}
@@ -70,7 +72,7 @@ func Load(r io.Reader) (*Model, error) {
 // holdsTogether reports whether the encoding and the summary are those of the learner.
 func (m *Model) holdsTogether() bool {
 	s, layout := &m.fitted.Summary, &m.layout
-	features, outputs := m.predictor.Dims()
+	features, outputs := m.predictor.Learned.Dims()
 	if features != m.fitted.Encoding.Width() || outputs != layout.Width {
 		return false
 	}

@@ -2,7 +2,6 @@ package mercer
 
 import (
 	"context"
-	"sync"
 
 	"github.com/mercer-go/mercer/internal/compute/check"
 	"github.com/mercer-go/mercer/internal/compute/dense"
@@ -15,20 +14,19 @@ import (
 
 // Model predicts a column from the others. It is immutable and safe for concurrent use.
 type Model struct {
-	fitted *fit.Model
-	layout output.Layout
+	fitted  *fit.Model
+	layout  output.Layout
+	columns []string // by input
 
 	confidence float64
 	budget     run.Budget
-	predictor  run.Predictor
-	scratch    *sync.Pool // of *[]float64, for a row's features and outputs
+	predictor  *fit.Predictor
 }
 
 func newModel(fitted *fit.Model, confidence float64, budget run.Budget) *Model {
 	m := &Model{fitted: fitted, layout: fitted.Layout(), confidence: confidence, budget: budget}
-	m.predictor = fitted.Learner.Predictor(budget, confidence)
-	features, outputs := m.predictor.Dims()
-	m.scratch = &sync.Pool{New: func() any { return new(make([]float64, features+outputs)) }}
+	m.predictor = fitted.Predictor(budget, confidence)
+	m.columns = fitted.Encoding.Columns()
 	return m
 }
 
@@ -61,31 +59,27 @@ func (m *Model) Reader(r table.Reader) table.Reader {
 
 // Predict predicts every row of t. Columns are found by name, and others are ignored.
 func (m *Model) Predict(ctx context.Context, t *table.Table) (*Predictions, error) {
-	outputs, warnings, err := m.apply(ctx, t)
+	outputs, marks, warnings, err := m.predictor.Predict(ctx, t)
 	if err != nil {
 		return nil, err
 	}
-	return &Predictions{Warnings: t.Warnings().With(warnings...), model: m, outputs: outputs}, nil
+	return &Predictions{Warnings: t.Warnings().With(warnings...), model: m, outputs: outputs, marks: marks}, nil
 }
 
 // apply returns the outputs for every row of t.
 func (m *Model) apply(ctx context.Context, t *table.Table) (dense.Mat, run.Warnings, error) {
-	return fit.Apply(ctx, m.predictor, m.fitted.Encoding, t, m.budget)
+	outputs, _, warnings, err := m.predictor.Predict(ctx, t)
+	return outputs, warnings, err
 }
 
 // PredictRow writes the prediction for one row to dst. The row maps each column's name to a Go number, a string,
 // a boolean, or nil for missing, as encoding/json decodes an object. With dst used again, it allocates nothing.
 func (m *Model) PredictRow(dst *Prediction, row map[string]any) error {
-	scratch := m.scratch.Get().(*[]float64)
-	defer m.scratch.Put(scratch)
-	width := m.fitted.Encoding.Width()
-	x, outputs := (*scratch)[:width], (*scratch)[width:]
-	if err := m.fitted.Encoding.ApplyRow(x, row); err != nil {
+	predicted := m.predictor.Borrow()
+	defer m.predictor.Release(predicted)
+	if err := m.predictor.PredictRow(predicted, row); err != nil {
 		return err
 	}
-	if err := m.predictor.PredictRow(outputs, x); err != nil {
-		return err
-	}
-	m.read(dst, outputs)
+	m.read(dst, predicted.Outputs, predicted.Marks)
 	return nil
 }

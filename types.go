@@ -15,6 +15,9 @@ type (
 	// Scale is how numeric columns are scaled.
 	Scale = feature.Scale
 
+	// Novelty is the kind of a [Note].
+	Novelty = feature.Novelty
+
 	// Summary describes a fitted model.
 	Summary = summary.Model
 	// SetAside is a column that the automatic fit did not use.
@@ -33,4 +36,11 @@ type (
 
 	// Number is a float64 that JSON holds as null if it is undefined or infinite.
 	Number = run.Number
+)
+
+// The kinds of [Note].
+const (
+	Outside = feature.Outside // a number or a date beyond the range of the training rows
+	Unseen  = feature.Unseen  // a level that training never saw, or that was too rare there for a feature
+	Filled  = feature.Filled  // a missing cell, for which a guess stands in
 )

@@ -60,27 +60,21 @@ func (e *Encoding) Apply(ctx context.Context, t *table.Table, budget run.Budget)
 		chunk       = 1024 // rows
 		featureCost = 30   // in floating-point operations
 	)
-	columns, err := e.locate(t)
+	a, err := e.applyTo(t)
 	if err != nil {
 		return nil, nil, err
 	}
 	rows, _ := t.Dims()
 	// Features that only replace their columns count as the data.
-	added := 8 * float64(rows) * float64(e.Width()-len(columns))
+	added := 8 * float64(rows) * float64(e.Width()-len(a.columns))
 	if err := budget.Reserve(added, "encoding the categories", e.Narrower()); err != nil {
 		return nil, nil, err
 	}
-	a := application{Encoding: e, table: t, columns: columns, codes: make([][]int, len(columns))}
 	a.out = dense.New[float64](rows, e.Width())
-	for i, j := range columns {
-		for _, level := range t.Column(j).Levels {
-			a.codes[i] = append(a.codes[i], e.levels[i].Index(level))
-		}
-	}
 
 	team := parallel.New(ctx, budget).Worth(featureCost * float64(len(a.out.Data)))
 	faults := make([]error, parallel.Pieces(rows, chunk))
-	guessed := make([]atomic.Int64, len(columns))
+	guessed := make([]atomic.Int64, len(a.columns))
 	team.Ranges(rows, chunk, func(_, from, to int) { faults[from/chunk] = a.encode(from, to, guessed) })
 	if err := cmp.Or(cmp.Or(faults...), team.Err()); err != nil {
 		return nil, nil, err
@@ -103,6 +97,28 @@ type application struct {
 	out     dense.Mat
 }
 
+func (e *Encoding) applyTo(t *table.Table) (*application, error) {
+	columns, err := e.locate(t)
+	if err != nil {
+		return nil, err
+	}
+	a := &application{Encoding: e, table: t, columns: columns, codes: make([][]int, len(columns))}
+	for i, j := range columns {
+		for _, level := range t.Column(j).Levels {
+			a.codes[i] = append(a.codes[i], e.levels[i].Index(level))
+		}
+	}
+	return a, nil
+}
+
+// level returns the index among an input's levels of a row's cell, which holds v, or -1.
+func (a *application) level(row, input int, v float64) int {
+	if a.codes[input] != nil && !table.IsMissing(v) {
+		return a.codes[input][int(v)]
+	}
+	return a.levels[input].Index(a.table.Text(row, a.columns[input]))
+}
+
 // encode encodes rows [from, to), and counts the cells of each input that it had to guess.
 func (a *application) encode(from, to int, guessed []atomic.Int64) error {
 	values := dense.From(a.table.Values())
@@ -116,15 +132,10 @@ func (a *application) encode(from, to int, guessed []atomic.Int64) error {
 				continue
 			}
 			known := false
-			switch {
-			case in.Levels == nil:
-				if problem := a.fill(dst, in, v); problem != "" {
-					return a.table.Fault(row, j, "%s", problem)
-				}
-			case a.codes[i] != nil && !table.IsMissing(v):
-				known = in.setLevel(dst, a.codes[i][int(v)])
-			default:
-				known = in.setLevel(dst, a.levels[i].Index(a.table.Text(row, j)))
+			if in.Levels != nil {
+				known = in.setLevel(dst, a.level(row, i, v))
+			} else if problem := a.fill(dst, in, v); problem != "" {
+				return a.table.Fault(row, j, "%s", problem)
 			}
 			if !known {
 				guessed[i].Add(1)

@@ -81,6 +81,7 @@ func (e Encoder) FitTallies(tallies []Tally) (*Encoding, run.Warnings, error) {
 		default:
 			inputs[i] = e.number(t)
 		}
+		inputs[i].Rows, inputs[i].Guessed = t.Rows, guessed
 		if guessed > 0 {
 			warnings = append(warnings, inputs[i].guessed(guessed))
 		}
@@ -90,7 +91,8 @@ func (e Encoder) FitTallies(tallies []Tally) (*Encoding, run.Warnings, error) {
 }
 
 func (e Encoder) number(t Tally) Input {
-	in := Input{Name: t.Name, Kind: t.Kind, DayFirst: t.DayFirst, Scale: 1, Fill: t.Mean, Range: t.Range}
+	in := Input{Name: t.Name, Kind: t.Kind, DayFirst: t.DayFirst, Scale: 1, Fill: t.Mean}
+	in.Deviation, in.Range = t.Deviation, t.Range
 	partlyMissing := t.Count > 0 && t.Count < t.Rows
 	in.Flagged = e.Open || partlyMissing && !e.NoFlags
 	if e.Scale != Unscaled {

@@ -12,12 +12,17 @@ import (
 type Input struct {
 	Name string     `json:"name"`
 	Kind table.Kind `json:"kind"`
+	// Rows counts the training rows, and Guessed those among them whose number was missing, or whose level was too rare
+	// for a feature. A file of format 1 has neither.
+	Rows    int `json:"rows,omitempty"`
+	Guessed int `json:"guessed,omitempty"`
 
 	// A number x becomes (x − Center)/Scale.
 	Center float64 `json:"center,omitempty"`
 	Scale  float64 `json:"scale,omitempty"`
 	// Fill stands in for a missing number. It is the training mean.
-	Fill float64 `json:"fill,omitempty"`
+	Fill      float64 `json:"fill,omitempty"`
+	Deviation float64 `json:"deviation,omitempty"` // of the training values about that mean
 	// Range holds the least and the greatest training value, in the data's units. It is nil if there was none, and in a
 	// file of format 1.
 	Range    *[2]float64 `json:"range,omitempty"`
@@ -46,7 +51,8 @@ func (in *Input) valid() bool {
 	if in.Kind == table.Category {
 		return len(in.Shares) == len(in.Levels) && in.Dropped >= 0 && in.Width() >= 0
 	}
-	return in.Scale > 0 && check.IsFinite(in.Scale) && check.IsFinite(in.Center)
+	ordered := in.Range == nil || in.Range[0] <= in.Range[1]
+	return ordered && in.Scale > 0 && check.IsFinite(in.Scale) && check.IsFinite(in.Center)
 }
 
 var extraFeatures = []string{" missing", " hour", " weekday", " season"}

@@ -9,6 +9,7 @@ const (
 	KeptSpellings   WarningKind = "kept spellings"    // short codes that differ only in case
 	SkippedEmpty    WarningKind = "skipped empty"     // lines or cells without a value
 	SkippedMissing  WarningKind = "skipped missing"   // values that a mean leaves out
+	OutsideRange    WarningKind = "outside range"     // rows to predict, beyond those of training
 )
 
 var readingSentences = map[WarningKind]string{
@@ -19,4 +20,5 @@ var readingSentences = map[WarningKind]string{
 	KeptSpellings:   "column {column}: {detail} count as different categories",
 	SkippedEmpty:    "{count} empty {detail}(s) were not counted",
 	SkippedMissing:  "{count} missing value(s) were left out",
+	OutsideRange:    "column {column}: {count} row(s) are outside its range in training, {detail}",
 }

@@ -74,7 +74,7 @@ func TestAClosedPipeEndsQuietly(t *testing.T) {
 	c := shell(t, "mkdir tmp; TMPDIR=tmp mercer predict model rows | head -1; ls tmp")
 	output, err := c.CombinedOutput()
 	testkit.Must(t, err)
-	if string(output) != "prediction,lower,upper\n" {
+	if string(output) != "prediction,lower,upper,note\n" {
 		t.Errorf("it printed %q", output)
 	}
 }

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"slices"
 
+	"gonum.org/v1/gonum/mat"
+
 	"github.com/mercer-go/mercer/feature"
 	"github.com/mercer-go/mercer/internal/compute/dense"
 	"github.com/mercer-go/mercer/internal/compute/pass"
@@ -13,53 +15,71 @@ import (
 )
 
 // Apply maps every row of t through an encoding and a predictor. The warnings count the cells that the encoding had to
-// guess. Features that would crowd the budget are made a piece at a time.
+// guess.
 func Apply(
 	ctx context.Context, p run.Predictor, e *feature.Encoding, t *table.Table, budget run.Budget,
-) (out dense.Mat, warnings run.Warnings, err error) {
+) (dense.Mat, run.Warnings, error) {
+	return application{predictor: p, encoding: e, budget: budget}.run(ctx, t)
+}
+
+// An application maps the rows of tables.
+type application struct {
+	predictor run.Predictor
+	encoding  *feature.Encoding
+	budget    run.Budget
+	// finish, if set, changes the outputs of some rows, given their features and the number of the first.
+	finish func(out, x dense.Mat, first int) error
+}
+
+// run makes features that would crowd the budget a piece at a time.
+func (a application) run(ctx context.Context, t *table.Table) (out dense.Mat, warnings run.Warnings, err error) {
 	const featureShare = 1.0 / 4 // of the budget
 	rows, _ := t.Dims()
-	if budget.Fits(8 * float64(rows) * float64(e.Width()) / featureShare) {
-		return applyWhole(ctx, p, e, t, budget)
+	width := a.encoding.Width()
+	if a.budget.Fits(8 * float64(rows) * float64(width) / featureShare) {
+		return a.piece(ctx, t, 0)
 	}
-	_, outputs := p.Dims()
+	_, outputs := a.predictor.Dims()
 	out = dense.New[float64](rows, outputs)
-	done := 0
-	affordable := int(featureShare * float64(budget.Bytes()) / (8 * float64(e.Width())))
-	height := max(min(pass.Height(e.Width()), affordable), 1)
+	affordable := int(featureShare * float64(a.budget.Bytes()) / (8 * float64(width)))
+	height := max(min(pass.Height(width), affordable), 1)
 	for piece := range slices.Chunk(dense.Indexes(rows), height) {
-		part, guessed, err := applyWhole(ctx, p, e, t.Select(piece), budget)
+		first := piece[0]
+		part, guessed, err := a.piece(ctx, t.Select(piece), first)
 		if err != nil {
 			return dense.Mat{}, nil, err
 		}
 		warnings = warnings.With(guessed...)
-		dense.Copy(out.RowRange(done, done+part.Rows), part)
-		done += part.Rows
+		dense.Copy(out.RowRange(first, first+part.Rows), part)
 	}
 	return out, warnings, nil
 }
 
-// applyWhole spares the copy of features that are the table's own storage. It then leaves finding a bad value to the
+// piece spares the copy of features that are the table's own storage. It then leaves finding a bad value to the
 // predictor, which must look anyway, and asks the encoding to name its place.
-func applyWhole(
-	ctx context.Context, p run.Predictor, e *feature.Encoding, t *table.Table, budget run.Budget,
-) (dense.Mat, run.Warnings, error) {
-	if x, viewed := e.View(t); viewed {
-		out, err := p.Predict(ctx, x)
-		if err == nil {
-			return dense.From(out), nil, nil
-		}
+func (a application) piece(ctx context.Context, t *table.Table, first int) (dense.Mat, run.Warnings, error) {
+	if x, viewed := a.encoding.View(t); viewed {
+		out, err := a.predict(ctx, x, first)
 		if _, faulty := errors.AsType[*run.DataError](err); !faulty {
-			return dense.Mat{}, nil, err
+			return out, nil, err
 		}
 	}
-	x, warnings, err := e.Apply(ctx, t, budget)
+	x, warnings, err := a.encoding.Apply(ctx, t, a.budget)
 	if err != nil {
 		return dense.Mat{}, nil, err
 	}
-	out, err := p.Predict(ctx, x)
+	out, err := a.predict(ctx, x, first)
+	return out, warnings, err
+}
+
+func (a application) predict(ctx context.Context, x *mat.Dense, first int) (dense.Mat, error) {
+	predicted, err := a.predictor.Predict(ctx, x)
 	if err != nil {
-		return dense.Mat{}, nil, err
+		return dense.Mat{}, err
 	}
-	return dense.From(out), warnings, nil
+	out := dense.From(predicted)
+	if a.finish == nil {
+		return out, nil
+	}
+	return out, a.finish(out, dense.From(x), first)
 }

@@ -75,6 +75,7 @@ type Model struct {
 	Summary  summary.Model
 	Encoding *feature.Encoding
 	Learner  *method.Learner
+	Reach    *Reach // nil in a file of format 1
 }
 
 // Layout returns what the columns of the learner's predictions mean.
@@ -103,7 +104,7 @@ func (p *Plan) Fit(team parallel.Team, source shard.Source) (*Model, error) {
 
 // fitPrepared has the method fit the training rows, and scores it on any others. The rehearsal may be nil.
 func (p *Plan) fitPrepared(data *prepare.Data, rehearsal *method.Learner) (m *Model, err error) {
-	m = &Model{Encoding: data.Encoding}
+	m = &Model{Encoding: data.Encoding, Reach: p.reach(data)}
 	m.Summary = summary.Model{
 		Method: p.Method, Task: data.Task, Target: data.Target, Columns: data.Encoding.Columns(),
 		Classes: data.Classes, Baseline: run.Number(data.Baseline), Confidence: p.Confidence, Group: p.Group,

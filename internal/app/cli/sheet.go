@@ -20,7 +20,8 @@ import (
 	"github.com/mercer-go/mercer/table"
 )
 
-// A sheet is rows of results, which are computed as they are written. A cell is a string or a float64.
+// A sheet is rows of results, which are computed as they are written. A cell is a string or a float64, and NaN
+// leaves it empty.
 type sheet struct {
 	names    []string
 	rows     iter.Seq[[]any]
@@ -70,7 +71,7 @@ func (a *app) writeSheet(s *sheet, path string, asJSON bool) error {
 		switch extension := strings.ToLower(filepath.Ext(path)); {
 		case asJSON:
 			err = writeJSON(w, s.byColumn())
-		case extension == ".npy":
+		case isNumPy(path):
 			err = s.writeNumPy(w)
 		case extension == ".xlsx":
 			err = s.writeWorkbook(w)
@@ -82,6 +83,8 @@ func (a *app) writeSheet(s *sheet, path string, asJSON bool) error {
 		return cmp.Or(s.err, err)
 	})
 }
+
+func isNumPy(path string) bool { return strings.EqualFold(filepath.Ext(path), ".npy") }
 
 // writeWorkbook stores text as text, so that a spreadsheet never takes a label for a formula.
 func (s *sheet) writeWorkbook(w io.Writer) error {
@@ -101,6 +104,11 @@ func (s *sheet) writeWorkbook(w io.Writer) error {
 	row := 1
 	for cells := range s.rows {
 		row++
+		for j, cell := range cells {
+			if v, ok := cell.(float64); cell == "" || ok && math.IsNaN(v) {
+				cells[j] = nil
+			}
+		}
 		if err := out.SetRow(fmt.Sprint("A", row), cells); err != nil {
 			return err
 		}
@@ -172,11 +180,7 @@ func (s *sheet) writeDelimited(w io.Writer, separator rune) error {
 	texts := make([]string, len(s.names))
 	for cells := range s.rows {
 		for j, cell := range cells {
-			if v, ok := cell.(float64); ok {
-				texts[j] = table.FormatNumber(v)
-			} else {
-				texts[j] = cell.(string)
-			}
+			texts[j] = textOf(cell)
 		}
 		if err := out.Write(texts); err != nil {
 			return err
@@ -185,6 +189,19 @@ func (s *sheet) writeDelimited(w io.Writer, separator rune) error {
 	out.Flush()
 	return out.Error()
 }
+
+func textOf(cell any) string {
+	v, isNumber := cell.(float64)
+	switch {
+	case !isNumber:
+		return cell.(string)
+	case math.IsNaN(v):
+		return ""
+	}
+	return table.FormatNumber(v)
+}
+
+const warningsKey = "warnings"
 
 // byColumn returns the sheet as JSON wants it: a list for each column.
 func (s *sheet) byColumn() map[string]any {
@@ -197,7 +214,7 @@ func (s *sheet) byColumn() map[string]any {
 			columns[j] = append(columns[j], cell)
 		}
 	}
-	object := map[string]any{"warnings": s.warnings}
+	object := map[string]any{warningsKey: s.warnings}
 	for j, name := range s.names {
 		object[name] = columns[j]
 	}

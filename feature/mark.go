@@ -1,0 +1,162 @@
+package feature
+
+import (
+	"context"
+	"math"
+	"slices"
+	"sort"
+
+	"github.com/mercer-go/mercer/internal/compute/dense"
+	"github.com/mercer-go/mercer/internal/compute/parallel"
+	"github.com/mercer-go/mercer/run"
+	"github.com/mercer-go/mercer/table"
+)
+
+// A Novelty is a way in which a cell is unlike those that a model learned from.
+type Novelty uint8
+
+// The novelties.
+const (
+	Outside Novelty = iota + 1 // a number or a date beyond the range of the training rows
+	Unseen                     // a level that training never saw, or that was too rare there for a feature
+	Filled                     // a missing cell, for which a guess stands in
+)
+
+// String returns "outside", "unseen" or "filled".
+func (n Novelty) String() string {
+	switch n {
+	case Outside:
+		return "outside"
+	case Unseen:
+		return "unseen"
+	case Filled:
+		return "filled"
+	}
+	return ""
+}
+
+// MarshalText writes the novelty's name.
+func (n Novelty) MarshalText() ([]byte, error) { return []byte(n.String()), nil }
+
+// A Mark tells of one novel cell. Its fields are narrow, since a table can have one for each cell.
+type Mark struct {
+	Row, Input int32
+	// Excess is how far the cell is outside, over the width of the range. It is infinite if the column was constant.
+	Excess float32
+	Kind   Novelty
+}
+
+// Marks is a list in the order of the rows, and within a row in that of the inputs.
+type Marks []Mark
+
+// Of returns the marks of a row.
+func (all Marks) Of(row int) Marks {
+	from := sort.Search(len(all), func(i int) bool { return int(all[i].Row) >= row })
+	to := from
+	for to < len(all) && int(all[to].Row) == row {
+		to++
+	}
+	return all[from:to]
+}
+
+// markNumber returns the mark of a number, whose kind is zero if the number is ordinary.
+func (in *Input) markNumber(v float64) Mark {
+	switch {
+	case math.IsNaN(v):
+		return Mark{Kind: Filled}
+	case in.Range == nil || in.Range[0] <= v && v <= in.Range[1]:
+		return Mark{}
+	}
+	least, most := in.Range[0]/2, in.Range[1]/2 // halves, whose differences cannot overflow
+	return Mark{Kind: Outside, Excess: float32(max(least-v/2, v/2-most) / (most - least))}
+}
+
+// markGuess returns the mark of a category's cell that is none of its levels.
+func markGuess(isMissing bool) Mark {
+	if isMissing {
+		return Mark{Kind: Filled}
+	}
+	return Mark{Kind: Unseen}
+}
+
+// Mark finds the novel cells of t.
+func (e *Encoding) Mark(ctx context.Context, t *table.Table, budget run.Budget) (Marks, error) {
+	const (
+		chunk    = 1024 // rows
+		cellCost = 8    // in floating-point operations
+	)
+	a, err := e.applyTo(t)
+	if err != nil {
+		return nil, err
+	}
+	rows, _ := t.Dims()
+	team := parallel.New(ctx, budget).Worth(cellCost * float64(rows) * float64(len(a.columns)))
+	found := make([]Marks, parallel.Pieces(rows, chunk))
+	team.Ranges(rows, chunk, func(_, from, to int) { found[from/chunk] = a.mark(from, to) })
+	return slices.Concat(found...), team.Err()
+}
+
+// mark returns the marks of rows [from, to).
+func (a *application) mark(from, to int) (marks Marks) {
+	values := dense.From(a.table.Values())
+	suspects := a.suspects(values.RowRange(from, to))
+	for row := from; row < to && suspects != nil; row++ {
+		cells := values.Row(row)
+		for _, i := range suspects {
+			var mark Mark
+			if in, v := &a.stored.Inputs[i], cells[a.columns[i]]; in.Kind != table.Category {
+				mark = in.markNumber(v)
+			} else if a.level(row, i, v) < 0 {
+				mark = markGuess(table.MeansMissing(a.table.Text(row, a.columns[i]), table.Category))
+			}
+			if mark.Kind != 0 {
+				mark.Row, mark.Input = int32(row), int32(i)
+				marks = append(marks, mark)
+			}
+		}
+	}
+	return marks
+}
+
+// suspects returns the inputs that may have a novel cell in some rows. A vectorised look at the extremes clears the
+// usual column, of complete numbers within their range.
+func (a *application) suspects(rows dense.Mat) (inputs []int) {
+	first := slices.Min(a.columns)
+	least, most := dense.Extremes(rows.ColRange(first, slices.Max(a.columns)+1))
+	for i, j := range a.columns {
+		in := &a.stored.Inputs[i]
+		mayBeGuessed := in.Kind == table.Category || a.stored.NaNIsMissing || a.table.Column(j).Missing > 0
+		if mayBeGuessed || in.markNumber(least[j-first]).Kind != 0 || in.markNumber(most[j-first]).Kind != 0 {
+			inputs = append(inputs, i)
+		}
+	}
+	return inputs
+}
+
+// OutsideWarnings counts, for each column, the marks of the rows that are outside its range.
+func (e *Encoding) OutsideWarnings(marks Marks) (warnings run.Warnings) {
+	counts := make([]int, len(e.stored.Inputs))
+	for _, mark := range marks {
+		if mark.Kind == Outside {
+			counts[mark.Input]++
+		}
+	}
+	for i, count := range counts {
+		if in := &e.stored.Inputs[i]; count > 0 {
+			span := in.Kind.Format(in.Range[0]) + " to " + in.Kind.Format(in.Range[1])
+			warnings = append(warnings, run.Warning{Kind: run.OutsideRange, Column: in.Name, Count: count, Detail: span})
+		}
+	}
+	return warnings
+}
+
+// Substitute changes a row's features as if one input had another value: a finite number, or the index of a level.
+func (e *Encoding) Substitute(features []float64, input int, value float64) {
+	in, dst := &e.stored.Inputs[input], features[e.starts[input]:e.starts[input+1]]
+	clear(dst)
+	if in.Kind == table.Category {
+		in.setLevel(dst, int(value))
+	} else {
+		in.set(dst, value)
+	}
+}
