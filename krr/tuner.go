@@ -15,6 +15,7 @@ import (
 	"github.com/mercer-go/mercer/internal/compute/dense"
 	"github.com/mercer-go/mercer/internal/compute/pass"
 	"github.com/mercer-go/mercer/internal/solver/spectral"
+	"github.com/mercer-go/mercer/internal/solver/tune"
 	"github.com/mercer-go/mercer/run"
 )
 
@@ -38,6 +39,9 @@ type Tuner struct {
 func (t Tuner) Fit(ctx context.Context, x, y mat.Matrix) (*Model, error) {
 	rows, err := pass.Training(x, y, t.Ridge.Weights)
 	if err != nil {
+		return nil, err
+	}
+	if err := tune.CheckGroups(t.Groups, rows.X.RawMatrix().Rows); err != nil {
 		return nil, err
 	}
 	rows.Groups, rows.InTime = t.Groups, t.InTime

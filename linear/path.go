@@ -98,6 +98,9 @@ func (t RidgeTuner) Fit(ctx context.Context, x, y mat.Matrix) (*Model, error) {
 	if err != nil {
 		return nil, err
 	}
+	if err := tune.CheckGroups(t.Groups, rows.X.RawMatrix().Rows); err != nil {
+		return nil, err
+	}
 	rows.Groups, rows.InTime = t.Groups, t.InTime
 	return t.FitFrom(ctx, rows)
 }

@@ -78,8 +78,8 @@ func newModel(index *Index, targets dense.Mat, f facts) (*Model, error) {
 // K returns the number of neighbours that was used.
 func (m *Model) K() int { return m.facts.K }
 
-// Trials returns what a [Tuner] tried: "neighbors" of 1, 2, and so on. The error is that of leaving one out: the mean
-// squared error, or the share of wrong labels.
+// Trials returns what a [Tuner] tried: "neighbors" of 1, 2, and so on. The error is that on the rows that it left out:
+// the mean squared error, or the share of wrong labels.
 func (m *Model) Trials() []run.Trial {
 	var trials []run.Trial
 	for i, loss := range m.facts.Errors {
@@ -131,7 +131,7 @@ func (p predictor) Predict(ctx context.Context, x mat.Matrix) (*mat.Dense, error
 		return nil, err
 	}
 	out := dense.New[float64](queries.Rows, p.outputs)
-	err = m.vote(team, queries, m.facts.K, func(v *voter, query int, found []Neighbor) {
+	err = m.vote(team, request{queries: queries, k: m.facts.K}, func(v *voter, query int, found []Neighbor) {
 		copy(out.Row(query), v.decide(found))
 	})
 	if err != nil {

@@ -26,7 +26,7 @@ func (x *Index) Search(ctx context.Context, queries mat.Matrix, k int) ([][]Neig
 		return nil, err
 	}
 	all := slices.Collect(slices.Chunk(make([]Neighbor, rows.Rows*k), k))
-	err = x.each(team, rows, k, func(_, query int, found []Neighbor) {
+	err = x.each(team, request{queries: rows, k: k}, func(_, query int, found []Neighbor) {
 		for i, n := range found {
 			all[query][i] = Neighbor{n.Row, x.distance(n.Distance)}
 		}
@@ -108,8 +108,18 @@ func (s *structure) schedule(team parallel.Team, queries dense.Mat) []key {
 // A visitor takes the neighbours of a query, with their measures in place of distances.
 type visitor func(worker, query int, found []Neighbor)
 
+// A request is some queries, and how many neighbours each wants.
+type request struct {
+	queries dense.Mat
+	k       int
+	// If the rows have keys, each query has a span of them that is barred. At least k rows must be left.
+	keys   []float64
+	barred []span
+}
+
 // each visits every query.
-func (x *Index) each(team parallel.Team, queries dense.Mat, k int, visit visitor) error {
+func (x *Index) each(team parallel.Team, r request, visit visitor) error {
+	queries, k := r.queries, r.k
 	s, err := x.structureFor(team, queries.Rows)
 	if err != nil {
 		return err
@@ -127,6 +137,9 @@ func (x *Index) each(team parallel.Team, queries dense.Mat, k int, visit visitor
 		c := cursors[worker]
 		for i, key := range keys[from:to] {
 			x.prepare(c.queries.RowRange(i, i+1), queries.RowRange(key.query(), key.query()+1))
+			if r.keys != nil {
+				c.lists[i].keys, c.lists[i].barred = r.keys, r.barred[key.query()]
+			}
 		}
 		c.run(to - from)
 		for i, key := range keys[from:to] {

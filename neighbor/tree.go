@@ -222,7 +222,7 @@ func (w *walker) scan(b *branch) {
 	rows := w.rows[b.from:b.to]
 	if b.same {
 		for _, row := range rows { // which are sorted, so no later one can get in after a refusal
-			if !w.list.offer(int(row), w.measures[0]) {
+			if !w.list.offer(int(row), w.measures[0]) && !w.list.bars(int(row)) {
 				break
 			}
 		}

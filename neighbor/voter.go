@@ -22,9 +22,9 @@ func (m *Model) voter() *voter {
 }
 
 // vote calls visit with the neighbours of each query, and a voter of the calling thread's own.
-func (m *Model) vote(team parallel.Team, queries dense.Mat, k int, visit func(*voter, int, []Neighbor)) error {
+func (m *Model) vote(team parallel.Team, r request, visit func(*voter, int, []Neighbor)) error {
 	voters := make([]*voter, team.Threads)
-	return m.index.each(team, queries, k, func(worker, query int, found []Neighbor) {
+	return m.index.each(team, r, func(worker, query int, found []Neighbor) {
 		if voters[worker] == nil {
 			voters[worker] = m.voter()
 		}
@@ -84,5 +84,17 @@ func (v *voter) losses(dst []float64, found []Neighbor, row int) {
 			residual := v.outputs[j]/float64(place+1) - target
 			dst[place] += residual * residual / float64(len(v.outputs))
 		}
+	}
+}
+
+// brierScores writes the squared error of the shares of the first 1, 2, ... neighbours, as probabilities of a row's class.
+func (v *voter) brierScores(dst []float64, found []Neighbor, row int) {
+	counts := v.outputs[1:]
+	squares := 0.0 // the sum of those of the counts
+	for place, n := range found {
+		v.add(place, n, 1)
+		squares += 2*counts[v.model.classes[n.Row]] - 1
+		k := float64(place + 1)
+		dst[place] = 1 - 2*counts[v.model.classes[row]]/k + squares/(k*k)
 	}
 }

@@ -1,10 +1,7 @@
 package svm
 
 import (
-	"math"
-	"slices"
-
-	"gonum.org/v1/gonum/floats"
+	"math/rand/v2"
 
 	"github.com/mercer-go/mercer/internal/compute/dense"
 	"github.com/mercer-go/mercer/internal/compute/parallel"
@@ -39,129 +36,144 @@ func (d *data) newSamples() []sample {
 	return samples
 }
 
-// deal deals rows of the given classes into folds, so that no fit lacks a class.
-func deal(classes []int32, seed uint64) tune.Folds {
-	folds := tune.Deal{Rows: len(classes), Folds: tune.UsualFolds, Classes: classes, Seed: seed}.Deal()
-	return folds.KeepLoneRows(classes)
+// A calibration turns the pairs' decisions into probabilities.
+type calibration struct {
+	sigmoids dense.Mat // each pair's intercept and slope of the log odds
+	coupling *coupling
 }
 
-// calibrate fits Platt's sigmoid to each pair's decisions on rows that their machine did not see.
-func (c Classifier) calibrate(d *data) (dense.Mat, error) {
-	samples, err := c.heldOutDecisions(d)
+// calibrate fits Platt's sigmoid to each pair's decisions on rows that their machine did not see, and then the coupling
+// of the pairs to some of the same rows.
+func (c Classifier) calibrate(d *data) (calibration, error) {
+	held, err := c.heldOutDecisions(d)
 	if err != nil {
-		return dense.Mat{}, err
+		return calibration{}, err
 	}
-	sigmoids := dense.New[float64](len(samples), 2)
-	for index, s := range samples {
-		sigmoid, err := fitSigmoid(d.team.Quiet(), s.smoothed())
-		if err != nil {
-			return dense.Mat{}, err
+	units := d.unitsByClass(held.rows)
+	sigmoids := dense.New[float64](len(held.pairs), 2)
+	eachPair(len(d.labels), func(index, first, second int) {
+		if err == nil {
+			err = fitSigmoid(d.team.Quiet(), sigmoids.Row(index), held.pairs[index].smoothed(units[first], units[second]))
 		}
-		copy(sigmoids.Row(index), sigmoid)
+	})
+	if err != nil {
+		return calibration{}, err
 	}
-	return sigmoids, nil
+	return calibration{sigmoids, d.fitCoupling(sigmoids, held)}, d.team.Err()
 }
 
-func (c Classifier) heldOutDecisions(d *data) ([]sample, error) {
-	count := len(d.labels)
-	samples := d.newSamples()
-	collect := func(row int, decisions []float64) {
-		own := int(d.classes[row])
-		for other := range count {
-			if other == own {
-				continue
-			}
-			var side int32
-			if own > other {
-				side = 1
-			}
-			index := pairIndex(count, own, other)
-			samples[index].add(decisions[index], side, d.weight(row))
-		}
+// heldOut is the decisions of machines on rows that they did not see.
+type heldOut struct {
+	rows  []int
+	pairs []sample
+	// Of some of the rows, the decisions of every pair are kept, and not only of those with the row's class.
+	whole     []int
+	decisions dense.Mat
+}
+
+func (c Classifier) heldOutDecisions(d *data) (*heldOut, error) {
+	held := &heldOut{pairs: d.newSamples(), decisions: dense.New[float64](d.wholeRows(), pairCount(len(d.labels)))}
+	keepsWhole := make([]bool, d.x.Rows)
+	for _, row := range tune.Sample(d.wholeRows(), d.x.Rows, rand.New(rand.NewPCG(c.Seed, 1))) {
+		keepsWhole[row] = true
 	}
 	beside := *d
 	beside.team = d.team.Beside(d.calibrationBytes())
-	folds := deal(d.classes, c.Seed)
-	for fold := range tune.UsualFolds {
-		train, held := folds.Split(fold)
-		if fold == 0 { // a class's only row is scored by a machine that saw it
-			_, lone := folds.Split(tune.NeverHeld)
-			held = append(held, lone...)
-		}
-		if len(held) == 0 {
-			continue
-		}
-		m, err := beside.machine(c.Kernel, c.Tolerance, train)
+	for _, split := range d.calibrationSplits(c.Seed) {
+		m, err := beside.machine(c.Kernel, c.Tolerance, split.Train)
 		if err != nil {
 			return nil, err
 		}
-		if err := m.decide(c.Cost, held, collect); err != nil {
+		err = m.decide(c.Cost, split.Held, func(row int, decisions []float64) {
+			held.add(d, row, decisions)
+			if keepsWhole[row] {
+				copy(held.decisions.Row(len(held.whole)), decisions)
+				held.whole = append(held.whole, row)
+			}
+		})
+		if err != nil {
 			return nil, err
 		}
 	}
-	return samples, nil
+	return held, nil
+}
+
+// calibrationSplits returns splits that score every class. One that no split can hold, as it has only one row or one
+// group, is scored by a machine that saw it.
+func (d *data) calibrationSplits(seed uint64) []tune.Split {
+	deal, weights := d.deal(dense.Indexes(d.x.Rows), seed)
+	splits := deal.Splits(weights)
+	scored := make([]bool, len(d.labels))
+	for _, split := range splits {
+		for _, row := range split.Held {
+			scored[d.classes[row]] = true
+		}
+	}
+	for row, class := range d.classes {
+		if !scored[class] {
+			splits[0].Held = append(splits[0].Held, row)
+		}
+	}
+	return splits
+}
+
+// add gives a row to the sample of each pair with its class.
+func (h *heldOut) add(d *data, row int, decisions []float64) {
+	count, own := len(d.labels), int(d.classes[row])
+	h.rows = append(h.rows, row)
+	for other := range count {
+		if other == own {
+			continue
+		}
+		var side int32
+		if own > other {
+			side = 1
+		}
+		index := pairIndex(count, own, other)
+		h.pairs[index].add(decisions[index], side, d.rowWeight(row))
+	}
+}
+
+// unitsByClass returns how many independent pieces each class has among some rows: its groups, or else its rows.
+func (d *data) unitsByClass(rows []int) []float64 {
+	members := make([][]int, len(d.labels))
+	for _, row := range rows {
+		members[d.classes[row]] = append(members[d.classes[row]], row)
+	}
+	units := make([]float64, len(members))
+	for class, own := range members {
+		deal, _ := d.deal(own, 0)
+		units[class] = float64(deal.Independent())
+	}
+	return units
 }
 
 // smoothed gives each row a little of the other label, as Platt does, so that no sigmoid becomes a step. It takes
-// that from the weights of s.
-func (s sample) smoothed() sample {
-	var counts [2]float64
-	for _, side := range s.sides {
-		counts[side]++
-	}
+// that from the weights of s. The two classes have so many units.
+func (s sample) smoothed(units ...float64) sample {
 	for i, side := range s.sides {
-		moved := s.weights[i] / (counts[side] + 2)
+		moved := s.weights[i] / (units[side] + 2)
 		s.weights[i] -= moved
 		s.add(s.decisions[i], 1-side, moved)
 	}
 	return s
 }
 
-// fitSigmoid returns the intercept and the slope of the log odds of the second class, by logistic regression.
-func fitSigmoid(team parallel.Team, s sample) ([]float64, error) {
+// fitSigmoid writes the intercept and the slope of the log odds of the second class, by logistic regression.
+func fitSigmoid(team parallel.Team, dst []float64, s sample) error {
 	const ridge = 1e-9 // settles the slope if all the decisions are equal
 	rows := pass.Rows{X: dense.Shape(s.decisions, len(s.decisions), 1), Weights: s.weights}
 	rows.Y = dense.New[float64](len(s.sides), 1)
 	for i, side := range s.sides {
 		rows.Y.Data[i] = float64(side)
 	}
-	problem := glm.Problem{Rows: glm.Dense(rows), Loss: glm.NewSoftmax(2, true), Intercept: true, Lambda: ridge}
+	problem := glm.Problem{Rows: glm.Dense(rows), Loss: glm.NewSoftmax(2, true), Intercept: true}
 	problem.MeanWeight = rows.TotalWeight() / float64(len(s.sides))
+	problem.Lambda = ridge * problem.MeanWeight
 	solution, err := glm.Solve(team, problem, dense.Mat{})
 	if err != nil {
-		return nil, err
+		return err
 	}
-	return solution.Coefficients.Data, nil
-}
-
-// couple joins the pairs' odds by the rule of Price and others: 1/pᵢ = 1 + Σⱼ odds(j against i), and then normalises.
-func (r *record) couple(probabilities, decisions dense.Mat) {
-	const mostLogOdds = 300 // keeps every sum of odds, and its reciprocal, in range
-	probabilities.Clear()
-	for i := range probabilities.Rows {
-		row := probabilities.Row(i)
-		margins := decisions.Row(i)
-		eachPair(len(row), func(index, first, second int) {
-			sigmoid := r.calibration.Data[2*index:]
-			odds := math.Exp(min(max(sigmoid[0]+sigmoid[1]*margins[index], -mostLogOdds), mostLogOdds))
-			row[first] += odds
-			row[second] += 1 / odds
-		})
-		for class, odds := range row {
-			row[class] = 1 / (1 + odds)
-		}
-		dense.Scale(row, 1/floats.Sum(row))
-		if r.facts.Order != nil {
-			separateLargest(row)
-		}
-	}
-}
-
-// separateLargest raises the first of equal largest probabilities by one unit in the last place, so that the same
-// class is the likeliest in any order of the columns.
-func separateLargest(probabilities []float64) {
-	first := floats.MaxIdx(probabilities)
-	if slices.Contains(probabilities[first+1:], probabilities[first]) {
-		probabilities[first] = math.Nextafter(probabilities[first], 1)
-	}
+	copy(dst, solution.Coefficients.Data)
+	return nil
 }

@@ -50,7 +50,9 @@ func (m *machine) solverBytes(rows int) float64 {
 
 // calibrationBytes returns what calibration keeps beside the machine of a fold.
 func (d *data) calibrationBytes() float64 {
-	return sampleBytes * float64(d.x.Rows) * float64(len(d.labels)-1)
+	classes := len(d.labels)
+	whole := 8 * float64(d.wholeRows()) * float64(pairCount(classes)+classes)
+	return sampleBytes*float64(d.x.Rows)*float64(classes-1) + whole
 }
 
 // reserve refuses a fit to all the rows that would pass the budget.

@@ -22,7 +22,7 @@ type Model struct {
 	sorting reordering // from that to the order that it shows
 	budget  run.Budget
 
-	decisions, labels, probabilities *rowwise.Map
+	decisions, labels, probabilities, labelled *rowwise.Map
 }
 
 func newModel(r *record, formula *tile.Formula, budget run.Budget) *Model {
@@ -34,7 +34,8 @@ func newModel(r *record, formula *tile.Formula, budget run.Budget) *Model {
 	if r.calibration.Rows > 0 {
 		probabilities := decisions.Then(count, r.couple)
 		m.probabilities = m.sorting.byClass(probabilities)
-		m.labels = probabilities.Then(1, likeliest)
+		m.labels = probabilities.Then(1, m.writeLabels)
+		m.labelled = probabilities.Then(1+count, m.writeLabels)
 		return m
 	}
 	rule := voteWithMargins
@@ -46,6 +47,17 @@ func newModel(r *record, formula *tile.Formula, budget run.Budget) *Model {
 		m.labels = r.screened(formula, m.labels)
 	}
 	return m
+}
+
+// writeLabels writes the label for each row of probabilities and, if there is room, those after it in sorted order.
+func (m *Model) writeLabels(out, probabilities dense.Mat) {
+	for i := range out.Rows {
+		row, own := out.Row(i), probabilities.Row(i)
+		row[0] = m.label(own)
+		for class := range row[1:] {
+			row[1+class] = own[m.sorting.classes[class]]
+		}
+	}
 }
 
 // Pair describes the machine between two classes. Its decision is positive for the second.
@@ -126,6 +138,14 @@ func (m *Model) Probabilities() run.Predictor {
 		return nil
 	}
 	return predictor{m, m.probabilities}
+}
+
+// Labelled returns a predictor of the label followed by the probabilities, or nil if the model was fitted without them.
+func (m *Model) Labelled() run.Predictor {
+	if m.labelled == nil {
+		return nil
+	}
+	return predictor{m, m.labelled}
 }
 
 // A predictor applies one of a model's maps within the model's budget.

@@ -36,6 +36,8 @@ type facts struct {
 	// Order lists the classes by their first training rows, as places among the sorted labels. A file without it
 	// keeps LIBSVM's rule, that a tie goes to the least label.
 	Order []int `json:"order,omitempty"`
+	// Coupling is that of a model with probabilities. Without it, the power is 1 and the classes weigh the same.
+	Coupling *coupling `json:"coupling,omitempty"`
 }
 
 // against returns the row of coefficients that the support vectors of one class have against another.
@@ -191,7 +193,7 @@ func Load(from io.Reader) (*Model, error) {
 
 func (f facts) consistent() bool {
 	count := len(f.Classes)
-	if count < 2 || len(f.Counts) != count || len(f.Pairs) != pairCount(count) {
+	if count < 2 || len(f.Counts) != count || len(f.Pairs) != pairCount(count) || !f.Coupling.fits(count) {
 		return false
 	}
 	if f.Order != nil && !slices.Equal(slices.Sorted(slices.Values(f.Order)), dense.Indexes(count)) {

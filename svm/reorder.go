@@ -84,6 +84,9 @@ func (o reordering) record(old *record) *record {
 	r.facts.Counts = pick(old.facts.Counts, o.classes)
 	r.facts.Support = pick(old.facts.Support, places)
 	r.facts.Pairs = o.summaries(old.facts.Pairs)
+	if c := old.facts.Coupling; c != nil && c.Weights != nil {
+		r.facts.Coupling = &coupling{Power: c.Power, Weights: pick(c.Weights, o.classes)}
+	}
 	if isLinear(old.kernel) {
 		r.vectors = old.vectors.Gather(o.pairs)
 		for index, sign := range o.signs {

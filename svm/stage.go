@@ -10,6 +10,7 @@ import (
 
 	"github.com/mercer-go/mercer/internal/compute/dense"
 	"github.com/mercer-go/mercer/internal/compute/parallel"
+	"github.com/mercer-go/mercer/internal/compute/pass"
 	"github.com/mercer-go/mercer/internal/solver/tune"
 	"github.com/mercer-go/mercer/kernel"
 	"github.com/mercer-go/mercer/run"
@@ -20,17 +21,16 @@ type stage struct {
 	*search
 	plan  plan
 	rows  int // in the sample
-	folds []fold
+	folds []tune.Split
+	// growth multiplies a cost for all the rows, to give the sample's. It has fewer rows of each group.
+	growth float64
 }
-
-// A fold is rows of the data to learn from, and others to score.
-type fold struct{ train, held []int }
 
 // stage samples the first rows of a random order, and more of any class that is rare among them.
 func (s *search) stage(p plan, order []int, seed uint64) *stage {
 	const (
 		leastOfClass = 25     // which gives each fold five
-		enoughRows   = 10_000 // the sample times the folds that are scored: a large sample's one fold is enough
+		enoughRows   = 10_000 // the sample, or its groups, times the folds that are scored: one of many is enough
 	)
 	counts := make([]int, len(s.labels))
 	var rows []int
@@ -41,13 +41,26 @@ func (s *search) stage(p plan, order []int, seed uint64) *stage {
 		}
 	}
 	slices.Sort(rows)
-	folds := deal(pick(s.classes, rows), seed)
-	st := &stage{search: s, plan: p, rows: len(rows)}
-	for i := range min(tune.UsualFolds, max(1, enoughRows/len(rows))) {
-		train, held := folds.Split(i)
-		st.folds = append(st.folds, fold{train: pick(rows, train), held: pick(rows, held)})
+	deal, weights := s.deal(rows, seed)
+	splits := deal.Splits(weights)
+	st := &stage{search: s, plan: p, rows: len(rows), growth: s.growth(deal, weights)}
+	for _, split := range splits[:min(len(splits), max(1, enoughRows/deal.Independent()))] {
+		st.folds = append(st.folds, tune.Split{Train: pick(rows, split.Train), Held: pick(rows, split.Held)})
+	}
+	for s.groups != nil && len(st.folds) > 1 && st.reserve() != nil {
+		st.folds = st.folds[:len(st.folds)-1]
 	}
 	return st
+}
+
+// growth returns that of a sample, as [tune.Thinned] defines it.
+func (s *search) growth(sample tune.Deal, weights []float64) float64 {
+	y := dense.New[float64](sample.Rows, 1)
+	for i, class := range sample.Classes {
+		y.Data[i] = float64(class)
+	}
+	rows := pass.Rows{X: dense.Mat{Rows: y.Rows}, Y: y, Weights: weights, Groups: sample.Groups}
+	return tune.Thinned{Sample: rows, Share: float64(y.Rows) / float64(s.x.Rows), Classes: true}.Growth()
 }
 
 // reserve refuses a stage whose machines, which are all held at once, would pass the budget.
@@ -55,7 +68,7 @@ func (s *stage) reserve() error {
 	d := s.foldData()
 	need := 0.0
 	for _, f := range s.folds {
-		need += d.need(s.kernel, len(f.train))
+		need += d.need(s.kernel, len(f.Train))
 	}
 	return s.team.Reserve(need, "tuning a support vector machine", "give the bandwidth and the cost")
 }
@@ -108,21 +121,40 @@ func (p plan) walk(gammas *tune.Search) {
 	}
 }
 
-// bestCost walks the cost up from the first, for one bandwidth.
+// better is the share of the least loss that another cost has to bring it under. A higher one is slower.
+const better = 0.995
+
+// bestCost finds the best cost for one bandwidth. It is the first or above, unless the rows are in groups: those hold
+// less than their number suggests.
 func (s *stage) bestCost(gamma, first float64) (candidate, error) {
 	const (
-		mostMoves     = 7     // which span four orders of magnitude
-		better        = 0.995 // a higher cost is slower, so it has to bring the loss under this share of the least
-		worse         = 1.03  // a loss over this share has turned, and no higher cost is tried
-		typicalTrials = 20    // at which the progress shows a half
+		mostMoves  = 7 // which span four orders of magnitude
+		stepsBelow = 3 // which suit groups of some dozens
+	)
+	if s.fixedCost != nil {
+		return s.climb(gamma, *s.fixedCost, 0)
+	}
+	best, err := s.climb(gamma, first, mostMoves+s.plateau)
+	if err != nil || s.groups == nil || best.cost > first {
+		return best, err
+	}
+	lower, err := s.climb(gamma, first/math.Pow(costFactor, stepsBelow), stepsBelow-1)
+	if lower.loss < better*best.loss {
+		return lower, err
+	}
+	return best, err
+}
+
+// climb walks the cost up from the first, by at most so many moves.
+func (s *stage) climb(gamma, first float64, moves int) (candidate, error) {
+	const (
+		worse         = 1.03 // a loss over this share has turned, and no higher cost is tried
+		typicalTrials = 20   // at which the progress shows a half
 	)
 	s.team.Advance("tuning", float64(len(s.trials))/float64(len(s.trials)+typicalTrials))
 	machines, err := s.machines(gamma)
 	if err != nil {
 		return candidate{}, err
-	}
-	if s.fixedCost != nil {
-		first = *s.fixedCost
 	}
 	best := candidate{loss: math.Inf(1)}
 	turned := false
@@ -141,9 +173,7 @@ func (s *stage) bestCost(gamma, first float64) (candidate, error) {
 		}
 		return best.loss, err
 	})
-	if s.fixedCost == nil {
-		costs.Walk(tune.Walk{Stride: 1, Moves: mostMoves + s.plateau, Patience: s.plan.costPatience + s.plateau})
-	}
+	costs.Walk(tune.Walk{Stride: 1, Moves: moves, Patience: s.plan.costPatience + s.plateau})
 	_, err = costs.Best()
 	return best, err
 }
@@ -161,7 +191,7 @@ func (s *stage) machines(gamma float64) ([]*machine, error) {
 	d := s.foldData()
 	var machines []*machine
 	for _, f := range s.folds {
-		m, err := d.machine(kernel.WithGamma(s.kernel, gamma), tolerance, f.train)
+		m, err := d.machine(kernel.WithGamma(s.kernel, gamma), tolerance, f.Train)
 		if err != nil {
 			return nil, err
 		}
@@ -175,7 +205,7 @@ func (s *stage) score(machines []*machine, gamma, cost float64) (candidate, erro
 	tallies := make([]tally, len(machines))
 	failures := make([]error, len(machines))
 	s.foldTeam().For(len(machines), func(_, i int) {
-		tallies[i], failures[i] = machines[i].tally(cost, s.folds[i].held)
+		tallies[i], failures[i] = machines[i].tally(s.growth*cost, s.folds[i].Held)
 	})
 	if err := cmp.Or(s.team.Err(), cmp.Or(failures...)); err != nil {
 		return candidate{}, err

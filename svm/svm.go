@@ -15,12 +15,14 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/mat"
+	"gonum.org/v1/gonum/stat"
 
 	"github.com/mercer-go/mercer/internal/compute/check"
 	"github.com/mercer-go/mercer/internal/compute/classes"
 	"github.com/mercer-go/mercer/internal/compute/dense"
 	"github.com/mercer-go/mercer/internal/compute/parallel"
 	"github.com/mercer-go/mercer/internal/compute/tile"
+	"github.com/mercer-go/mercer/internal/solver/tune"
 	"github.com/mercer-go/mercer/kernel"
 	"github.com/mercer-go/mercer/run"
 )
@@ -35,8 +37,14 @@ type Classifier struct {
 	ClassWeights map[float64]float64 // by label
 	Balanced     bool                // weights the classes to the same total
 
-	// Probabilities calibrates each pair's decisions on five folds, which takes about five times as long. The
-	// model's labels are then the likeliest ones, so that the two always agree.
+	// Groups and InTime say which rows belong together, as they do in a batch.Rows. They shape the folds of tuning and
+	// of calibration: a group stays on one side, and periods are predicted from the earlier ones.
+	Groups []float64
+	InTime bool
+
+	// Probabilities calibrates the decisions on five folds, which takes about five times as long. They are those of the
+	// classes as they occur, whatever the class weights. A label is then that of the largest probability times the weight
+	// of its class.
 	Probabilities bool
 	// Tolerance bounds the violation of the optimality conditions, as LIBSVM's does; 1e-3 by default.
 	Tolerance float64
@@ -63,7 +71,12 @@ type data struct {
 	labels  []float64 // by class
 	order   []int     // each class's place among the sorted labels
 	classes []int32   // by row
-	weights []float64 // nil for all ones
+	weights []float64 // with those of the classes; nil for all ones
+
+	rowWeights    []float64 // without those of the classes; nil for all ones
+	weighsClasses bool
+	groups        []float64
+	inTime        bool
 }
 
 func (c Classifier) data(ctx context.Context, x, y mat.Matrix) (*data, error) {
@@ -78,6 +91,9 @@ func (c Classifier) data(ctx context.Context, x, y mat.Matrix) (*data, error) {
 	if err != nil {
 		return nil, err
 	}
+	if err := tune.CheckGroups(c.Groups, inputs.Rows); err != nil {
+		return nil, err
+	}
 	labels, indexes, err := classes.Of(targets)
 	if err != nil {
 		return nil, err
@@ -87,6 +103,8 @@ func (c Classifier) data(ctx context.Context, x, y mat.Matrix) (*data, error) {
 		return nil, err
 	}
 	d := &data{team: team, x: inputs, classes: indexes, weights: weights}
+	d.rowWeights, d.groups, d.inTime = c.Weights, c.Groups, c.InTime
+	d.weighsClasses = c.Balanced || len(c.ClassWeights) > 0
 	d.renumber(labels)
 	return d, nil
 }
@@ -111,6 +129,33 @@ func (d *data) weight(row int) float64 {
 	return d.weights[row]
 }
 
+func (d *data) rowWeight(row int) float64 {
+	if d.rowWeights == nil {
+		return 1
+	}
+	return d.rowWeights[row]
+}
+
+// meanRowWeight returns the unit of the weights.
+func (d *data) meanRowWeight() float64 {
+	if d.rowWeights == nil {
+		return 1
+	}
+	return stat.Mean(d.rowWeights, nil)
+}
+
+// deal returns the deal of some rows into folds, and their weights.
+func (d *data) deal(rows []int, seed uint64) (deal tune.Deal, weights []float64) {
+	deal = tune.Deal{Rows: len(rows), Folds: tune.UsualFolds, Classes: pick(d.classes, rows), Seed: seed}
+	if d.groups != nil {
+		deal.Groups, deal.Forward = pick(d.groups, rows), d.inTime
+	}
+	if d.weights != nil {
+		weights = pick(d.weights, rows)
+	}
+	return deal, weights
+}
+
 func (c Classifier) fit(d *data) (*Model, error) {
 	if err := c.reserve(d); err != nil {
 		return nil, err
@@ -120,7 +165,7 @@ func (c Classifier) fit(d *data) (*Model, error) {
 		return nil, err
 	}
 	// Calibration comes first, so that its machines are gone before the model takes its room.
-	var calibration dense.Mat
+	var calibration calibration
 	if c.Probabilities {
 		if calibration, err = c.calibrate(d); err != nil {
 			return nil, err
@@ -134,7 +179,7 @@ func (c Classifier) fit(d *data) (*Model, error) {
 		return nil, err
 	}
 	solution := m.record(c.Cost)
-	solution.calibration = calibration
+	solution.calibration, solution.facts.Coupling = calibration.sigmoids, calibration.coupling
 	return newModel(solution, formula, c.Budget), nil
 }
 

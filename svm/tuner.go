@@ -129,7 +129,8 @@ func (s *search) run(seed uint64) (candidate, error) {
 	return best, nil
 }
 
-// start returns the median bandwidth, unless one is given, and a cost that suits the size of the kernel's values.
+// start returns the median bandwidth, unless one is given, and a cost that suits the size of the kernel's values and of
+// the weights.
 func (s *search) start() (candidate, error) {
 	// linearUnit times the median squared distance stands in for the linear kernel's values, which depend on the
 	// origin. It is large because that kernel wants low costs.
@@ -148,10 +149,10 @@ func (s *search) start() (candidate, error) {
 		unit = linearUnit / kernel.MedianGamma(kernel.Gaussian{}, x)
 	}
 	if s.weights != nil {
-		unit *= stat.Mean(s.weights, nil)
+		unit *= stat.Mean(s.weights, nil) / s.meanRowWeight()
 	}
 	steps := math.Round(-costSteps(cmp.Or(unit, 1)))
-	return candidate{gamma: gamma, cost: math.Pow(costFactor, steps+1)}, nil
+	return candidate{gamma: gamma, cost: math.Pow(costFactor, steps+1) / s.meanRowWeight()}, nil
 }
 
 // costSteps returns how many steps in the cost make that ratio.

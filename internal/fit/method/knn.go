@@ -49,7 +49,7 @@ func (neighbors) Fit(j *Job) (*Learner, error) {
 	settings := neighbor.KNN{K: neighborCount.of(v), Metric: named, Classify: j.Classes != nil, Budget: j.budget()}
 	fit := settings.Fit
 	if !v.given(neighborCount) {
-		fit = neighbor.Tuner{KNN: settings, Seed: j.Seed}.Fit
+		fit = neighbor.Tuner{KNN: settings, Groups: rows.Groups, InTime: rows.InTime, Seed: j.Seed}.Fit
 	}
 	m, err := fit(j.ctx(), rows.X, rows.Y)
 	if err != nil {

@@ -23,12 +23,12 @@ var svmFormat = format[*svm.Model]{
 	read: svm.Load,
 	outputs: func(m *svm.Model, _ summary.Task) []output.Part {
 		if m.Probabilities() != nil {
-			return []output.Part{output.Probabilities}
+			return []output.Part{output.Value, output.Probabilities}
 		}
 		return []output.Part{output.Value}
 	},
 	predictor: func(m *svm.Model, budget run.Budget, _ float64) run.Predictor {
-		if calibrated := m.WithBudget(budget).Probabilities(); calibrated != nil {
+		if calibrated := m.WithBudget(budget).Labelled(); calibrated != nil {
 			return calibrated
 		}
 		return m.WithBudget(budget)
@@ -62,7 +62,7 @@ func (s supportVectors) Fit(j *Job) (*Learner, error) {
 	}
 	settings := svm.Classifier{
 		Kernel: k, Weights: rows.Weights, ClassWeights: byClass, Balanced: classWeights.of(v).Balanced,
-		Probabilities: probabilities.of(v), Seed: j.Seed, Budget: j.budget(),
+		Groups: rows.Groups, InTime: rows.InTime, Probabilities: probabilities.of(v), Seed: j.Seed, Budget: j.budget(),
 	}
 	m, err := svm.Tuner{Classifier: settings, Cost: cost.in(v)}.Fit(j.ctx(), rows.X, rows.Y)
 	if err != nil {

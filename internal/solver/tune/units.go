@@ -2,7 +2,10 @@ package tune
 
 import (
 	"cmp"
+	"math"
 	"slices"
+
+	"github.com/mercer-go/mercer/internal/compute/check"
 )
 
 // Units returns the rows of each group in order, from the lowest key to the highest.
@@ -32,4 +35,15 @@ func Units(groups []float64) [][]int {
 		}
 	}
 	return units
+}
+
+// CheckGroups refuses groups that are not a number for each of so many rows. They may be nil.
+func CheckGroups(groups []float64, rows int) error {
+	if groups != nil && len(groups) != rows {
+		return check.Data("x has %d rows but there are %d groups", rows, len(groups))
+	}
+	if row := slices.IndexFunc(groups, math.IsNaN); row >= 0 {
+		return check.Data("the group of row %d is NaN", row+1)
+	}
+	return nil
 }
