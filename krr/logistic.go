@@ -72,14 +72,10 @@ var logisticStages = []stage{{rows: 5000, rank: 480, factor: 3}}
 
 // Fit tunes on the rows of x and y, and fits them all.
 func (t LogisticTuner) Fit(ctx context.Context, x, y mat.Matrix) (*LogisticModel, error) {
-	rows, err := pass.Training(x, y, t.Logistic.Weights)
+	rows, err := tune.Training(x, y, t.Logistic.Weights, t.Groups, t.InTime)
 	if err != nil {
 		return nil, err
 	}
-	if err := tune.CheckGroups(t.Groups, rows.X.RawMatrix().Rows); err != nil {
-		return nil, err
-	}
-	rows.Groups, rows.InTime = t.Groups, t.InTime
 	return t.FitFrom(ctx, rows)
 }
 

@@ -13,7 +13,6 @@ import (
 	"github.com/mercer-go/mercer/batch"
 	"github.com/mercer-go/mercer/internal/compute/check"
 	"github.com/mercer-go/mercer/internal/compute/dense"
-	"github.com/mercer-go/mercer/internal/compute/pass"
 	"github.com/mercer-go/mercer/internal/solver/spectral"
 	"github.com/mercer-go/mercer/internal/solver/tune"
 	"github.com/mercer-go/mercer/run"
@@ -37,14 +36,10 @@ type Tuner struct {
 
 // Fit tunes on the rows of x and y, and fits them all.
 func (t Tuner) Fit(ctx context.Context, x, y mat.Matrix) (*Model, error) {
-	rows, err := pass.Training(x, y, t.Ridge.Weights)
+	rows, err := tune.Training(x, y, t.Ridge.Weights, t.Groups, t.InTime)
 	if err != nil {
 		return nil, err
 	}
-	if err := tune.CheckGroups(t.Groups, rows.X.RawMatrix().Rows); err != nil {
-		return nil, err
-	}
-	rows.Groups, rows.InTime = t.Groups, t.InTime
 	return t.FitFrom(ctx, rows)
 }
 

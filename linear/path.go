@@ -94,14 +94,10 @@ type RidgeTuner struct {
 
 // Fit tunes on the rows of x and y, and fits them all.
 func (t RidgeTuner) Fit(ctx context.Context, x, y mat.Matrix) (*Model, error) {
-	rows, err := pass.Training(x, y, t.Ridge.Weights)
+	rows, err := tune.Training(x, y, t.Ridge.Weights, t.Groups, t.InTime)
 	if err != nil {
 		return nil, err
 	}
-	if err := tune.CheckGroups(t.Groups, rows.X.RawMatrix().Rows); err != nil {
-		return nil, err
-	}
-	rows.Groups, rows.InTime = t.Groups, t.InTime
 	return t.FitFrom(ctx, rows)
 }
 

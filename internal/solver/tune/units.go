@@ -5,7 +5,11 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/mercer-go/mercer/batch"
 	"github.com/mercer-go/mercer/internal/compute/check"
+	"github.com/mercer-go/mercer/internal/compute/pass"
 )
 
 // Units returns the rows of each group in order, from the lowest key to the highest.
@@ -46,4 +50,15 @@ func CheckGroups(groups []float64, rows int) error {
 		return check.Data("the group of row %d is NaN", row+1)
 	}
 	return nil
+}
+
+// Training is [pass.Training] for a tuner that is told which rows belong together.
+func Training(x, y mat.Matrix, weights, groups []float64, inTime bool) (batch.Rows, error) {
+	rows, err := pass.Training(x, y, weights)
+	if err != nil {
+		return rows, err
+	}
+	count, _, _ := rows.Dims()
+	rows.Groups, rows.InTime = groups, inTime
+	return rows, CheckGroups(groups, count)
 }
