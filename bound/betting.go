@@ -1,112 +1,110 @@
 package bound
 
 import (
-	"context"
+	"maps"
 	"math"
-	"math/rand/v2"
+	"slices"
 )
 
-// A forecast is the mean and the variance of the values so far, drawn towards those of a fair coin.
-type forecast struct{ count, sum, squares float64 }
+// A gambler who doubts that values x ≥ 0 have the mean m keeps a reserve c ≥ 0, and multiplies their capital by
+// (x + c)/(m + c) at each value. If m is the mean, the capital is a martingale, and does not depend on the order.
+//
+// For independent values, even the best reserve in hindsight reaches a capital of 1/α with probability at most α.
+// Lower c from infinity, and stop once the capital is 1/α. Its rate of change is a sum of terms x − m, each times a
+// positive factor that does not involve that x. Not to have stopped yet is less likely the larger x is, so each term
+// has an expectation of at most 0, and the stopped capital one of at most 1.
 
-func (f *forecast) mean() float64     { return (0.5 + f.sum) / (f.count + 1) }
-func (f *forecast) variance() float64 { return (0.25 + f.squares) / (f.count + 1) }
-
-func (f *forecast) add(x float64) {
-	f.count++
-	f.sum += x
-	f.squares += (x - f.mean()) * (x - f.mean())
+// A law is some values from 0 to 1, each with its share of a sample.
+type law struct {
+	values, shares []float64
+	mean           float64
 }
 
-// A game is the hedged capital process of Waudby-Smith and Ramdas. Against each candidate mean, one gambler bets that
-// values lie above it and another below. If it is the true one, by Ville's inequality the chance that either ever
-// multiplies their capital by 2/α is at most α.
-type game struct {
-	values []float64
-	goal   float64   // 2/α
-	stakes []float64 // for all the values, or room for those of a block
-}
-
-// stakeBlock is how many stakes are worked out at a time, if there is no memory to keep them. They stay in the cache.
-const stakeBlock = 1024
-
-// newGame shuffles the values, since a file may be sorted.
-func newGame(values []float64, alpha float64, seed uint64, keepStakes bool) *game {
-	rand.New(rand.NewPCG(seed, 0)).Shuffle(len(values), func(i, j int) { values[i], values[j] = values[j], values[i] })
-	g := &game{values: values, goal: 2 / alpha}
-	if !keepStakes && len(values) > stakeBlock {
-		g.stakes = make([]float64, stakeBlock)
-		return g
+// mirrored returns the law of 1 less the values.
+func (l law) mirrored() law {
+	values := make([]float64, len(l.values))
+	for i, v := range l.values {
+		values[i] = 1 - v
 	}
-	g.stakes = make([]float64, len(values))
-	g.setStakes(values, forecast{})
-	return g
+	return law{values: values, shares: l.shares, mean: 1 - l.mean}
 }
 
-// setStakes sets those for a block of values, given the forecast before it, and returns the one after.
-func (g *game) setStakes(block []float64, past forecast) forecast {
-	twiceLog := 2 * math.Log(g.goal)
-	n := float64(len(g.values))
-	for i, v := range block {
-		g.stakes[i] = math.Sqrt(twiceLog / (n * past.variance()))
-		past.add(v)
+// lowerEnd returns the mean against which the logarithm of the capital grows by goal for each value, with that reserve.
+// Against any lower mean it grows by more. The slope is that of the end with the reserve.
+func (l law) lowerEnd(reserve, goal float64) (end, slope float64) {
+	// Ratios to the mean keep their digits when the reserve is large.
+	scale := l.mean + reserve
+	growth, inverse := 0.0, 0.0
+	for i, v := range l.values {
+		growth += l.shares[i] * math.Log1p((v-l.mean)/scale)
+		inverse += l.shares[i] * (l.mean - v) / (v + reserve)
 	}
-	return past
+	shortfall := math.Expm1(growth - goal)
+	return l.mean + scale*shortfall, shortfall + inverse + shortfall*inverse
 }
 
-const (
-	// An end is found to this share of its distance from the mean, which is more digits than are shown,
-	endTolerance = 1e-6
-	// or to a few rounding errors of the unit range.
-	leastGap = 1e-15
-)
-
-// end returns, by bisection, the furthest candidate from the mean towards 0 or 1 at which the gambler does not win.
-func (g *game) end(ctx context.Context, mean, far float64) float64 {
-	sign := 2*far - 1
-	near := mean
-	for math.Abs(far-near) > endTolerance*math.Abs(far-mean)+leastGap && ctx.Err() == nil {
-		if candidate := (near + far) / 2; g.wins(candidate, sign) {
-			far = candidate
+// bestLowerEnd returns lowerEnd at the best reserve. The end is concave in the reserve, as a geometric mean is.
+func (l law) bestLowerEnd(goal float64) float64 {
+	const (
+		leastReserve = 1e-12 // of the mean: any less would gain nothing in the digits that are shown
+		mostReserve  = 1e12  // the best is under the root of the number of values
+		tolerance    = 1e-4  // on the logarithm of the reserve, about which the end is flat
+	)
+	if l.mean <= 0 {
+		return 0
+	}
+	low, high := math.Log(leastReserve*l.mean), math.Log(mostReserve)
+	best := 0.0
+	for high-low > tolerance {
+		middle := (low + high) / 2
+		end, slope := l.lowerEnd(math.Exp(middle), goal)
+		best = max(best, end)
+		if slope > 0 {
+			low = middle
 		} else {
-			near = candidate
+			high = middle
 		}
 	}
-	return far
+	return best
 }
 
+// A histogram shares each value between the two nearest points of a fixed grid, so as to keep its mean. The logarithm
+// of a capital is concave in each value, so that can only lower it. The keys are places on the grid, counted from 0 up
+// for the lower half of the range, and from −1 down for the upper half.
+type histogram map[int32]float64
+
 const (
-	// mostLoss is the share of the capital that one bet may lose, so that no value can ruin the gambler.
-	mostLoss = 0.9
-	// A capital under tiny is multiplied by huge, long before it would underflow.
-	tiny, huge = 1e-200, 1e200
+	// The grid has 2¹⁰ points in each halving of the distance from the nearer end, which is as fine as the first ten
+	// bits of a float64's mantissa.
+	spareBits = 52 - 10
+	// Within this of an end, the points are evenly spaced. That leaves at most 80,000 of them, in under 3 MB.
+	nearEnd = 0x1p-40
 )
 
-// wins reports whether the gambler reaches the goal who bets that values lie below the candidate, for a sign of 1, or
-// above it, for −1.
-func (g *game) wins(candidate, sign float64) bool {
-	mostStake := mostLoss / max(-sign*candidate, sign*(1-candidate))
-	goal := g.goal
-	capital, rescaled := 1.0, 0 // the true capital is tiny to the power rescaled times this
-	var past forecast
-	for from := 0; from < len(g.values); from += len(g.stakes) {
-		block := g.values[from:min(from+len(g.stakes), len(g.values))]
-		if len(g.stakes) < len(g.values) {
-			past = g.setStakes(block, past)
-		}
-		for i, stake := range g.stakes[:len(block)] {
-			capital *= 1 + min(stake, mostStake)*sign*(candidate-block[i])
-			switch {
-			case capital < tiny:
-				capital *= huge
-				rescaled++
-			case rescaled > 0 && capital > 1:
-				capital *= tiny
-				rescaled--
-			case rescaled == 0 && capital >= goal:
-				return true
-			}
-		}
+func (h histogram) add(x float64) {
+	bits := math.Float64bits(min(x, 1-x)+nearEnd) - math.Float64bits(nearEnd)
+	place := int32(bits >> spareBits)
+	next := place + 1
+	if x > 1-x {
+		place, next = ^place, ^next
 	}
-	return false
+	share := float64(bits%(1<<spareBits)) / (1 << spareBits)
+	h[place] += 1 - share
+	h[next] += share
+}
+
+// law returns that of the count values that were added.
+func (h histogram) law(count float64) law {
+	var l law
+	for _, place := range slices.Sorted(maps.Keys(h)) {
+		bits := uint64(max(place, ^place)) << spareBits
+		value := math.Float64frombits(bits+math.Float64bits(nearEnd)) - nearEnd
+		if place < 0 {
+			value = 1 - value
+		}
+		l.values = append(l.values, value)
+		l.shares = append(l.shares, h[place]/count)
+		l.mean += value * h[place] / count
+	}
+	return l
 }

@@ -134,52 +134,6 @@ func TestBettingCoversSortedValuesAndAdapts(t *testing.T) {
 	}
 }
 
-// oneByOne is Of through a Sample.
-func oneByOne(t *testing.T, m bound.Mean, values []float64) (bound.Interval, error) {
-	s, err := m.Sample()
-	testkit.Must(t, err)
-	for _, v := range values {
-		if err := s.Add(v); err != nil {
-			return bound.Interval{}, err
-		}
-	}
-	return s.Interval(t.Context())
-}
-
-func TestTheMemoryDoesNotChangeAnInterval(t *testing.T) {
-	rng := rand.New(rand.NewPCG(2, 2))
-	values := make([]float64, 10_001)
-	for i := range values {
-		if rng.IntN(len(values)) < i { // the mean drifts, so that parts differ
-			values[i] = 1
-		}
-	}
-	for method, memory := range map[bound.Method]int64{
-		bound.ByBetting:            130_000, // holds the values, but not their stakes
-		bound.ByEmpiricalBernstein: 12_000,  // holds 1,000, which leaves one over
-		bound.ByHoeffding:          12_000,
-		bound.ByClopperPearson:     12_000,
-	} {
-		m := bound.Mean{Range: unit, Method: method}
-		want := of(t, m, values)
-		for _, m.Budget.Memory = range []int64{0, memory} {
-			added, err := oneByOne(t, m, values)
-			testkit.Must(t, err)
-			for _, got := range []bound.Interval{added, of(t, m, values)} {
-				testkit.Near(t, string(method)+", count", float64(got.Count), float64(want.Count), 0)
-				testkit.Near(t, string(method)+", mean", got.Mean, want.Mean, 1e-14)
-				testkit.Near(t, string(method)+", lower", got.Lower, want.Lower, 1e-14)
-				testkit.Near(t, string(method)+", upper", got.Upper, want.Upper, 1e-14)
-			}
-		}
-	}
-	tight := bound.Mean{Range: unit, Budget: run.Budget{Memory: 12_000}}
-	_, err := oneByOne(t, tight, values)
-	testkit.Fails[*run.MemoryError](t, err, "betting")
-	_, err = tight.Of(t.Context(), values)
-	testkit.Fails[*run.MemoryError](t, err, "betting")
-}
-
 func BenchmarkBettingOnAMillion(b *testing.B) {
 	values := make([]float64, 1e6)
 	for i := range values {

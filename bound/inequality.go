@@ -32,7 +32,9 @@ type Inequality struct {
 	// Above or below is nil if there is none, and both is nil if it is their sum.
 	above, below, both logBound
 	largest            float64 // deviation that has a meaning, if there is one
-	err                error
+	// An exact tail rises and falls as terms are added. Its envelope lies above it, and only falls.
+	envelope *Inequality
+	err      error
 }
 
 // A logBound is the logarithm of a bound on the chance that n terms stray by t or more.
@@ -109,7 +111,8 @@ const (
 	rounding = 1e-14
 )
 
-// Samples returns the least whole n whose Tail is at most delta, or +Inf if there is none.
+// Samples returns the least whole n from which on Tail is at most delta, or +Inf if there is none. For a binomial tail
+// of a million terms or more it may be a little above the least.
 func (q Inequality) Samples(side Side, t, delta float64) (float64, error) {
 	f, err := q.logTail(side)
 	if err != nil {
@@ -119,5 +122,13 @@ func (q Inequality) Samples(side Side, t, delta float64) (float64, error) {
 		return 0, err
 	}
 	enough := func(n float64) bool { return f(n, t) <= math.Log(delta)*(1-rounding) }
-	return math.Ceil(root.Least(1, mostSamples, enough)), nil
+	if q.envelope == nil {
+		return math.Ceil(root.Least(1, mostSamples, enough)), nil
+	}
+	const mostSteps = 500 // keep the search to a fraction of a second
+	n, err := q.envelope.Samples(side, t, delta)
+	for step := 0; step < mostSteps && n > 1 && n < mostExact && enough(n-1); step++ {
+		n--
+	}
+	return n, err
 }

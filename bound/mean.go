@@ -25,13 +25,13 @@ const (
 )
 
 // Mean is the settings of an interval for the expectation of independent values from one distribution. It holds with
-// probability at least Confidence, at any number of them.
+// probability at least Confidence, at any number of them and in any order.
 type Mean struct {
 	Range      Range
 	Method     Method     // ByBetting by default
 	Confidence float64    // 0.95 by default
-	Seed       uint64     // of the order in which betting takes the values
-	Budget     run.Budget // betting holds every value, and the other methods need not
+	Seed       uint64     // has no effect, since no interval is random
+	Budget     run.Budget // limits the groups of a [Sample]
 }
 
 // An Interval is a sample's mean, and bounds on the expectation.
@@ -76,9 +76,6 @@ func (m Mean) interval(mean, lower, upper float64, count int) Interval {
 func (m Mean) Of(ctx context.Context, values []float64) (Interval, error) {
 	s, err := m.Sample()
 	if err != nil {
-		return Interval{}, err
-	}
-	if err := s.expect(len(values)); err != nil {
 		return Interval{}, err
 	}
 	for _, v := range values {

@@ -4,24 +4,23 @@ import (
 	"context"
 	"math"
 
-	"gonum.org/v1/gonum/floats"
-	"gonum.org/v1/gonum/stat"
-
 	"github.com/mercer-go/mercer/internal/compute/check"
-	"github.com/mercer-go/mercer/internal/compute/dense"
 )
 
-// A Sample gives the interval of [Mean.Of] for values that come one at a time. Unlike that of a [Sequence] it is valid
-// only if their number did not depend on them. It is for one goroutine at a time.
+// A Sample gives the interval of [Mean.Of] for values that come one at a time, in a few megabytes at most. Unlike that
+// of a [Sequence] it is valid only if their number did not depend on them. It is for one goroutine at a time.
 type Sample struct {
-	settings Mean
-	most     int       // values that it may hold
-	values   []float64 // in the unit range
-	earlier  summary   // of values that it no longer holds
+	settings  Mean
+	summary   summary
+	histogram histogram // for betting
+
+	added  int            // values, alone or to groups
+	groups []group        // in the order of their first values
+	places map[uint64]int // of the groups, by key
 }
 
-// mostNeedless is how many values a method holds that needs only their summary. That is 32 MB.
-const mostNeedless = 1 << 22
+// A group is the number and the sum of some values, in the unit range.
+type group struct{ count, sum float64 }
 
 // Sample returns an empty one.
 func (m Mean) Sample() (*Sample, error) {
@@ -31,77 +30,63 @@ func (m Mean) Sample() (*Sample, error) {
 	if m.Method == "" {
 		m.Method = ByBetting
 	}
-	s := &Sample{settings: m, most: max(2, int(min(float64(m.Budget.Bytes())/growingBytes, math.MaxInt/2)))}
-	if m.Method != ByBetting {
-		s.most = min(s.most, mostNeedless)
-	}
-	return s, nil
+	return &Sample{settings: m, histogram: histogram{}, places: map[uint64]int{}}, nil
 }
 
-// growingBytes is what a value takes in room that has just doubled, with the old room beside it.
-const growingBytes = 12
-
-func (s *Sample) reserve(bytes float64) error {
-	const remedy = "use the anytime interval or another method, which hold few values"
-	return s.settings.Budget.Reserve(bytes, "betting, which holds every value,", remedy)
-}
-
-// expect makes room in an empty sample for a known number of values.
-func (s *Sample) expect(count int) error {
-	if s.settings.Method == ByBetting {
-		if err := s.reserve(8 * float64(count)); err != nil {
-			return err
-		}
-		s.most = count
-	}
-	s.values = make([]float64, 0, min(count, s.most))
-	return nil
-}
-
-// Add takes the next value, unless the settings do not allow it or the memory does not.
+// Add takes the next value, unless the settings do not allow it.
 func (s *Sample) Add(value float64) error {
-	x, err := s.settings.unit(value, int(s.earlier.count)+len(s.values)+1)
+	x, err := s.settings.unit(value, s.added+1)
 	if err != nil {
 		return err
 	}
-	if len(s.values) == cap(s.values) {
-		if err := s.makeRoom(); err != nil {
+	s.added++
+	s.take(x)
+	return nil
+}
+
+func (s *Sample) take(x float64) {
+	s.summary.add(x)
+	if s.settings.Method == ByBetting {
+		s.histogram.add(x)
+	}
+}
+
+// AddTo takes a value that may depend on the others of its group. The mean of each group then counts as one value.
+func (s *Sample) AddTo(key uint64, value float64) error {
+	const groupBytes = 100 // in a slice and a map that have both just doubled
+	if s.settings.Method == ByClopperPearson {
+		return check.Refuse("method", "one that allows for the means of groups", s.settings.Method)
+	}
+	x, err := s.settings.unit(value, s.added+1)
+	if err != nil {
+		return err
+	}
+	place, known := s.places[key]
+	if !known {
+		place = len(s.groups)
+		if err := s.settings.Budget.Reserve(groupBytes*float64(place), "a mean for each group", "use fewer"); err != nil {
 			return err
 		}
+		s.places[key] = place
+		s.groups = append(s.groups, group{})
 	}
-	s.values = append(s.values, x)
+	s.added++
+	s.groups[place].count++
+	s.groups[place].sum += x
 	return nil
 }
 
-// firstRoom is about how many values a sample has room for at first: a page of them.
-const firstRoom = 512
-
-func (s *Sample) makeRoom() error {
-	switch held := len(s.values); {
-	case held < s.most:
-		room := s.most // halved, so that the last doubling ends there
-		for room/2 > max(held, firstRoom) {
-			room /= 2
-		}
-		old := s.values
-		s.values = append(make([]float64, 0, room), old...)
-		dense.Discard(s.settings.Budget, dense.Shape(old, 1, held))
-	case s.settings.Method == ByBetting:
-		return s.reserve(2 * growingBytes * float64(held))
-	default:
-		s.earlier = s.earlier.with(s.values)
-		s.values = s.values[:0]
-	}
-	return nil
-}
-
-// Interval returns the interval from the values so far. Call it once: betting shuffles them.
+// Interval returns the interval from the values so far. It closes the groups: a later value starts a new one.
 func (s *Sample) Interval(ctx context.Context) (Interval, error) {
-	all := s.earlier.with(s.values)
-	if all.count == 0 {
+	for _, g := range s.groups {
+		s.take(g.sum / g.count)
+	}
+	s.groups = nil
+	clear(s.places)
+	if s.summary.count == 0 {
 		return Interval{}, check.Data("there are no values")
 	}
-	n, mean := all.count, all.mean
+	n, mean := s.summary.count, s.summary.mean()
 	alpha := s.settings.alpha()
 	lower, upper := 0.0, 1.0
 	var err error
@@ -112,16 +97,17 @@ func (s *Sample) Interval(ctx context.Context) (Interval, error) {
 	case ByEmpiricalBernstein: // of Maurer and Pontil
 		if n > 1 {
 			logarithm := math.Log(4 / alpha)
-			t := math.Sqrt(2*all.variance*logarithm/n) + 7*logarithm/(3*(n-1))
+			variance := s.summary.squares / (n - 1)
+			t := math.Sqrt(2*variance*logarithm/n) + 7*logarithm/(3*(n-1))
 			lower, upper = mean-t, mean+t
 		}
 	case ByClopperPearson:
-		lower, upper, err = ClopperPearson(int(all.sum), int(n), 1-alpha)
+		lower, upper, err = ClopperPearson(int(s.summary.sum), int(n), 1-alpha)
 	default:
-		keepStakes := s.settings.Budget.Fits(8 * float64(cap(s.values)+len(s.values)))
-		g := newGame(s.values, alpha, s.settings.Seed, keepStakes)
-		lower = g.end(ctx, mean, 0)
-		upper = g.end(ctx, mean, 1)
+		l := s.histogram.law(n)
+		goal := math.Log(2/alpha) / n
+		lower = l.bestLowerEnd(goal)
+		upper = 1 - l.mirrored().bestLowerEnd(goal)
 	}
 	if err != nil {
 		return Interval{}, err
@@ -129,26 +115,15 @@ func (s *Sample) Interval(ctx context.Context) (Interval, error) {
 	return s.settings.interval(mean, lower, upper, int(n)), ctx.Err()
 }
 
-// A summary is all that the methods but betting need of some values. The variance of one value is zero.
-type summary struct{ count, sum, mean, variance float64 }
+// A summary is the number of some values, their sum, and the sum of their squares about their mean.
+type summary struct{ count, sum, squares float64 }
 
-// with returns the summary with more values.
-func (s summary) with(values []float64) summary {
-	if len(values) == 0 {
-		return s
-	}
-	next := summary{count: float64(len(values)), sum: floats.Sum(values), mean: values[0]}
-	if len(values) > 1 {
-		next.mean, next.variance = stat.MeanVariance(values, nil)
-	}
-	if s.count == 0 {
-		return next
-	}
-	all := summary{count: s.count + next.count, sum: s.sum + next.sum}
-	gap := next.mean - s.mean
-	within := (s.count-1)*s.variance + (next.count-1)*next.variance
-	between := gap * gap * s.count * next.count / all.count
-	all.mean = s.mean + gap*next.count/all.count
-	all.variance = (within + between) / (all.count - 1)
-	return all
+func (s *summary) mean() float64 { return s.sum / max(s.count, 1) }
+
+// add is Welford's update.
+func (s *summary) add(x float64) {
+	gap := x - s.mean()
+	s.squares += gap * gap * s.count / (s.count + 1)
+	s.count++
+	s.sum += x
 }

@@ -26,10 +26,14 @@ type Terms struct {
 	Variance       *float64 // an upper bound
 	SubGaussian    *float64
 	SubExponential *[2]float64 // ν and α
+	Binary         bool        // every term is at one end of the Range, which is from 0 to 1 by default
 }
 
 // Inequalities returns all that hold for the mean of such terms, in their own units.
 func (t Terms) Inequalities() (all []Inequality, err error) {
+	if t.Binary && t.Range == nil {
+		t.Range = &Range{Upper: 1}
+	}
 	switch {
 	case t.Range != nil:
 		if all, err = t.withinRange(*t.Range); err != nil {
@@ -78,7 +82,23 @@ func (t Terms) withinRange(r Range) ([]Inequality, error) {
 	if t.Variance != nil {
 		variance = min(variance, *t.Variance)
 	}
-	return append(all, Bernstein(variance, reach), Chebyshev(variance)), nil
+	all = append(all, Bernstein(variance, reach), Chebyshev(variance))
+	if t.Binary {
+		all = append(all, t.binomial(r))
+	}
+	return all, nil
+}
+
+// binomial returns the exact tails of terms that lie at the ends of the range.
+func (t Terms) binomial(r Range) Inequality {
+	q := WorstBinomial()
+	q.Assumes = fmt.Sprintf("independent terms that are each %.12g or %.12g, with the same chances", r.Lower, r.Upper)
+	if t.Mean != nil {
+		assumes := fmt.Sprintf("%s and mean %.12g", q.Assumes, *t.Mean)
+		q = Binomial((*t.Mean - r.Lower) / r.width())
+		q.Assumes = assumes
+	}
+	return q.scaled(r.width())
 }
 
 // scaled returns the inequality for terms that many times as large.
@@ -86,6 +106,9 @@ func (q Inequality) scaled(by float64) Inequality {
 	q.above = q.above.scaled(by)
 	q.below = q.below.scaled(by)
 	q.both = q.both.scaled(by)
+	if q.envelope != nil {
+		q.envelope = new(q.envelope.scaled(by))
+	}
 	return q
 }
 

@@ -24,7 +24,7 @@ type WarningKind string
 const Sentence WarningKind = "sentence"
 
 // sentences words each kind. A placeholder stands for that part of the warning.
-var sentences = joined(readingSentences, fittingSentences, inferenceSentences, comparingSentences)
+var sentences = joined(readingSentences, fittingSentences, inferenceSentences, comparingSentences, boundingSentences)
 
 func joined(areas ...map[WarningKind]string) map[WarningKind]string {
 	all := map[WarningKind]string{Sentence: "{detail}"}

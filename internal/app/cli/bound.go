@@ -61,6 +61,7 @@ func (a *app) inequalityCommand(c *cobra.Command, givenSamples bool) *cobra.Comm
 	f.Var(parsed(&q.delta, "number", parseFraction), "delta", "chance of a larger one (default 1 − confidence)")
 	f.Var(word(&q.side), "side", "both, above or below (default both)")
 	f.Var(optional(&q.Range, "lo,hi", parseRange), "range", "that holds every term")
+	f.BoolVar(&q.Binary, "binary", false, "each term is at one end of the range, as a yes or a no is")
 	f.Var(optional(&q.Mean, "number", parseFloat), "mean",
 		"their expectation; without a range, no term may be negative")
 	f.Var(optional(&q.Variance, "number", parseFloat), "variance", "a bound on their variance, known beforehand")
@@ -75,7 +76,9 @@ func (a *app) inequalityCommand(c *cobra.Command, givenSamples bool) *cobra.Comm
 		"not a mean, but the length of a vector of standardised terms within ±a")
 	f.BoolVar(&q.vote, "vote", false,
 		"not a mean, but a majority of runs that are each right with probability ½ + epsilon")
-	ofTerms := []string{"range", "mean", "variance", "sub-gaussian", "sub-exponential", "chi-square", "differences"}
+	ofTerms := []string{
+		"range", "binary", "mean", "variance", "sub-gaussian", "sub-exponential", "chi-square", "differences",
+	}
 	for _, other := range ofTerms {
 		c.MarkFlagsMutuallyExclusive(other, "norm", "vote")
 	}
@@ -97,7 +100,7 @@ func (q *question) inequalities() ([]bound.Inequality, error) {
 		all = append(all, bound.Norm(*q.norm), bound.SharpNorm(*q.norm))
 	}
 	if q.vote {
-		all = append(all, bound.MajorityVote())
+		all = append(all, bound.MajorityVote(), bound.ExactVote())
 		q.side = bound.Below
 	}
 	if len(all) == 0 { // nothing was said of the terms
@@ -183,6 +186,14 @@ func (a *app) answer(q *question) error {
 		"side":     q.side,
 		"bounds":   records,
 	}
+	exact, offered := q.ifBinary()
+	var exactValue float64
+	if offered {
+		if exactValue, err = u.solve(exact); err != nil {
+			return err
+		}
+		result["if_binary"] = u.record(exact, exactValue)
+	}
 	return a.show(result, nil, func(p *page) {
 		p.row(u.title)
 		p.row()
@@ -194,7 +205,23 @@ func (a *app) answer(q *question) error {
 			}
 			p.row(mark, in.Name, u.text(values[i]), in.Assumes)
 		}
+		if offered {
+			p.row("if --binary", exact.Name, u.text(exactValue), exact.Assumes)
+		}
 	})
+}
+
+// ifBinary returns the exact binomial, if it would apply once the user said that the terms are binary. It does not hold
+// for all terms within a range, so until then it is only on offer.
+func (q *question) ifBinary() (exact bound.Inequality, offered bool) {
+	if q.Binary || q.Range == nil || q.differences != nil || q.chiSquare {
+		return exact, false
+	}
+	all, err := bound.Terms{Range: q.Range, Mean: q.Mean, Binary: true}.Inequalities()
+	if err != nil {
+		return exact, false
+	}
+	return all[len(all)-1], true
 }
 
 func wholeOrNone(n float64) string {

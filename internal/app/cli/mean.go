@@ -10,6 +10,7 @@ import (
 	"strconv"
 
 	"github.com/spf13/cobra"
+	"github.com/zeebo/xxh3"
 
 	"github.com/mercer-go/mercer/bound"
 	"github.com/mercer-go/mercer/internal/compute/dense"
@@ -22,6 +23,7 @@ type averager struct {
 	*app
 	bound.Mean
 	column   string
+	group    string
 	anytime  bool
 	every    int
 	missing  int
@@ -42,13 +44,16 @@ func (a *app) meanCommand() *cobra.Command {
 	f.SortFlags = false
 	f.Var(parsed(&m.Range, "lo,hi", parseRange), "range", "that holds every value that could occur, known beforehand")
 	f.StringVar(&m.column, "column", "", "to average, if there are several")
+	f.StringVar(&m.group, "group", "", "column whose equal values mark rows that depend on each other; each group counts once")
 	f.Var(word(&m.Method), "method",
 		"betting, empirical-bernstein, hoeffding or clopper-pearson (default betting)")
 	f.BoolVar(&m.anytime, "anytime", false,
 		"give an interval that stays valid however often you look, in constant memory")
 	f.Var(parsed(&m.every, "count", parseCount), "every", "print that interval after each so many values")
-	c.MarkFlagsMutuallyExclusive("method", "anytime")
-	c.MarkFlagsMutuallyExclusive("method", "every")
+	for _, other := range []string{"method", "group"} {
+		c.MarkFlagsMutuallyExclusive(other, "anytime")
+		c.MarkFlagsMutuallyExclusive(other, "every")
+	}
 	return c
 }
 
@@ -58,7 +63,6 @@ func (m *averager) average(paths []string) error {
 		return &run.SettingError{Name: "range", Problem: problem}
 	}
 	m.Confidence = m.level()
-	m.Seed = m.seed
 	m.Budget = m.budget
 	if err := m.Validate(); err != nil {
 		return err
@@ -75,7 +79,11 @@ func (m *averager) numbersIn(t *table.Table) (int, error) {
 	if m.column != "" {
 		keep = []string{m.column}
 	}
-	chosen, err := t.Choose(keep, m.drop)
+	drop := m.drop
+	if m.group != "" {
+		drop = append(slices.Clone(drop), m.group)
+	}
+	chosen, err := t.Choose(keep, drop)
 	if err != nil {
 		return 0, err
 	}
@@ -89,8 +97,27 @@ func (m *averager) numbersIn(t *table.Table) (int, error) {
 	return chosen[0], c.Fault
 }
 
+// groupsIn returns a function that gives the key of a row's group, which is the same in every batch.
+func (m *averager) groupsIn(t *table.Table) (func(row int) uint64, error) {
+	if m.group == "" {
+		return func(int) uint64 { return 0 }, nil
+	}
+	col, err := t.Find(m.group)
+	if err != nil {
+		return nil, err
+	}
+	c, values := t.Column(col), dense.From(t.Values())
+	return func(row int) uint64 {
+		v := values.At(row, col)
+		if c.Kind == table.Category && !table.IsMissing(v) {
+			return xxh3.HashString(table.Fold(c.Levels[int(v)]))
+		}
+		return math.Float64bits(v)
+	}, c.Fault
+}
+
 // each passes add the values of the column that are not missing. It names the place of one that add refuses.
-func (m *averager) each(tables iter.Seq2[*table.Table, error], add func(v float64) error) error {
+func (m *averager) each(tables iter.Seq2[*table.Table, error], add func(group uint64, v float64) error) error {
 	for t, err := range tables {
 		if err != nil {
 			return err
@@ -100,12 +127,16 @@ func (m *averager) each(tables iter.Seq2[*table.Table, error], add func(v float6
 		if err != nil {
 			return err
 		}
+		groupOf, err := m.groupsIn(t)
+		if err != nil {
+			return err
+		}
 		values := dense.From(t.Values())
 		for i := range values.Rows {
 			v := values.At(i, col)
 			if table.IsMissing(v) {
 				m.missing++
-			} else if err := add(v); err != nil {
+			} else if err := add(groupOf(i), v); err != nil {
 				return placed(err, t, i, col)
 			}
 		}
@@ -146,7 +177,12 @@ func (m *averager) once(paths []string) error {
 	if err != nil {
 		return err
 	}
-	if err := m.each(m.parts(paths), sample.Add); err != nil {
+	add := func(_ uint64, v float64) error { return sample.Add(v) }
+	assumes := "independent values from one distribution, in any order"
+	if m.group != "" {
+		add, assumes = sample.AddTo, "independent groups, each of which counts once, with values"
+	}
+	if err := m.each(m.parts(paths), add); err != nil {
 		return err
 	}
 	interval, err := sample.Interval(m.ctx)
@@ -154,33 +190,7 @@ func (m *averager) once(paths []string) error {
 		return err
 	}
 	method := cmp.Or(m.Method, bound.ByBetting)
-	return m.report(interval, string(method), "independent values from one distribution")
-}
-
-func (m *averager) follow(paths []string) error {
-	sequence, err := m.Sequence()
-	if err != nil {
-		return err
-	}
-	reader := m.reader
-	reader.Live = m.every > 0
-	seen := 0
-	add := func(v float64) error {
-		seen++
-		if err := sequence.Add(v); err != nil || m.every == 0 || seen%m.every > 0 {
-			return err
-		}
-		in := sequence.Interval()
-		return m.show(in, nil, func(p *page) {
-			mean, lower, upper := written(in)
-			p.field(whole(in.Count), "%s (%s to %s)", mean, lower, upper)
-		})
-	}
-	if err := m.each(m.batches(reader, paths), add); err != nil {
-		return err
-	}
-	const assumes = "values that each have the same expectation, given those before (so not sorted ones)"
-	return m.report(sequence.Interval(), "confidence sequence", assumes)
+	return m.report(interval, string(method), assumes)
 }
 
 // An average is the JSON of bound mean.
@@ -198,9 +208,13 @@ func (m *averager) report(in bound.Interval, method, assumes string) error {
 	if m.missing > 0 {
 		result.Warnings = result.Warnings.With(run.Warning{Kind: run.SkippedMissing, Count: m.missing})
 	}
+	counted := "values"
+	if m.group != "" {
+		counted = "groups"
+	}
 	return m.show(result, result.Warnings, func(p *page) {
 		mean, lower, upper := written(in)
-		p.field("Mean", "%s, of %s values", mean, whole(in.Count))
+		p.field("Mean", "%s, of %s %s", mean, whole(in.Count), counted)
 		p.field("Interval", "%s to %s, with probability at least %s (%s)", lower, upper, percent(m.Confidence), method)
 		p.field("Assumes", "%s", assumes)
 	})
