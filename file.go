@@ -28,12 +28,24 @@ type saved struct {
 	Reach      *fit.Reach    `json:"reach,omitempty"`
 }
 
-// Save writes the model in a form that [Load] reads back to the same predictions, bit for bit.
+// Save writes the model in a form that [Load] reads back to the same predictions, bit for bit. It holds only a hash of
+// each identifier, and of each level that fewer than five training rows had.
 func (m *Model) Save(w io.Writer) error {
 	f := m.fitted
+	redactor, err := fit.NewRedactor(f.Encoding, fmt.Sprint(f.Summary.Method, " ", f.Summary.Target), f.Summary.Rows)
+	if err != nil {
+		return err
+	}
+	s, err := fit.Redact(redactor, f.Summary)
+	if err != nil {
+		return err
+	}
+	// These are read and written as they are, even if one of them is spelled like a feature.
+	s.Target, s.Columns, s.Classes = f.Summary.Target, f.Summary.Columns, f.Summary.Classes
+	s.Warnings = redactor.Warnings(f.Summary.Warnings)
 	record := saved{
-		Summary: f.Summary, Encoding: f.Encoding, Learner: f.Learner.Kind,
-		Confidence: m.confidence, Warnings: f.Summary.Warnings, Reach: f.Reach,
+		Summary: s, Encoding: redactor.Encoding, Learner: f.Learner.Kind,
+		Confidence: m.confidence, Warnings: s.Warnings, Reach: f.Reach,
 	}
 	if err := archive.Write(w, recordKind, record); err != nil {
 		return err

@@ -77,9 +77,20 @@ func (r *Reducer) Apply(ctx context.Context, t *table.Table) (rows *mat.Dense, w
 
 const reducerKind = "table reduction"
 
-// Save writes the reduction in a form that [LoadReducer] reads back to the same results, bit for bit.
+// Save writes the reduction in a form that [LoadReducer] reads back to the same results, bit for bit. It hides the
+// levels that [Model.Save] does.
 func (r *Reducer) Save(w io.Writer) error {
-	if err := archive.Write(w, reducerKind, r.saved); err != nil {
+	own := r.saved.Summary
+	redactor, err := fit.NewRedactor(r.saved.Encoding, string(own.Method), own.Rows)
+	if err != nil {
+		return err
+	}
+	s, err := fit.Redact(redactor, own)
+	if err != nil {
+		return err
+	}
+	s.Columns, s.Warnings = own.Columns, redactor.Warnings(own.Warnings)
+	if err := archive.Write(w, reducerKind, savedReducer{s, redactor.Encoding, s.Warnings}); err != nil {
 		return err
 	}
 	return r.model.Save(w)

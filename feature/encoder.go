@@ -86,7 +86,7 @@ func (e Encoder) FitTallies(tallies []Tally) (*Encoding, run.Warnings, error) {
 			warnings = append(warnings, inputs[i].guessed(guessed))
 		}
 	}
-	encoding, err := newEncoding(stored{inputs, e.NaNIsMissing})
+	encoding, err := newEncoding(stored{Inputs: inputs, NaNIsMissing: e.NaNIsMissing})
 	return encoding, warnings, err
 }
 
@@ -122,6 +122,7 @@ func (e Encoder) category(t Tally) (in Input, rare int) {
 		counts[""] = t.Rows - t.Count
 	}
 	in = Input{Name: t.Name, Kind: t.Kind, DayFirst: t.DayFirst, Levels: commonest(counts)}
+	in.PublicRows = t.publicRows()
 	if e.MaxLevels > 0 {
 		in.Levels = in.Levels[:min(len(in.Levels), e.MaxLevels)]
 	}

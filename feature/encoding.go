@@ -22,16 +22,20 @@ type Encoding struct {
 type stored struct {
 	Inputs       []Input `json:"inputs"`
 	NaNIsMissing bool    `json:"nan_is_missing,omitempty"`
+
+	Salt   labels.Salt             `json:"salt,omitzero"`
+	Hidden map[int][]labels.Hidden `json:"hidden,omitempty"` // by input: the levels that are only stand-ins
 }
 
 func newEncoding(s stored) (*Encoding, error) {
 	e := &Encoding{stored: s, starts: []int{0}}
 	for i, in := range s.Inputs {
-		if !in.valid() {
+		isStray := func(h labels.Hidden) bool { return h.Index < 0 || h.Index >= len(in.Levels) }
+		if !in.valid() || slices.ContainsFunc(s.Hidden[i], isStray) {
 			return nil, &run.DataError{Column: in.Name, Problem: "its values are out of range"}
 		}
 		e.starts = append(e.starts, e.starts[i]+in.Width())
-		e.levels = append(e.levels, labels.NewFinder(in.Levels))
+		e.levels = append(e.levels, labels.NewHiddenFinder(in.Levels, s.Salt, s.Hidden[i]))
 	}
 	if e.Width() == 0 {
 		return nil, check.Data("there are no columns to learn from")

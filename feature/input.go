@@ -37,6 +37,8 @@ type Input struct {
 	// Shares holds each level's share of the training rows. A level never seen in training is encoded as these.
 	Shares  []float64 `json:"shares,omitempty"`
 	Dropped int       `json:"dropped,omitempty"` // how many of the first levels have no feature
+	// PublicRows is how many training rows a level must have for a saved model to hold its text.
+	PublicRows int `json:"public_rows,omitempty"`
 }
 
 // Width returns how many features the input gives.
@@ -49,10 +51,10 @@ func (in *Input) Width() int {
 
 func (in *Input) valid() bool {
 	if in.Kind == table.Category {
-		return len(in.Shares) == len(in.Levels) && in.Dropped >= 0 && in.Width() >= 0
+		return len(in.Levels) > 0 && len(in.Shares) == len(in.Levels) && in.Dropped >= 0 && in.Width() >= 0
 	}
 	ordered := in.Range == nil || in.Range[0] <= in.Range[1]
-	return ordered && in.Scale > 0 && check.IsFinite(in.Scale) && check.IsFinite(in.Center)
+	return ordered && in.Levels == nil && in.Scale > 0 && check.IsFinite(in.Scale) && check.IsFinite(in.Center)
 }
 
 var extraFeatures = []string{" missing", " hour", " weekday", " season"}

@@ -24,6 +24,8 @@ type Tally struct {
 	Mean, Deviation float64        // over Count
 	Range           *[2]float64    // the least and the greatest of those numbers, or nil if there are none
 	Levels          map[string]int // after a merge, only the 50,000 commonest are sure to be there
+	// Records holds, for a few levels, a hash of what all their rows hold, or 0 if those differ.
+	Records map[string]uint64
 }
 
 // Tallies describes the given columns of t.
@@ -41,6 +43,7 @@ func Tallies(ctx context.Context, t *table.Table, columns []int, budget run.Budg
 		*tally = Tally{Name: c.Name, Kind: c.Kind, DayFirst: c.DayFirst, Rows: values.Rows}
 		if c.Kind == table.Category {
 			tally.countLevels(c.Levels, values.ColRange(j, j+1))
+			tally.probe(t, j, columns)
 			continue
 		}
 		numeric = append(numeric, tally)
@@ -134,6 +137,7 @@ func (t *Tally) merge(next Tally) error {
 	t.setSpread(joined)
 	t.Rows += next.Rows
 	t.DayFirst = cmp.Or(t.DayFirst, next.DayFirst)
+	t.mergeRecords(next.Records)
 	if t.Levels == nil && next.Levels != nil {
 		t.Levels = map[string]int{}
 	}

@@ -22,3 +22,8 @@ var readingSentences = map[WarningKind]string{
 	SkippedMissing:  "{count} missing value(s) were left out",
 	OutsideRange:    "column {column}: {count} row(s) are outside its range in training, {detail}",
 }
+
+// QuotesData reports whether the warning's detail is text from a file that was read.
+func (w Warning) QuotesData() bool {
+	return w.Kind == SkippedTitle || w.Kind == JoinedSpellings || w.Kind == KeptSpellings
+}

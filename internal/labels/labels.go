@@ -3,6 +3,7 @@ package labels
 
 import (
 	"cmp"
+	"math"
 	"slices"
 
 	"github.com/mercer-go/mercer/table"
@@ -12,12 +13,30 @@ import (
 type Finder struct {
 	exact, folded map[string]int
 	numeric       map[float64]int
+
+	salt   Salt
+	hidden map[Digest]int // by every form
 }
 
 // NewFinder indexes the labels.
-func NewFinder(labels []string) Finder {
-	l := Finder{map[string]int{}, map[string]int{}, map[float64]int{}}
+func NewFinder(labels []string) Finder { return NewHiddenFinder(labels, Salt{}, nil) }
+
+// NewHiddenFinder indexes labels of which some are only stand-ins for hidden ones. It finds those as it would their text.
+func NewHiddenFinder(labels []string, salt Salt, hidden []Hidden) Finder {
+	l := Finder{map[string]int{}, map[string]int{}, map[float64]int{}, salt, map[Digest]int{}}
+	isStandIn := make([]bool, len(labels))
+	for _, h := range hidden {
+		isStandIn[h.Index] = true
+		l.hidden[h.Exact] = h.Index
+		enter(l.hidden, h.Folded, h.Index)
+		if h.Number != nil {
+			enter(l.hidden, *h.Number, h.Index)
+		}
+	}
 	for i, label := range labels {
+		if isStandIn[i] {
+			continue
+		}
 		l.exact[label] = i
 		enter(l.folded, table.Fold(label), i)
 		if v, ok := numberOf(label); ok {
@@ -60,8 +79,14 @@ func (l Finder) Index(text string) int {
 	if i, ok := l.exact[text]; ok {
 		return i
 	}
-	if i, ok := l.folded[table.Fold(text)]; ok {
+	if i, ok := l.findHidden(exactForm, text); ok {
 		return i
+	}
+	folded := table.Fold(text)
+	open, isOpen := l.folded[folded]
+	hidden, isHidden := l.findHidden(foldedForm, folded)
+	if isOpen || isHidden {
+		return only(open, isOpen, hidden, isHidden)
 	}
 	if v, ok := numberOf(text); ok {
 		return l.IndexOfNumber(v)
@@ -71,10 +96,30 @@ func (l Finder) Index(text string) int {
 
 // IndexOfNumber returns the index of the only label that is that number, or -1.
 func (l Finder) IndexOfNumber(v float64) int {
-	if i, ok := l.numeric[v]; ok {
-		return i
+	open, isOpen := l.numeric[v]
+	hidden, isHidden := 0, false
+	if len(l.hidden) > 0 && !math.IsNaN(v) {
+		hidden, isHidden = l.hidden[l.salt.ofNumber(v)]
 	}
-	return -1
+	return only(open, isOpen, hidden, isHidden)
+}
+
+func (l Finder) findHidden(form byte, text string) (index int, found bool) {
+	if len(l.hidden) > 0 {
+		index, found = l.hidden[l.salt.of(form, text)]
+	}
+	return index, found
+}
+
+// only returns the index that was found among the open labels or among the hidden ones, or -1 unless just one was.
+func only(open int, isOpen bool, hidden int, isHidden bool) int {
+	switch {
+	case isOpen == isHidden:
+		return -1
+	case isOpen:
+		return open
+	}
+	return hidden
 }
 
 // Sort sorts by value if every label is a number, and otherwise as text. The empty label comes last.

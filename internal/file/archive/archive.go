@@ -19,7 +19,9 @@ import (
 
 const (
 	magic   = "MERCER"
-	version = 1
+	version = 2 // that is written
+	// firstVersion is the earliest that is read. Its records lack some fields, and their absence has a meaning.
+	firstVersion = 1
 
 	valueBytes = 8 // of a float64
 )
@@ -187,9 +189,12 @@ func readPrefix(r io.Reader) (p prefix, err error) {
 	if _, err := binary.Decode(start, binary.LittleEndian, &p); err != nil {
 		return p, err
 	}
-	if p.Version != version {
-		const problem = "the file has format version %d and this Mercer reads version %d: upgrade Mercer"
-		return p, &run.FormatError{Problem: fmt.Sprintf(problem, p.Version, version)}
+	if p.Version < firstVersion {
+		return p, Damaged("it states a format version that never existed")
+	}
+	if p.Version > version {
+		const problem = "the file has format version %d and this Mercer reads versions %d to %d: upgrade Mercer"
+		return p, &run.FormatError{Problem: fmt.Sprintf(problem, p.Version, firstVersion, version)}
 	}
 	return p, nil
 }
