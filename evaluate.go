@@ -54,13 +54,14 @@ func (m *Model) EvaluateGroups(
 		}
 	}
 	scoring.outcomes.Dependence = grouper.Dependence()
-	return scoring.evaluation(m.confidence, 0)
+	return scoring.evaluation(m.confidence)
 }
 
 // A scorer scores what one model or several predict for the rows of tables.
 type scorer struct {
 	target   string
 	classes  []string // which hold those of every model
+	folds    evaluate.Folds
 	inTime   bool
 	outcomes evaluate.Outcomes
 	warnings run.Warnings
@@ -72,6 +73,7 @@ func newScorer(target string, classes []string) *scorer {
 
 // add predicts the rows of t, which all have a target. Groups holds the unit of each, or is nil.
 func (s *scorer) add(ctx context.Context, m *Model, t *table.Table, groups []float64) error {
+	s.folds.Features = max(s.folds.Features, m.fitted.Encoding.Width())
 	s.warnings = s.warnings.With(t.Warnings()...)
 	truth := evaluate.Truth{Classes: len(s.classes), Baseline: float64(m.fitted.Summary.Baseline), InTime: s.inTime}
 	finder := labels.NewFinder(s.classes)
@@ -100,11 +102,11 @@ func (s *scorer) add(ctx context.Context, m *Model, t *table.Table, groups []flo
 	return nil
 }
 
-func (s *scorer) evaluation(confidence float64, folds int) (*Evaluation, error) {
+func (s *scorer) evaluation(confidence float64) (*Evaluation, error) {
 	if s.outcomes.Rows == 0 {
 		return nil, prepare.NoTargets(s.target)
 	}
-	e, err := s.outcomes.Evaluation(s.classes, confidence, folds)
+	e, err := s.outcomes.Evaluation(s.classes, confidence, s.folds)
 	if err != nil {
 		return nil, err
 	}

@@ -10,9 +10,8 @@ import (
 	"github.com/mercer-go/mercer/summary"
 )
 
-// Evaluation returns the scores at a confidence. Classes is nil for a regression, and folds is how many the rows were
-// cross-validated on, or zero.
-func (o *Outcomes) Evaluation(classes []string, confidence float64, folds int) (*summary.Evaluation, error) {
+// Evaluation returns the scores at a confidence. Classes is nil for a regression.
+func (o *Outcomes) Evaluation(classes []string, confidence float64, folds Folds) (*summary.Evaluation, error) {
 	score, err := o.score(classes != nil, confidence, folds)
 	if err != nil {
 		return nil, err
@@ -21,7 +20,7 @@ func (o *Outcomes) Evaluation(classes []string, confidence float64, folds int) (
 		Score: score, Metrics: []summary.Estimate{}, Classes: classes, Confusion: o.Confusion,
 		NoInterval: o.Coverage.Empty, Confidence: confidence, Sample: o.Pairs,
 	}
-	wider := stretchOf(folds)
+	wider := folds.stretch(score.Units)
 	for _, further := range []struct {
 		name     string
 		estimate func(confidence float64) (metric.Estimate, error)
@@ -63,33 +62,34 @@ func (o *Outcomes) settle() {
 	o.Coverage.setDependence(o.Dependence)
 }
 
-func (o *Outcomes) score(classifies bool, confidence float64, folds int) (summary.Score, error) {
+func (o *Outcomes) score(classifies bool, confidence float64, folds Folds) (summary.Score, error) {
 	o.settle()
-	score := summary.Score{Rows: o.Rows, Units: o.Rows, Metric: "rmse", Folds: folds}
+	score := summary.Score{Rows: o.Rows, Units: o.Rows, Metric: "rmse", Folds: folds.Count}
 	if o.Dependence != batch.Independent && o.Units != nil {
 		count := o.Units.Count()
 		score.Units, score.UnitsEstimated = int(math.Round(count.Estimate)), !count.Exact
 	}
 	own, err := o.Errors.RMSE(confidence)
-	own = stretchOf(folds).loss(own)
+	own = folds.stretch(score.Units).loss(own)
 	baseline, _ := o.BaselineErrors.RMSE(confidence) // of the same rows, so it fails only if that did
 	if classifies {
 		score.Metric = "accuracy"
 		own, err = o.Right.Share(confidence)
-		own = stretchOf(folds).share(own)
+		own = folds.stretch(score.Units).share(own)
 		baseline.Value = float64(o.BaselineRight) / float64(o.Rows)
 	}
 	score.Value = run.Number(own.Value)
 	score.Lower = run.Number(own.Lower)
 	score.Upper = run.Number(own.Upper)
-	score.Exact = own.Exact && folds == 0
+	score.Exact = own.Exact
 	score.Baseline = run.Number(baseline.Value)
 	return score, err
 }
 
 // Record sets the held-out score of a model. Folds is how many it was cross-validated on, or zero.
 func (o *Outcomes) Record(model *summary.Model, folds int) error {
-	score, err := o.score(model.Task == summary.Classify, model.Confidence, folds)
+	validation := Folds{Count: folds, Features: len(model.Columns)}
+	score, err := o.score(model.Task == summary.Classify, model.Confidence, validation)
 	if err != nil {
 		return err
 	}
