@@ -33,7 +33,7 @@ func (m *Model) EvaluateGroups(
 	grouper := evaluate.Grouper{
 		Group: cmp.Or(group, s.Group), Optional: group == "", Inputs: m.fitted.Encoding.Columns(), Target: s.Target,
 	}
-	for all, err := range batches {
+	for all, err := range grouper.Watch(batches) {
 		if err != nil {
 			return nil, err
 		}

@@ -25,7 +25,8 @@ type stretch struct {
 }
 
 // stretch allows on the better side for the rows that the last model has more than each fold's. They matter most
-// where there are few units for each feature: the error of least squares falls by about their share times that ratio.
+// where there are few units for each feature: the error of least squares falls by about their share times that ratio,
+// and the score strays further too.
 func (f Folds) stretch(units int) stretch {
 	const mostCrowding = 0.5 // features for each unit, past which a penalty takes over
 	if f.Count < 2 {
@@ -33,7 +34,7 @@ func (f Folds) stretch(units int) stretch {
 	}
 	further := 1 / float64(f.Count-1)
 	crowding := min(float64(f.Features)/float64(units), mostCrowding)
-	return stretch{worse: overlap, better: overlap + further, gain: math.Exp(-further * crowding)}
+	return stretch{worse: overlap, better: overlap + further + crowding, gain: math.Exp(-further * crowding)}
 }
 
 // loss widens the interval of an error, on the log scale.

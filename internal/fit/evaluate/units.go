@@ -1,6 +1,9 @@
 package evaluate
 
 import (
+	"cmp"
+	"iter"
+
 	"github.com/mercer-go/mercer/batch"
 	"github.com/mercer-go/mercer/internal/compute/parallel"
 	"github.com/mercer-go/mercer/internal/copies"
@@ -15,14 +18,38 @@ type Grouper struct {
 	Inputs   []string
 	Target   string
 
+	only   bool // the batch at hand is the whole table
 	rows   int
 	sample copies.Sample
 	// early knows the rows that are natural repeats although others are copied, from the first batch.
 	early *copies.Finding
 }
 
-// Of returns the unit of each row of the next batch. Whether equal rows are copies is known only after the last batch,
-// so until then they are taken to be.
+// Watch hands on the batches, and holds the first back until it is known whether more follow.
+func (g *Grouper) Watch(batches iter.Seq2[*table.Table, error]) iter.Seq2[*table.Table, error] {
+	return func(yield func(*table.Table, error) bool) {
+		var held *table.Table
+		count := 0
+		for t, err := range batches {
+			count++
+			if count == 1 && err == nil {
+				held = t
+				continue
+			}
+			if held != nil && !yield(held, nil) || !yield(t, err) {
+				return
+			}
+			held = nil
+		}
+		if held != nil {
+			g.only = true
+			yield(held, nil)
+		}
+	}
+}
+
+// Of returns the unit of each row of the next batch, or nil if all rows are known to be independent. Whether equal rows
+// are copies is known only after the last batch, so until then they are taken to be.
 func (g *Grouper) Of(team parallel.Team, t *table.Table) ([]float64, error) {
 	first := g.rows
 	count, _ := t.Dims()
@@ -53,16 +80,21 @@ func (g *Grouper) ofCopies(team parallel.Team, t *table.Table, first int) ([]flo
 	}
 	g.sample.Add(team, t, inputs, target)
 	if first == 0 {
-		if g.early = g.sample.Finding(); g.early == nil {
-			g.early = &copies.Finding{}
-		}
+		g.early = g.sample.Finding()
 	}
-	return g.early.Units(team, t, inputs, target, first), nil
+	if g.early == nil && g.only {
+		return nil, nil
+	}
+	return cmp.Or(g.early, &copies.Finding{}).Units(team, t, inputs, target, first), nil
 }
 
 // Dependence says, after the last batch, whether the units are to count.
 func (g *Grouper) Dependence() batch.Dependence {
-	if g.Group == "" && g.sample.Finding() == nil {
+	found := g.early
+	if !g.only {
+		found = g.sample.Finding()
+	}
+	if g.Group == "" && found == nil {
 		return batch.Independent
 	}
 	return batch.Grouped
