@@ -150,6 +150,9 @@ func TestAModelKeepsItsConfidenceAndItsWarnings(t *testing.T) {
 			t.Errorf("%s: loaded %v, saved %v, and at 95%% %v", method, got, want, wide)
 		}
 		filled := run.Warnings{{Kind: run.FilledCells, Column: "size", Count: 1}}
+		if method == mercer.OLS {
+			filled[0].Kind = run.IncompleteRows
+		}
 		if warnings := loaded.Summary().Warnings; !slices.Equal(warnings, filled) {
 			t.Errorf("%s: the warnings are %#v", method, warnings)
 		}

@@ -94,7 +94,8 @@ type Settings struct {
 
 	Degree       int  `parameter:"degree"`       // adds the powers of each numeric column, up to that one
 	Interactions bool `parameter:"interactions"` // adds the product of each pair of features
-	Robust       bool `parameter:"robust"`       // standard errors for noise of uneven variance
+	// Robust is true by default: standard errors hold for uneven noise, groups and any weights. False gives R's.
+	Robust *bool `parameter:"robust"`
 
 	Size      *int          `parameter:"size"`  // of a subset, with the forced columns
 	Force     []string      `parameter:"force"` // columns that every subset holds

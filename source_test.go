@@ -179,7 +179,7 @@ var sourceCases = map[string]struct {
 	tight bool
 }{
 	"ols":        {mercer.Settings{Method: mercer.OLS, Weights: "w"}, 1e-7, true},
-	"robust ols": {mercer.Settings{Method: mercer.OLS, Robust: true, Holdout: new(0.2)}, 1e-7, true},
+	"robust ols": {mercer.Settings{Method: mercer.OLS, Holdout: new(0.2)}, 1e-7, true},
 	"polynomial": {mercer.Settings{Method: mercer.OLS, Degree: 2, Interactions: true, Certify: true}, 1e-6, true},
 	"ridge":      {mercer.Settings{Method: mercer.Ridge, Weights: "w", Group: "user", Holdout: new(0.2)}, 1e-7, true},
 	"raw ridge":  {mercer.Settings{Method: mercer.Ridge, Scale: mercer.Unscaled, Lambda: new(0.01)}, 1e-6, true},

@@ -39,8 +39,8 @@ func (d *design) plain() bool {
 	return len(d.Terms) == len(d.Scale)
 }
 
-// filler returns a function that writes the terms of each row of x to dst. It is for one goroutine.
-func (d *design) filler() func(dst, x dense.Mat) {
+// Filler returns a function that writes the terms of each row of x to dst. It is for one goroutine.
+func (d *design) Filler() func(dst, x dense.Mat) {
 	k := simd.For[float64]()
 	if d.plain() {
 		return func(dst, x dense.Mat) { k.Shift(dst.Data, dst.Stride, x.Data, x.Stride, x.Rows, d.Center) }
@@ -75,7 +75,7 @@ func (d *design) Apply(team parallel.Team, rows pass.Rows) (pass.Rows, error) {
 	width, _ := d.Dims(0, 0)
 	terms := dense.New[float64](rows.X.Rows, width)
 	team.Worth(termCost*float64(len(terms.Data))).Ranges(terms.Rows, chunk, func(_, from, to int) {
-		d.filler()(terms.RowRange(from, to), rows.X.RowRange(from, to))
+		d.Filler()(terms.RowRange(from, to), rows.X.RowRange(from, to))
 	})
 	if !check.AllFinite(terms) {
 		return rows, check.Results(terms)

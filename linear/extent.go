@@ -24,6 +24,7 @@ type extentPass struct {
 type extent struct {
 	Low, High dense.Mat
 	Counted   int
+	Weight    float64
 }
 
 func (p *extentPass) Summarize(_ parallel.Team, batches iter.Seq[pass.Rows]) (*extent, error) {
@@ -46,6 +47,7 @@ func (p *extentPass) Summarize(_ parallel.Team, batches iter.Seq[pass.Rows]) (*e
 			widen(low, high, rows.X.Row(i))
 			widen(low[rows.X.Cols:], high[rows.X.Cols:], rows.Y.Row(i))
 			e.Counted++
+			e.Weight += rows.Weight(i)
 		}
 	}
 	return e, nil
@@ -74,6 +76,7 @@ func (e *extent) Merge(summary batch.Summary) error {
 		e.High.Data[i] = max(e.High.Data[i], next.High.Data[i])
 	}
 	e.Counted += next.Counted
+	e.Weight += next.Weight
 	return nil
 }
 

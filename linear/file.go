@@ -2,6 +2,7 @@ package linear
 
 import (
 	"io"
+	"math"
 	"slices"
 
 	"github.com/mercer-go/mercer/internal/compute/dense"
@@ -48,7 +49,20 @@ func (c *core) arraysHold() bool {
 	coefficientsHold := functions > 0 && c.coefficients.Cols == len(c.facts.Fitted.Terms)+1
 	estimatesHold := c.estimates.Rows == functions && c.estimates.Cols == rawSize
 	errorsHold := c.errors.Rows == 0 || c.errors.Rows == functions && c.errors.Cols == rawSize
-	return coefficientsHold && estimatesHold && errorsHold
+	return coefficientsHold && estimatesHold && errorsHold && c.robustFactsHold()
+}
+
+func (c *core) robustFactsHold() bool {
+	f := c.facts
+	if f.Misses != nil && !f.Misses.valid() {
+		return false
+	}
+	for at, stdError := range c.errors.Data[:min(len(c.errors.Data), len(f.Freedoms))] {
+		if !math.IsNaN(stdError) && !(f.Freedoms[at] >= 1) {
+			return false
+		}
+	}
+	return f.Freedoms == nil || len(f.Freedoms) == len(c.errors.Data) && len(f.Pooled) == len(f.Freedoms)
 }
 
 // Save writes the model in a form that [Load] reads back to the same predictions, bit for bit.

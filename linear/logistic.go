@@ -3,6 +3,7 @@ package linear
 import (
 	"context"
 	"errors"
+	"math"
 
 	"gonum.org/v1/gonum/mat"
 
@@ -13,6 +14,7 @@ import (
 	"github.com/mercer-go/mercer/internal/compute/pass"
 	"github.com/mercer-go/mercer/internal/file/archive"
 	"github.com/mercer-go/mercer/internal/solver/glm"
+	"github.com/mercer-go/mercer/internal/solver/sandwich"
 	"github.com/mercer-go/mercer/internal/solver/tune"
 	"github.com/mercer-go/mercer/run"
 )
@@ -28,12 +30,15 @@ type Logistic struct {
 	// Scales, if set, divides each column before the penalty applies; pass standard deviations to standardise.
 	// Coefficients are still reported for the raw columns.
 	Scales       []float64
-	Weights      []float64           // one a row, as counts; nil for all ones
+	Weights      []float64           // one a row; nil for all ones. Classical errors take them for counts.
 	ClassWeights map[float64]float64 // by label
 	Balanced     bool                // weights the classes to the same total
 	NoIntercept  bool
 	Basis        Basis
-	Budget       run.Budget
+	// Robust gives standard errors that hold even if the model is wrong, and whatever the weights mean. They are HC3, or
+	// CR2 for a source with groups or periods. Without it they are R's, and a fit with class weights has none.
+	Robust bool
+	Budget run.Budget
 }
 
 // Fit fits the rows of x to the labels in the one column of y.
@@ -95,6 +100,8 @@ type classification struct {
 	classes *classes.Numbered
 	loss    *glm.Softmax
 	kept    []int
+	// robust asks for such errors, and reweighted says that the classes have weights, which no classical error allows for.
+	robust, reweighted bool
 }
 
 func (l Logistic) problem(ctx context.Context, source batch.Source, penalised bool) (*classification, error) {
@@ -108,6 +115,7 @@ func (l Logistic) problem(ctx context.Context, source batch.Source, penalised bo
 	}
 	p.source, p.team, p.counted = numbered.Source, numbered.Team, numbered.Counted
 	c := &classification{problem: p, classes: numbered, kept: dense.Indexes(len(p.Terms))}
+	c.robust, c.reweighted = l.Robust, l.Balanced || len(l.ClassWeights) > 0
 	c.loss = glm.NewSoftmax(len(numbered.Labels), penalised)
 	if penalised {
 		return c, p.useScales(l.Scales)
@@ -221,6 +229,26 @@ func (c *classification) model(s *glm.Solution, lambda float64) (*LogisticModel,
 	if err := m.check(c.team); err != nil {
 		return nil, err
 	}
+	switch {
+	case s.Root.Rows == 0:
+	case c.robust:
+		if err := c.makeRobust(m, s); err != nil {
+			return nil, err
+		}
+	case c.reweighted:
+		m.withholdErrors()
+	}
 	m.prepare()
 	return m, nil
+}
+
+func (c *classification) makeRobust(m *LogisticModel, s *glm.Solution) error {
+	meanWeight := c.classes.MeanWeight()
+	fit := sandwich.Fit{
+		Coefficients: s.RootAt, Root: s.Root, Classes: len(c.classes.Labels),
+		MeanWeight: meanWeight, Noise: math.Sqrt(meanWeight),
+	}
+	fit.Design.Value, fit.Loss.Value = plainDesign(len(c.kept)), c.loss
+	m.facts.Robust = true
+	return c.useSandwich(&m.core, c.kept, fit, 1)
 }

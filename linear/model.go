@@ -1,6 +1,7 @@
 package linear
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"slices"
@@ -39,6 +40,12 @@ type facts struct {
 	Trials    []run.Trial `json:"trials,omitempty"`
 	Selection *Selection  `json:"selection,omitempty"`
 	Solver    run.Report  `json:"solver"`
+
+	// SigmaWeight is the mean weight, over that of the row which σ is stated for. Zero stands for 1.
+	SigmaWeight float64 `json:"sigma_weight,omitempty"`
+	Exact       bool    `json:"exact,omitempty"`
+	Misses      *misses `json:"misses,omitempty"`
+	robustFacts
 }
 
 func (p *problem) newCore(fitted *design, f facts, functions int) core {
@@ -70,7 +77,7 @@ func (c *core) mapOf(outputs int, extraCost float64, newFinisher func(rows int) 
 	cost := 4*float64(size*c.coefficients.Rows) + extraCost
 	return rowwise.New(len(d.Center), outputs, rowwise.Height(size), cost, func(rows int) rowwise.Block {
 		k := simd.For[float64]()
-		fill := d.filler()
+		fill := d.Filler()
 		finish := newFinisher(rows)
 		allTerms := dense.NewAligned[float64](rows, size)
 		allValues := dense.New[float64](c.coefficients.Rows, rows)
@@ -174,15 +181,20 @@ func (m *Model) R2() float64 {
 	return 1 - ratio*ratio
 }
 
-// Sigma returns the estimate of the noise's standard deviation at weight 1. It is NaN except for OLS with rows to
-// spare.
+// Sigma returns the estimate of the noise's standard deviation. With weights, a robust fit's is that of a row of the
+// mean weight, and a classical one's that of a row of weight 1, as in R. It is NaN except for OLS with rows to spare.
 func (m *Model) Sigma() float64 { return m.sizes.Data[2] }
 
 // ExcessRisk returns σ²·rank/rows, by how much the mean squared error of OLS at the training inputs is expected to
-// exceed that of the true coefficients. It is NaN where Sigma is.
+// exceed that of the true coefficients. With weights that mean is weighted, and σ is at the mean weight. It is NaN
+// where Sigma is.
 func (m *Model) ExcessRisk() float64 {
-	return m.Sigma() * m.Sigma() * float64(m.facts.Rank) / float64(m.facts.Rows)
+	variance := m.Sigma() * m.Sigma() / cmp.Or(m.facts.SigmaWeight, 1)
+	return variance * float64(m.facts.Rank) / float64(m.facts.Rows)
 }
+
+// Exact reports whether OLS left no residuals but rounding, so that the rows show nothing of any noise.
+func (m *Model) Exact() bool { return m.facts.Exact }
 
 // Freedom returns the effective degrees of freedom, the trace of the hat matrix, with the intercept's.
 func (m *Model) Freedom() float64 { return m.facts.Freedom + float64(m.facts.Rank) }

@@ -9,6 +9,8 @@ import (
 	"github.com/mercer-go/mercer/batch"
 	"github.com/mercer-go/mercer/internal/compute/dense"
 	"github.com/mercer-go/mercer/internal/file/archive"
+	"github.com/mercer-go/mercer/internal/solver/glm"
+	"github.com/mercer-go/mercer/internal/solver/sandwich"
 	"github.com/mercer-go/mercer/run"
 )
 
@@ -17,10 +19,11 @@ import (
 // It takes one pass of centred moments when the problem is large and well conditioned. Otherwise it takes a QR
 // factorisation, and refines the solution with residuals of about 32 digits.
 type OLS struct {
-	Weights     []float64 // one a row, as inverse variances; nil for all ones
+	Weights     []float64 // one a row; nil for all ones. Classical errors take them for inverse variances.
 	NoIntercept bool
 	Basis       Basis
-	// Robust gives standard errors that hold when the noise varies from row to row: the HC3 kind.
+	// Robust gives standard errors and prediction intervals that hold whatever the noise of each row, and whatever the
+	// weights mean. The errors are HC3, or CR2 for a source with groups or periods. Without it they are R's.
 	Robust bool
 	Budget run.Budget
 }
@@ -122,23 +125,51 @@ func (p *problem) olsModel(s *solution, robust bool) (*Model, error) {
 		sigma = s.residual / math.Sqrt(float64(p.counted-rank))
 	}
 	f := facts{Rank: rank, Robust: robust, Redundant: dense.Complement(len(p.Terms), s.kept), Solver: s.report}
+	f.Exact = p.counted <= rank || p.fitsExactly(s)
+	f.SigmaWeight = p.meanWeight()
+	stated := sigma
+	if robust {
+		stated, f.SigmaWeight = sigma/math.Sqrt(p.meanWeight()), 0
+	}
 	m := p.newModel(p.only(s.kept), f, 1)
 	for i, coefficient := range s.coefficients {
 		m.coefficients.Set(0, i, coefficient.rounded())
 	}
-	m.sizes = archive.Vector([]float64{s.residual, s.total, sigma})
+	m.sizes = archive.Vector([]float64{s.residual, s.total, stated})
 	m.spread = s.root.Clone()
 	dense.Scale(m.spread.Data, sigma)
-
-	root := m.spread
-	if robust && p.counted > rank {
-		var err error
-		if root, err = p.robustRoot(m, s.root); err != nil {
+	estimates, errors := p.toRaw(s.kept, s.coefficients, m.spread)
+	copy(m.estimates.Data, estimates)
+	m.errors = archive.Vector(errors)
+	if robust {
+		if err := p.makeRobust(m, s, sigma); err != nil {
 			return nil, err
 		}
 	}
-	estimates, errors := p.toRaw(s.kept, s.coefficients, root)
-	copy(m.estimates.Data, estimates)
-	m.errors = archive.Vector(errors)
 	return m.finished(p.team)
+}
+
+// fitsExactly reports whether the residual is no more than the rounding of y, and of the sum of the terms.
+func (p *problem) fitsExactly(s *solution) bool {
+	const lastBit, lastDigits = 0x1p-52, 1e-13 // of y's level, and of its spread
+	level := math.Abs(s.coefficients[0].rounded()) * math.Sqrt(p.weight)
+	return s.residual <= lastBit*level+lastDigits*s.total
+}
+
+// makeRobust gives a model robust errors and intervals. Sigma is at weight 1.
+func (p *problem) makeRobust(m *Model, s *solution, sigma float64) (err error) {
+	if m.Exact() {
+		m.withholdErrors()
+		return nil
+	}
+	if err := m.check(p.team); err != nil {
+		return err
+	}
+	fit := sandwich.Fit{Coefficients: m.coefficients, Root: s.root, MeanWeight: p.meanWeight(), Noise: sigma}
+	fit.Design.Value, fit.Loss.Value = m.facts.Fitted, &glm.Squares{}
+	if err := p.useSandwich(&m.core, s.kept, fit, math.Sqrt(float64(p.counted)/m.spareRows())); err != nil {
+		return err
+	}
+	m.facts.Misses, err = p.misses(m, s.root)
+	return err
 }

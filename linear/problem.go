@@ -33,6 +33,7 @@ type problem struct {
 
 	rows, targets int
 	counted       int              // the rows with a positive weight, once a pass has found them
+	weight        float64          // and their total
 	summary       *moments.Moments // of the source, once a pass has taken them
 }
 
@@ -64,6 +65,8 @@ func fitMatrices[M any](
 	}
 	return fitFrom(ctx, rows)
 }
+
+func (p *problem) meanWeight() float64 { return p.weight / float64(p.counted) }
 
 func (p *problem) checkOneTarget() error { return check.OneTarget(dense.Mat{Cols: p.targets}) }
 
@@ -133,7 +136,8 @@ func (p *problem) moments() (*moments.Moments, error) {
 	if !p.intercept {
 		m.Uncentre()
 	}
-	p.summary, p.counted = m, m.Rows
+	p.summary = m
+	p.counted, p.weight = m.Rows, m.Weight
 	return m, nil
 }
 

@@ -35,7 +35,7 @@ func (p *trianglePass) fill(dst dense.Mat, rows pass.Rows) {
 	if p.Intercept {
 		constant = 1
 	}
-	p.Design.filler()(dst.ColRange(1, last), rows.X)
+	p.Design.Filler()(dst.ColRange(1, last), rows.X)
 	for i := range dst.Rows {
 		row := dst.Row(i)
 		row[0] = constant
@@ -66,7 +66,7 @@ func (p *problem) triangle() (*triangle, error) {
 	if ranges.Counted == 0 {
 		return nil, check.Data("every weight is 0")
 	}
-	p.counted = ranges.Counted
+	p.counted, p.weight = ranges.Counted, ranges.Weight
 	centers, scales := ranges.normalised(p.intercept)
 	p.Center, p.Scale = centers[:cols], scales[:cols]
 	t := &triangle{yCenter: centers[cols], yScale: scales[cols]}

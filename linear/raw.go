@@ -52,18 +52,22 @@ func (d *design) rawShares(terms []int) [][]share {
 	return all
 }
 
+// rawPlace returns the place among the constant and all the terms of the i-th among the constant and the given ones.
+func rawPlace(terms []int, i int) int {
+	if i == 0 {
+		return 0
+	}
+	return terms[i-1] + 1
+}
+
 // toRaw converts the coefficients of the constant and the given terms to those of the constant and every term of
 // the raw columns. Root, if it has rows, is a root of their covariance, and gives the standard errors.
 func (d *design) toRaw(terms []int, coefficients []doubled, root dense.Mat) (estimates, errors []float64) {
 	size := len(d.Terms) + 1
 	sums := make([]doubled, size)
-	rawRoot := dense.New[float64](size, root.Cols)
 	for from, shares := range d.rawShares(terms) {
 		for _, s := range shares {
 			sums[s.place] = sums[s.place].plus(s.weight.times(coefficients[from]))
-			if root.Rows > 0 {
-				dense.Axpy(rawRoot.Row(s.place), s.weight.rounded(), root.Row(from))
-			}
 		}
 	}
 	estimates = make([]float64, size)
@@ -71,12 +75,28 @@ func (d *design) toRaw(terms []int, coefficients []doubled, root dense.Mat) (est
 	for place, sum := range sums {
 		estimates[place] = sum.rounded()
 	}
+	if root.Rows > 0 {
+		root = d.rawRoot(terms, root)
+	}
 	for i := range root.Rows {
-		place := 0
-		if i > 0 {
-			place = terms[i-1] + 1
-		}
-		errors[place] = dense.SafeNorm(rawRoot.Row(place))
+		errors[rawPlace(terms, i)] = dense.SafeNorm(root.Row(i))
 	}
 	return estimates, errors
+}
+
+// rawRoot converts a root of the covariance of the constant and the given terms to one for the same raw terms.
+func (d *design) rawRoot(terms []int, root dense.Mat) dense.Mat {
+	rows := make([][]float64, len(d.Terms)+1) // by place, and nil for a term that is not given
+	raw := dense.New[float64](root.Rows, root.Cols)
+	for i := range raw.Rows {
+		rows[rawPlace(terms, i)] = raw.Row(i)
+	}
+	for from, shares := range d.rawShares(terms) {
+		for _, s := range shares {
+			if rows[s.place] != nil {
+				dense.Axpy(rows[s.place], s.weight.rounded(), root.Row(from))
+			}
+		}
+	}
+	return raw
 }

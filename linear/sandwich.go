@@ -1,59 +1,55 @@
 package linear
 
 import (
-	"iter"
+	"math"
+	"slices"
 
+	"github.com/mercer-go/mercer/batch"
 	"github.com/mercer-go/mercer/internal/compute/dense"
-	"github.com/mercer-go/mercer/internal/compute/moments"
-	"github.com/mercer-go/mercer/internal/compute/parallel"
-	"github.com/mercer-go/mercer/internal/compute/pass"
-	"github.com/mercer-go/mercer/internal/compute/simd"
+	"github.com/mercer-go/mercer/internal/solver/sandwich"
 )
 
-func init() { pass.Register[*sandwichPass]() }
+// robustFacts is what robust errors add to a model's facts. The lists have the layout of its estimates.
+type robustFacts struct {
+	Freedoms dense.Floats `json:"freedoms,omitempty"` // of each estimate's t
+	Pooled   dense.Floats `json:"pooled,omitempty"`   // see sandwich.Spread
+	Clusters int          `json:"clusters,omitempty"`
+}
 
-// robustRoot returns a root of the HC3 covariance, given an R with R·Rᵀ = (ZᵀWZ)⁻¹. With u = √w·Rᵀz, a row's leverage
-// is ‖u‖², and the covariance is R·(Σ e²/(1 − ‖u‖²)²·u·uᵀ)·Rᵀ for its weighted residual e.
-func (p *problem) robustRoot(m *Model, root dense.Mat) (dense.Mat, error) {
-	meat, err := pass.Run(p.team, p.source, &sandwichPass{m.facts.Fitted, m.coefficients.Row(0), root})
+// useSandwich replaces the errors of a model of the kept terms by robust ones. The pooled ones are multiplied by a
+// correction for the degrees of freedom that the fit used.
+func (p *problem) useSandwich(c *core, kept []int, fit sandwich.Fit, correction float64) error {
+	size := len(kept) + 1
+	contrasts := dense.New[float64](fit.Root.Rows, fit.Root.Cols)
+	for first := 0; first < fit.Root.Rows; first += size {
+		dense.Copy(contrasts.RowRange(first, first+size), p.rawRoot(kept, fit.Root.RowRange(first, first+size)))
+	}
+	held := 3 * 8 * float64(len(contrasts.Data)) // the root, the contrasts and their directions
+	spreads, units, err := fit.Spreads(p.team.Beside(held), p.source, contrasts)
 	if err != nil {
-		return dense.Mat{}, err
+		return err
 	}
-	out := dense.New[float64](root.Rows, root.Rows)
-	dense.Mul(p.team, simd.Set, out, root, meat.L, dense.Plain)
-	return out, nil
+	c.withholdErrors()
+	f := &c.facts.robustFacts
+	f.Freedoms = slices.Clone(c.errors.Data)
+	f.Pooled = slices.Clone(c.errors.Data)
+	for j, spread := range spreads {
+		at := j/size*c.errors.Cols + rawPlace(kept, j%size)
+		c.errors.Data[at] = spread.Error
+		f.Freedoms[at] = spread.Freedom
+		f.Pooled[at] = correction * spread.Pooled
+	}
+	if p.source.Dependence() != batch.Independent {
+		f.Clusters = units
+	}
+	return nil
 }
 
-// A sandwichPass factors the middle of the sandwich.
-type sandwichPass struct {
-	Design       *design
-	Coefficients dense.Floats
-	Root         dense.Mat
+// withholdErrors makes every standard error NaN.
+func (c *core) withholdErrors() {
+	rows, cols := c.estimates.Rows, c.estimates.Cols
+	c.errors = dense.Shape(slices.Repeat([]float64{math.NaN()}, rows*cols), rows, cols)
 }
 
-func (p *sandwichPass) Summarize(team parallel.Team, batches iter.Seq[pass.Rows]) (*moments.Triangle, error) {
-	meat := moments.NewTriangle(p.Root.Rows)
-	for rows := range batches {
-		meat.Add(team, rows.X.Rows, func(u dense.Mat, first int) {
-			p.fill(team.Alone(), u, rows.Range(first, first+u.Rows))
-		})
-	}
-	return meat, nil
-}
-
-func (p *sandwichPass) fill(team parallel.Team, u dense.Mat, rows pass.Rows) {
-	const noSlack = 1e-10 // the rounding of a leverage of 1, at which a row shows nothing of its noise
-	z := dense.New[float64](u.Rows, u.Cols)
-	p.Design.filler()(z.ColRange(1, z.Cols), rows.X)
-	for i := range z.Rows {
-		z.Set(i, 0, 1)
-	}
-	dense.Mul(team, simd.Set, u, z, p.Root, dense.Plain)
-	for i := range u.Rows {
-		weight, factor := rows.Weight(i), 0.0
-		if slack := 1 - weight*dense.Dot(u.Row(i), u.Row(i)); slack > noSlack {
-			factor = weight * (rows.Y.At(i, 0) - dense.Dot(z.Row(i), p.Coefficients)) / slack
-		}
-		dense.Scale(u.Row(i), factor)
-	}
-}
+// Clusters returns how many groups of rows, or stretches of time, robust errors count. It is 0 if they count rows.
+func (c *core) Clusters() int { return c.facts.Clusters }

@@ -1,7 +1,7 @@
 package summary
 
 // A Coefficient is one row of a coefficient table. All but the estimate are NaN with a penalty, after selection,
-// and for a redundant term.
+// for a redundant term, and wherever the data cannot support them.
 type Coefficient struct {
 	Name     string `json:"name"`
 	Class    string `json:"class,omitempty"`
@@ -10,4 +10,6 @@ type Coefficient struct {
 	Lower    Number `json:"lower"`
 	Upper    Number `json:"upper"`
 	PValue   Number `json:"p_value"`
+	// Freedom is that of a robust error's t, and zero for any other.
+	Freedom float64 `json:"degrees_of_freedom,omitempty"`
 }

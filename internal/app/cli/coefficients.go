@@ -18,6 +18,9 @@ func (p *page) fit(s *mercer.Summary) {
 	if s.Sigma != nil {
 		p.field("Noise", "σ %s, expected excess risk %s", short(*s.Sigma), short(*s.ExcessRisk))
 	}
+	if s.Clusters > 0 {
+		p.field("Errors", "clustered, in %s units", whole(s.Clusters))
+	}
 	if s.Deviance != nil {
 		p.field("Deviance", "%s", short(*s.Deviance))
 	}
@@ -58,9 +61,12 @@ func (p *page) coefficients(s *mercer.Summary) {
 	p.row()
 	line("Class", "Term", "Estimate", spread, percent(s.Confidence)+" interval", "p")
 	for _, c := range rows[:min(len(rows), most)] {
-		if slices.Contains(s.Redundant, c.Name) {
+		switch {
+		case slices.Contains(s.Redundant, c.Name):
 			line(c.Class, c.Name, "redundant", "", "", "")
-		} else {
+		case math.IsNaN(float64(c.StdError)):
+			line(c.Class, c.Name, short(c.Estimate), "-", "-", "-")
+		default:
 			interval := short(c.Lower) + " to " + short(c.Upper)
 			line(c.Class, c.Name, short(c.Estimate), short(c.StdError), interval, pValue(c.PValue))
 		}

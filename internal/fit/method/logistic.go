@@ -37,24 +37,28 @@ func (logistic) Declare() Declaration {
 		Name:       "logistic",
 		Help:       "logistic regression, linear or with a kernel",
 		Task:       summary.Classify,
-		Parameters: linearParameters(lambda, classWeights, kernelFunction, gamma, centers),
+		Parameters: linearParameters(robust, lambda, classWeights, kernelFunction, gamma, centers),
 		Formats:    []Format{logisticFormat, kernelLogisticFormat},
 	}
 }
 
-func (logistic) Needs(v Values) (prepare.Needs, error) {
+func (l logistic) Needs(v Values) (prepare.Needs, error) {
 	if v.given(kernelFunction, gamma) {
 		if _, _, err := v.chosenKernel(); err != nil {
 			return prepare.Needs{}, err
 		}
-		return prepare.Needs{}, v.refuse("does not apply to method logistic with a kernel", degree, interactions)
+		return prepare.Needs{}, v.refuse("does not apply to method logistic with a kernel", degree, interactions, robust)
 	}
-	needs := unpenalisedNeeds(v)
-	if lambda.of(v) > 0 || lambda.tuned(v) {
-		needs = penalisedNeeds
+	if err := v.refuse("does not apply to method logistic without a kernel", centers); err != nil {
+		return prepare.Needs{}, err
 	}
-	return needs, v.refuse("does not apply to method logistic without a kernel", centers)
+	if l.penalised(v) {
+		return penalisedNeeds, v.refuse("does not apply with a penalty, which leaves no standard errors", robust)
+	}
+	return inferenceNeeds(v), nil
 }
+
+func (logistic) penalised(v Values) bool { return lambda.of(v) > 0 || lambda.tuned(v) }
 
 func (l logistic) Fit(j *Job) (*Learner, error) {
 	v := j.Values
@@ -67,7 +71,7 @@ func (l logistic) Fit(j *Job) (*Learner, error) {
 	}
 	settings := linear.Logistic{
 		Lambda: lambda.of(v), ClassWeights: byClass, Balanced: classWeights.of(v).Balanced,
-		Scales: j.Scales, NoIntercept: noIntercept.of(v), Basis: v.basis(), Budget: j.budget(),
+		Scales: j.Scales, NoIntercept: noIntercept.of(v), Basis: v.basis(), Robust: v.robust(), Budget: j.budget(),
 	}
 	fit := settings.FitFrom
 	if lambda.tuned(v) {
@@ -87,6 +91,13 @@ func (l logistic) Fit(j *Job) (*Learner, error) {
 	j.tuned(lambda.name, m.Lambda(), m.Trials())
 	rows, err := m.Table(s.Confidence)
 	j.describeCoefficients(rows)
+	switch {
+	case l.penalised(v):
+	case !settings.Robust && (settings.Balanced || len(byClass) > 0):
+		j.withholdErrors(run.ClassWeightsAreNotCounts)
+	default:
+		j.describeErrors(m.Clusters())
+	}
 	return logisticFormat.learner(m, j.Task), err
 }
 

@@ -11,8 +11,6 @@ import (
 
 type leastSquares struct{}
 
-var robust = &parameter[bool]{name: "robust", help: "standard errors for noise of uneven variance (HC3)"}
-
 func (leastSquares) Declare() Declaration {
 	return Declaration{
 		Name:       "ols",
@@ -24,12 +22,12 @@ func (leastSquares) Declare() Declaration {
 }
 
 func (leastSquares) Needs(v Values) (prepare.Needs, error) {
-	return unpenalisedNeeds(v), v.checkCertificate()
+	return inferenceNeeds(v), v.checkCertificate()
 }
 
 func (leastSquares) Fit(j *Job) (*Learner, error) {
 	v := j.Values
-	settings := linear.OLS{NoIntercept: noIntercept.of(v), Basis: v.basis(), Robust: robust.of(v), Budget: j.budget()}
+	settings := linear.OLS{NoIntercept: noIntercept.of(v), Basis: v.basis(), Robust: v.robust(), Budget: j.budget()}
 	m, err := settings.FitFrom(j.ctx(), j.Train)
 	if err != nil {
 		return nil, err
@@ -37,12 +35,17 @@ func (leastSquares) Fit(j *Job) (*Learner, error) {
 	s := j.Summary
 	s.Sigma = number(m.Sigma())
 	s.ExcessRisk = number(m.ExcessRisk())
-	s.Robust = settings.Robust
-	if math.IsNaN(m.Sigma()) {
-		j.warn(run.Warning{Kind: run.ExactFit})
-	}
 	if err := j.certifyLeastSquares(m); err != nil {
 		return nil, err
 	}
-	return j.describeRegression(m)
+	learner, err := j.describeRegression(m)
+	switch {
+	case math.IsNaN(m.Sigma()):
+		j.withholdErrors(run.ExactFit)
+	case m.Exact():
+		j.withholdErrors(run.PerfectFit)
+	default:
+		j.describeErrors(m.Clusters())
+	}
+	return learner, err
 }

@@ -69,6 +69,14 @@ func (p *parameter[T]) of(v Values) T {
 	return value
 }
 
+// or returns the parameter's value, or the usual one if it is left out.
+func (p *parameter[T]) or(usual T, v Values) T {
+	if value, given := v.Given[p.name].(T); given {
+		return value
+	}
+	return usual
+}
+
 // tuned reports whether the parameter is left out, and named among those to tune.
 func (p *parameter[T]) tuned(v Values) bool { return p.in(v) == nil && slices.Contains(v.Tune, p.name) }
 

@@ -2,10 +2,10 @@ package method
 
 import (
 	"fmt"
+	"math"
 	"strings"
 
 	"github.com/mercer-go/mercer/feature"
-	"github.com/mercer-go/mercer/internal/compute/check"
 	"github.com/mercer-go/mercer/internal/fit/output"
 	"github.com/mercer-go/mercer/internal/fit/prepare"
 	"github.com/mercer-go/mercer/linear"
@@ -42,7 +42,7 @@ var linearFormat = format[*linear.Model]{
 	name: "linear",
 	read: linear.Load,
 	outputs: func(m *linear.Model, _ summary.Task) []output.Part {
-		if _, err := m.Intervals(check.DefaultConfidence); err == nil {
+		if m.HasIntervals() {
 			return []output.Part{output.Value, output.Interval}
 		}
 		return []output.Part{output.Value}
@@ -75,6 +75,9 @@ func (j *Job) describeCoefficients(rows []linear.Coefficient) {
 			Name: "intercept", Estimate: run.Number(row.Estimate), StdError: run.Number(row.StdError),
 			Lower: run.Number(row.Lower), Upper: run.Number(row.Upper), PValue: run.Number(row.PValue),
 		}
+		if !math.IsNaN(row.Freedom) {
+			c.Freedom = row.Freedom
+		}
 		if s.Classes != nil {
 			c.Class = s.Classes[row.Output]
 		}
@@ -92,7 +95,10 @@ func (j *Job) describeCoefficients(rows []linear.Coefficient) {
 		}
 	}
 	if s.Redundant != nil {
-		detail := fmt.Sprintf("%.300s", strings.Join(s.Redundant, ", "))
-		j.warn(run.Warning{Kind: run.RedundantTerms, Count: len(s.Redundant), Detail: detail})
+		j.warnOfTerms(run.RedundantTerms, s.Redundant)
 	}
+}
+
+func (j *Job) warnOfTerms(kind run.WarningKind, names []string) {
+	j.warn(run.Warning{Kind: kind, Count: len(names), Detail: fmt.Sprintf("%.300s", strings.Join(names, ", "))})
 }

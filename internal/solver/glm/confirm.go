@@ -46,7 +46,9 @@ func (s *solver) confirm(step dense.Mat) (*Solution, dense.Mat) {
 			return &Solution{Unbounded: true, Coefficients: step}, step
 		}
 		if max(best, -worst) < settledMargin && s.curvature.exact {
-			return &Solution{Root: s.root()}, step
+			at := s.beta.Clone()
+			s.moveOrigin(at, -1)
+			return &Solution{Root: s.root(), RootAt: at}, step
 		}
 	}
 	s.report.Stop = run.Stalled

@@ -37,7 +37,8 @@ func (s *Softmax) ShiftInvariant() bool { return !s.Reference }
 
 // Intercepts returns those of the best model without features, given the total weight of each class.
 func (s *Softmax) Intercepts(totals []float64) (intercepts []float64) {
-	const absent = 1e-9 // a weight that keeps the log odds of a class without rows finite
+	const absentShare = 1e-12 // of the weight, which keeps the log odds of a class without rows finite
+	absent := max(absentShare*slices.Max(totals), dense.Tiny)
 	for _, total := range totals[s.Classes-s.Predictors():] {
 		intercepts = append(intercepts, math.Log((total+absent)/(totals[0]+absent)))
 	}

@@ -28,7 +28,8 @@ type Solution struct {
 	Coefficients dense.Mat
 	Loss         float64
 	// Root, without a penalty, is R with R·Rᵀ the inverse Hessian, a row for each coefficient in order.
-	Root dense.Mat
+	// It was taken at the coefficients RootAt, one last small step away.
+	Root, RootAt dense.Mat
 	// Unbounded says that there is no minimum. Coefficients is then a direction along which the loss falls for ever.
 	Unbounded bool
 	// Report's residual is the squared Newton decrement: twice what the objective can still fall.
