@@ -17,7 +17,7 @@ import (
 
 // shell returns a script that runs in a new folder with a model, a large table, and an earlier output.
 func shell(t *testing.T, script string) *exec.Cmd {
-	const fitModel = "head -9 rows | mercer fit - --target y --method ols -o model >/dev/null"
+	const fitModel = "head -9 rows | mercer fit - --target y --method ols --robust=false -o model >/dev/null"
 	c := exec.CommandContext(t.Context(), "sh", "-c", fitModel+" && "+script)
 	c.Dir = t.TempDir()
 	testkit.Must(t, os.WriteFile(c.Dir+"/rows", []byte("x,y\n"+strings.Repeat("1,2\n3,5\n4,4\n", 200_000)), 0o600))
