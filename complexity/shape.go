@@ -57,8 +57,8 @@ func (l Lipschitz) inSpace(t parallel.Team, x dense.Mat) (geometry, error) {
 		return geometry{}, err
 	}
 	excess := func(v []float64) float64 {
-		f, support := lipschitz.Fit(t.Alone(), distances, v, nil, 2*l.L)
-		return dense.Dot(f, f) + 2*support
+		nearest := lipschitz.Fit(t.Alone(), distances, v, nil, 2*l.L)
+		return dense.Dot(nearest.F, nearest.F) + 2*nearest.Support
 	}
 	n := float64(x.Rows)
 	return geometry{

@@ -27,6 +27,11 @@ func (s *selector) prove(size int, guess subset.Result, cutoff float64) subset.R
 	return result
 }
 
+// best returns the best subset of a size.
+func (s *selector) best(size int) subset.Result {
+	return s.prove(size, s.Guess(size, nil), math.Inf(1))
+}
+
 // exactRSS is the share of the target's sum of squares under which an RSS is rounding. The smallest exact fit wins.
 const exactRSS = 1e-12
 

@@ -1,6 +1,7 @@
 package linear
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math"
@@ -12,6 +13,7 @@ import (
 	"github.com/mercer-go/mercer/batch"
 	"github.com/mercer-go/mercer/internal/compute/check"
 	"github.com/mercer-go/mercer/internal/compute/dense"
+	"github.com/mercer-go/mercer/internal/compute/moments"
 	"github.com/mercer-go/mercer/internal/file/archive"
 	"github.com/mercer-go/mercer/internal/solver/subset"
 	"github.com/mercer-go/mercer/run"
@@ -34,6 +36,9 @@ type Subset struct {
 
 // SubsetTuner chooses the size too, by the extended Bayesian information criterion. That is plain BIC unless there
 // are more terms than the root of the number of rows. It ignores Subset's Size.
+//
+// The criterion counts every row as new evidence. So if the rows of a source are in groups or in time, the size is then
+// cut to the least that predicts other groups, or later periods, about as well as any.
 type SubsetTuner struct{ Subset Subset }
 
 // Selection is the outcome of a subset search.
@@ -57,9 +62,8 @@ func (s Subset) FitFrom(ctx context.Context, source batch.Source) (*Model, error
 	if s.Size < len(s.Forced) {
 		return nil, check.Refuse("size", fmt.Sprintf("at least %d, the number of forced columns", len(s.Forced)), s.Size)
 	}
-	return s.fit(ctx, source, func(search *selector) subset.Result {
-		size := min(s.Size, search.terms)
-		return search.prove(size, search.Guess(size, nil), math.Inf(1))
+	return s.fit(ctx, source, func(_ *problem, search *selector) (subset.Result, error) {
+		return search.best(min(s.Size, search.terms)), nil
 	})
 }
 
@@ -70,7 +74,17 @@ func (t SubsetTuner) Fit(ctx context.Context, x, y mat.Matrix) (*Model, error) {
 
 // FitFrom is Fit on a source, whose own weights take the place of Subset's.
 func (t SubsetTuner) FitFrom(ctx context.Context, source batch.Source) (*Model, error) {
-	return t.Subset.fit(ctx, source, (*selector).chooseSize)
+	return t.Subset.fit(ctx, source, func(p *problem, search *selector) (subset.Result, error) {
+		result := search.chooseSize()
+		if source.Dependence() == batch.Independent {
+			return result, nil
+		}
+		size, err := p.validatedSize(search.Forced, len(result.Columns))
+		if err != nil || size == len(result.Columns) {
+			return result, err
+		}
+		return search.best(size), nil
+	})
 }
 
 func (s Subset) problem(ctx context.Context, source batch.Source) (*problem, error) {
@@ -96,12 +110,19 @@ func (s Subset) problem(ctx context.Context, source batch.Source) (*problem, err
 	return p, p.useTerms(p.design)
 }
 
-func (s Subset) fit(ctx context.Context, source batch.Source, choose func(*selector) subset.Result) (*Model, error) {
+// A chooser runs the search.
+type chooser func(p *problem, search *selector) (subset.Result, error)
+
+func (s Subset) fit(ctx context.Context, source batch.Source, choose chooser) (*Model, error) {
 	p, err := s.problem(ctx, source)
 	if err != nil {
 		return nil, err
 	}
-	correlations, err := p.correlations()
+	m, err := p.moments()
+	if err != nil {
+		return nil, err
+	}
+	correlations, err := p.correlations(m)
 	if err != nil {
 		return nil, err
 	}
@@ -117,19 +138,15 @@ func (s Subset) fit(ctx context.Context, source batch.Source, choose func(*selec
 	team.Threads = max(1, min(team.Threads, int(float64(team.Bytes())/each)))
 	search := &selector{Searcher: subset.New(team, correlations, limits), team: team}
 	search.rows, search.terms = p.counted, len(p.Terms)
-	result := choose(search)
-	if err := p.team.Err(); err != nil {
+	result, err := choose(p, search)
+	if err := cmp.Or(p.team.Err(), err); err != nil {
 		return nil, err
 	}
 	return p.subsetModel(result, search.nodes)
 }
 
 // correlations returns the cross products of the terms and the target, each scaled to length 1, or 0 if constant.
-func (p *problem) correlations() (subset.Problem, error) {
-	m, err := p.moments()
-	if err != nil {
-		return subset.Problem{}, err
-	}
+func (p *problem) correlations(m *moments.Moments) (subset.Problem, error) {
 	inverses := make([]float64, len(m.Mean))
 	for j := range inverses {
 		scatter := m.Scatter.At(j, j)
@@ -146,7 +163,7 @@ func (p *problem) correlations() (subset.Problem, error) {
 		dense.Multiply(products.Row(j), inverses)
 		dense.Scale(products.Row(j), inverse)
 	}
-	terms, rank := len(p.Terms), p.counted
+	terms, rank := len(p.Terms), m.Rows
 	if p.intercept {
 		rank--
 	}

@@ -41,6 +41,7 @@ type saved struct {
 	Negated bool        `json:"negated,omitempty"` // or the extension is taken from it
 	L       *float64    `json:"lipschitz,omitempty"`
 	RSS     float64     `json:"rss"`
+	Freedom int         `json:"freedom,omitempty"`
 	Trials  []run.Trial `json:"trials,omitempty"`
 	Solver  run.Report  `json:"solver"`
 }
@@ -165,6 +166,10 @@ func (m *Model) L() float64 {
 
 // RSS returns the weighted residual sum of squares on the training rows.
 func (m *Model) RSS() float64 { return m.saved.RSS }
+
+// Freedom returns the degrees of freedom of a Lipschitz fit, or of a convex one to one column: in how many directions
+// the fitted values follow a small change of y. It is 0 where it is not known.
+func (m *Model) Freedom() int { return m.saved.Freedom }
 
 // Trials returns the bounds that a tuner tried, rising, as "lipschitz". The error is the cross-validated mean square.
 func (m *Model) Trials() []run.Trial { return tune.Clone(m.saved.Trials) }

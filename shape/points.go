@@ -68,6 +68,25 @@ type key struct {
 	row   int
 }
 
+// weightedKeys returns those of the rows that have any weight.
+func weightedKeys(x dense.Mat, weights []float64) []key {
+	keys := make([]key, 0, x.Rows)
+	for i := range x.Rows {
+		if weights == nil || weights[i] > 0 {
+			keys = append(keys, key{x.At(i, 0), i})
+		}
+	}
+	return keys
+}
+
+// weightOf returns a row's weight in the points' unit.
+func (p points) weightOf(row int, weights []float64) float64 {
+	if weights == nil {
+		return 1
+	}
+	return weights[row] / p.unit
+}
+
 func sortKeys(keys []key, x dense.Mat) {
 	slices.SortFunc(keys, func(a, b key) int {
 		switch {
@@ -85,12 +104,9 @@ func (p *points) merge(x, y dense.Mat, weights []float64) {
 	if weights != nil {
 		p.unit = floats.Max(weights)
 	}
-	keys := make([]key, 0, x.Rows)
-	for i := range x.Rows {
-		if weights == nil || weights[i] > 0 {
-			keys = append(keys, key{x.At(i, 0), i})
-			p.level += (y.At(i, 0) - p.level) / float64(len(keys))
-		}
+	keys := weightedKeys(x, weights)
+	for i, k := range keys {
+		p.level += (y.At(k.row, 0) - p.level) / float64(i+1)
 	}
 	sortKeys(keys, x)
 	cells := make([]float64, 0, len(keys)*x.Cols)
@@ -98,10 +114,7 @@ func (p *points) merge(x, y dense.Mat, weights []float64) {
 	p.weights = make([]float64, 0, len(keys))
 	for _, k := range keys {
 		target := y.At(k.row, 0) - p.level
-		weight := 1.0
-		if weights != nil {
-			weight = weights[k.row] / p.unit
-		}
+		weight := p.weightOf(k.row, weights)
 		last := len(p.y) - 1
 		if last < 0 || !slices.Equal(cells[last*x.Cols:], x.Row(k.row)) {
 			cells = append(cells, x.Row(k.row)...)

@@ -79,18 +79,21 @@ func (Lipschitz) bytes(rows, cols int) float64 {
 func (Lipschitz) solve(p points, limit float64) (*Model, error) {
 	if p.x.Cols == 1 {
 		f := make([]float64, len(p.y))
-		new(lipschitz.Chain).Fit(f, p.x.Data, p.y, p.weights, limit)
-		return p.line(f, "dynamic programme"), nil
+		freedom := new(lipschitz.Chain).Fit(f, p.x.Data, p.y, p.weights, limit)
+		m := p.line(f, "dynamic programme")
+		m.saved.Freedom = freedom
+		return m, nil
 	}
 	distances, err := lipschitz.Distances(p.team, p.x)
 	if err != nil {
 		return nil, err
 	}
 	defer dense.Discard(p.team.Budget, distances)
-	f, _ := lipschitz.Fit(p.team, distances, p.y, p.weights, limit)
-	m := p.model(cones, f, "dual active set")
+	solution := lipschitz.Fit(p.team, distances, p.y, p.weights, limit)
+	m := p.model(cones, solution.F, "dual active set")
 	m.saved.L = &limit
-	return m.with(p.x, f, dense.Mat{}), nil
+	m.saved.Freedom = solution.Freedom
+	return m.with(p.x, solution.F, dense.Mat{}), nil
 }
 
 // Fit fits the rows of x to the one column of y.

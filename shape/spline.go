@@ -86,6 +86,11 @@ func (s *spline) finish(rounds int) *Model {
 	fitted := floats.SubTo(s.residuals, s.y, s.residuals)
 	m := s.model(polyline, fitted, "active set")
 	m.saved.Solver.Iterations = rounds
+	for _, active := range s.active {
+		if active {
+			m.saved.Freedom++
+		}
+	}
 	return m.with(knots, s.values, endSlopes)
 }
 

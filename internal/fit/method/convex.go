@@ -27,7 +27,7 @@ func (convex) Fit(j *Job) (*Learner, error) {
 	settings := shape.Convex{Concave: concave.of(v), L: slopeBound.in(v), Weights: rows.Weights, Budget: j.budget()}
 	fit := settings.Fit
 	if slopeBound.tuned(v) || certify.of(v) && !v.given(slopeBound) { // a certificate needs a bound
-		fit = shape.ConvexTuner{Convex: settings, Seed: j.Seed}.Fit
+		fit = shape.ConvexTuner{Convex: settings, Groups: rows.Groups, InTime: rows.InTime, Seed: j.Seed}.Fit
 	}
 	m, err := fit(j.ctx(), rows.X, rows.Y)
 	if err != nil {

@@ -25,7 +25,7 @@ func (lipschitz) Fit(j *Job) (*Learner, error) {
 	settings := shape.Lipschitz{L: slopeBound.of(j.Values), Weights: rows.Weights, Budget: j.budget()}
 	fit := settings.Fit
 	if !j.given(slopeBound) {
-		fit = shape.LipschitzTuner{Lipschitz: settings, Seed: j.Seed}.Fit
+		fit = shape.LipschitzTuner{Lipschitz: settings, Groups: rows.Groups, InTime: rows.InTime, Seed: j.Seed}.Fit
 	}
 	m, err := fit(j.ctx(), rows.X, rows.Y)
 	if err != nil {

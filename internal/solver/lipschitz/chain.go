@@ -2,7 +2,10 @@
 // distance.
 package lipschitz
 
-import "slices"
+import (
+	"math"
+	"slices"
+)
 
 // A Chain solves the problem on a line, exactly, in O(n log n). It keeps its memory for the next one.
 //
@@ -29,8 +32,9 @@ const piecesPerPoint = 3
 // ChainBytes is the most memory that a [Chain] takes for each point.
 const ChainBytes = piecesPerPoint * 5 * 8
 
-// Fit sets f to the fit of y at the rising x. Weights may be nil.
-func (c *Chain) Fit(f, x, y, weights []float64, limit float64) {
+// Fit sets f to the fit of y at the rising x. Weights may be nil. It returns the degrees of freedom: the number of runs
+// of points that are held together by the limit.
+func (c *Chain) Fit(f, x, y, weights []float64, limit float64) (freedom int) {
 	spread := slices.Max(y) - slices.Min(y)
 	gap := func(i int) float64 { return min(limit*(x[i+1]-x[i]), spread) } // more would only cost digits
 	if most := piecesPerPoint * len(y); cap(c.pieces) < most {
@@ -65,9 +69,14 @@ func (c *Chain) Fit(f, x, y, weights []float64, limit float64) {
 			root = c.split(root, side, cut, 2*gap(i))
 		}
 	}
+	freedom = 1
 	for i := len(y) - 2; i >= 0; i-- {
+		if math.Abs(f[i]-f[i+1]) < limit*(x[i+1]-x[i]) {
+			freedom++
+		}
 		f[i] = min(max(f[i], f[i+1]-gap(i)), f[i+1]+gap(i))
 	}
+	return freedom
 }
 
 // seek goes out from the root until the derivative has changed by rise. It makes that piece the root, and returns

@@ -55,10 +55,16 @@ type forest struct {
 	walks      [2][]visit // memory for the two trees that an edge joins
 }
 
+// A Solution is a fit, with what its active constraints say of it.
+type Solution struct {
+	F       []float64
+	Support float64 // Σ flow·L·distance, which is at least ⟨w∘(y − f), g⟩ for every L-Lipschitz g
+	Freedom int     // the number of trees
+}
+
 // Fit solves the problem for any metric, by a dual active set: it adds violated constraints until there are none, and
-// the active ones form a forest. It returns the fit, and Σ flow·L·distance, which is at least ⟨w∘(y − f), g⟩ for every
-// L-Lipschitz g. Weights may be nil.
-func Fit(t parallel.Team, distances dense.Mat, y, weights []float64, limit float64) (f []float64, support float64) {
+// the active ones form a forest. Weights may be nil.
+func Fit(t parallel.Team, distances dense.Mat, y, weights []float64, limit float64) Solution {
 	const (
 		// A smaller violation than these shares of the spread and of the size of y is rounding.
 		spreadShare, sizeShare = 1e-11, 1e-14
@@ -84,12 +90,14 @@ func Fit(t parallel.Team, distances dense.Mat, y, weights []float64, limit float
 			}
 		}
 	}
+	support, ends := 0.0, 0
 	for _, edges := range s.edges {
+		ends += len(edges)
 		for _, e := range edges { // each is listed at both its ends
 			support += e.flow * limit * distances.At(e.from, e.to) / 2
 		}
 	}
-	return s.f, support
+	return Solution{F: s.f, Support: support, Freedom: n - ends/2}
 }
 
 // findTightest sets, for each node i, the node j with the least f[j] + limit·distance. Scratch has a padded row for
