@@ -140,3 +140,20 @@ func TestPricesAreCoveredInEveryDecile(t *testing.T) {
 		testkit.Near(t, "coverage", overall, confidence, 0.03)
 	}
 }
+
+func TestMoreGroupsThanFitInMemoryStream(t *testing.T) {
+	const rows = 30_000
+	z := testkit.Normal(1, rows, 2)
+	text := lines("x,user,y", rows, func(i int) []any { return []any{z.At(i%(rows/2), 0), i % (rows / 2), z.At(i%(rows/2), 1)} })
+	s := mercer.Settings{Target: "y", Group: "user", Method: mercer.OLS}
+	want := fit(t, s, text).Summary()
+	s.Budget.Memory = 1 << 20
+	streamed, err := s.FitFrom(t.Context(), filesOf(t, text))
+	testkit.Must(t, err)
+	got := streamed.Summary()
+	if want.Clusters != rows/2 || got.Clusters >= want.Clusters {
+		t.Errorf("there are %d clusters in memory and %d streamed", want.Clusters, got.Clusters)
+	}
+	// Each user's two rows are the same, so errors that took them apart would be too small by √2.
+	testkit.Near(t, "ratio of the errors", float64(got.Coefficients[0].StdError/want.Coefficients[0].StdError), 1, 0.15)
+}

@@ -137,9 +137,8 @@ func (p *gatherPass) Summarize(team parallel.Team, batches iter.Seq[pass.Rows]) 
 		for first := 0; first < rows.X.Rows && !g.full(); first += stretch {
 			p.gather(team, g, rows.Range(first, min(rows.X.Rows, first+stretch)))
 		}
-		if g.full() {
+		if g.full() { // the pass reads on, since a source checks that it has given all its rows
 			g.Clusters = nil
-			break
 		}
 	}
 	return g, nil
