@@ -20,13 +20,12 @@ import (
 type Reach struct {
 	Target [2]float64 `json:"target"`         // the least and the greatest in training
 	Time   string     `json:"time,omitempty"` // the column along which the model forecasts
-	// Conformal says that the learner measured its errors on rows that it never saw, those with guessed cells among
-	// them, and that it predicts nothing negative for a target that never was.
-	Conformal bool `json:"conformal,omitempty"`
+	// NonNegative says that the target never was, and that the learner keeps its lower ends from it.
+	NonNegative bool `json:"non_negative,omitempty"`
 }
 
 func (p *Plan) reach(data *prepare.Data) *Reach {
-	r := &Reach{Target: data.Range, Conformal: p.needs.CrossValidates}
+	r := &Reach{Target: data.Range, NonNegative: p.needs.CrossValidates && data.Range[0] >= 0}
 	if p.Time != "" {
 		r.Time = spelled(p.Time, data.Encoding.Columns())
 	}
@@ -138,13 +137,14 @@ func (d *doubt) isOnlyLevel(mark feature.Mark) bool {
 	return mark.Kind == feature.Unseen && len(d.inputs[mark.Input].Levels) < 2
 }
 
-// isGuess reports whether a mark is of that kind, and of a guess whose error the learner has not measured.
+// isGuess reports whether a mark is of that kind, and of a guess that the learner does not allow for. A classifier that
+// saw many such rows has learned their probabilities. Learned spreads fall short where the column matters much, so
+// intervals never rely on them.
 func (d *doubt) isGuess(mark feature.Mark, kind feature.Novelty) bool {
-	// With so many training rows like it, the learner's own spread has learned what a guess costs.
 	const leastRows, leastShare = 100, 0.2
 	in := &d.inputs[mark.Input]
-	measured := d.Conformal && in.Guessed >= leastRows && float64(in.Guessed) >= leastShare*float64(in.Rows)
-	return mark.Kind == kind && !measured
+	isCommon := in.Guessed >= leastRows && float64(in.Guessed) >= leastShare*float64(in.Rows)
+	return mark.Kind == kind && !(isCommon && d.layout.Has(output.Set))
 }
 
 // widenSet adds each class that some value of the guessed cells would put in the set.
@@ -201,7 +201,7 @@ func (d *doubt) setEnds(outputs []float64, lower, upper float64) {
 		d.layout.Withhold(outputs)
 		return
 	}
-	if d.Conformal && d.Target[0] >= 0 {
+	if d.NonNegative {
 		lower = max(lower, 0)
 	}
 	ends := d.layout.Of(output.Interval, outputs)

@@ -218,8 +218,8 @@ func (d *doubt) mixtureMargin(others dense.Mat, value float64, side int) float64
 }
 
 // levelMargin returns what an unseen level adds in quadrature to one margin of a value. Its effect is taken for one
-// more draw from the law of the known levels' effects, which gives Student's prediction interval. It also adds what
-// their margins have over the row's own.
+// more draw from the law of the known levels' effects, which gives Student's prediction interval. The row's own
+// margin may hold some of that already.
 func (d *doubt) levelMargin(others dense.Mat, value float64, side int, own float64) float64 {
 	count := float64(others.Rows)
 	var spread, usual float64
@@ -228,5 +228,6 @@ func (d *doubt) levelMargin(others dense.Mat, value float64, side int, own float
 		usual += d.marginsOf(others.Row(k))[side] / count
 	}
 	effect := d.student()[others.Rows-1] * spread * math.Sqrt((1+1/count)/(count-1))
-	return math.Hypot(effect, math.Sqrt(max(usual-own, 0))*math.Sqrt(usual+own))
+	needed := math.Hypot(effect, usual)
+	return math.Sqrt(max(needed-own, 0)) * math.Sqrt(needed+own)
 }
