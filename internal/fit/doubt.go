@@ -54,13 +54,19 @@ const (
 	lastSet = 0.2
 )
 
-// growth returns what each side of an interval gains at an excess, in widths of the target's range. That is about how
-// far a cubic which spans that range can stray from a level line.
-func growth(excess float64) float64 { return excess * (2 + excess*(3+excess)) }
-
-// forecastGrowth returns the factor for the margins of a row that is outside in time, as every forecast is. The errors
-// of a random walk grow in this way.
-func forecastGrowth(excess float64) float64 { return math.Sqrt(1 + excess) }
+// grown returns one margin of a row whose times are outside by one excess, and whose other cells by another.
+func (r *Reach) grown(margin, excess, inTime float64) float64 {
+	// A fit is at its worst where its data end, and its intervals are right only on average.
+	const edge = 1.5
+	// Every forecast is outside in time, so that grows only as the errors of a random walk do.
+	margin *= math.Sqrt(1 + inTime)
+	if excess == 0 {
+		return margin
+	}
+	// This is about how far a cubic that spans the target's range can stray from a level line, in widths of that range.
+	stray := excess * (2 + excess*(3+excess))
+	return edge*margin + stray*(r.Target[1]-r.Target[0])
+}
 
 // A doubt widens the interval or the set of a row with novel cells.
 type doubt struct {
@@ -188,8 +194,7 @@ func (d *doubt) widenInterval(outputs, x []float64, marks feature.Marks, s *scen
 	}
 	wide := own
 	for side := range wide {
-		wide[side] = math.Hypot(filled[side], levels[side]) * forecastGrowth(inTime)
-		wide[side] += growth(excess)*d.Target[1] - growth(excess)*d.Target[0]
+		wide[side] = d.grown(math.Hypot(filled[side], levels[side]), excess, inTime)
 	}
 	if wide != own {
 		d.setEnds(outputs, value-wide[0], value+wide[1])

@@ -2,6 +2,7 @@ package fit
 
 import (
 	"context"
+	"slices"
 	"sync"
 
 	"github.com/mercer-go/mercer/feature"
@@ -89,12 +90,11 @@ func (p *Predictor) widen(ctx context.Context, out, x dense.Mat, first int, mark
 	)
 	team := parallel.New(ctx, p.budget).Worth(markCost * float64(len(marks)))
 	team, _ = team.Sharing(p.doubt.scenarioBytes())
-	team.Ranges(out.Rows, chunk, func(_, from, to int) {
-		scratch := p.Borrow()
-		defer p.Release(scratch)
+	scratch := slices.Repeat([]scenarios{{together: true}}, team.Threads)
+	team.Ranges(out.Rows, chunk, func(worker, from, to int) {
 		for i := from; i < to; i++ {
 			if own := marks.Of(first + i); len(own) > 0 {
-				p.doubt.widen(out.Row(i), x.Row(i), own, &scratch.scenarios)
+				p.doubt.widen(out.Row(i), x.Row(i), own, &scratch[worker])
 			}
 		}
 	})

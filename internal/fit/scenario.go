@@ -14,6 +14,7 @@ import (
 	"github.com/mercer-go/mercer/internal/compute/dense"
 	"github.com/mercer-go/mercer/internal/compute/rowwise"
 	"github.com/mercer-go/mercer/internal/fit/output"
+	"github.com/mercer-go/mercer/run"
 	"github.com/mercer-go/mercer/table"
 )
 
@@ -23,8 +24,12 @@ const scenarioCount = 20
 
 // scenarios holds copies of a row in which guessed cells have other values, and what the learner says of them.
 type scenarios struct {
+	// together predicts them as a block, which is faster than one by one, but allocates.
+	together bool
+
 	x, outputs dense.Mat
-	predict    rowwise.Block
+	predictor  run.Predictor
+	block      rowwise.Block
 }
 
 func (d *doubt) scenarioBytes() float64 {
@@ -34,21 +39,32 @@ func (d *doubt) scenarioBytes() float64 {
 
 // reset makes every scenario the row x.
 func (s *scenarios) reset(d *doubt, x []float64) {
-	if s.predict == nil {
+	if s.predictor == nil {
+		s.predictor = d.predictor
 		s.x = dense.New[float64](scenarioCount, len(x))
 		s.outputs = dense.New[float64](scenarioCount, d.layout.Width)
-		s.predict = rowwise.Of(d.predictor).Block(scenarioCount)
 	}
 	for k := range scenarioCount {
 		copy(s.x.Row(k), x)
 	}
 }
 
-// run returns the outputs of the first so many scenarios.
+// run returns the outputs of the first so many scenarios. Any that overflow make the row's interval empty.
 func (s *scenarios) run(count int) dense.Mat {
 	outputs := s.outputs.RowRange(0, count)
+	if !s.together {
+		for k := range count {
+			if err := s.predictor.PredictRow(outputs.Row(k), s.x.Row(k)); err != nil {
+				dense.Scale(outputs.Row(k), math.NaN())
+			}
+		}
+		return outputs
+	}
+	if s.block == nil {
+		s.block = rowwise.Of(s.predictor).Block(scenarioCount)
+	}
 	outputs.Clear()
-	s.predict(outputs, s.x.RowRange(0, count))
+	s.block(outputs, s.x.RowRange(0, count))
 	return outputs
 }
 

@@ -31,7 +31,7 @@ type Salt = Digest
 func NewSalt(texts []string) Salt {
 	var salt Salt
 	for _, text := range texts {
-		salt = salt.of(exactForm, text)
+		salt = digest(salt, exactForm, text)
 	}
 	return salt
 }
@@ -43,9 +43,9 @@ const (
 	numberForm = 'n'
 )
 
-func (d Digest) of(form byte, text string) Digest {
+func digest[T string | []byte](salt Salt, form byte, text T) Digest {
 	var buffer [256]byte // which spares an allocation for any usual label
-	message := append(append(buffer[:0], d[:]...), form)
+	message := append(append(buffer[:0], salt[:]...), form)
 	sum := sha256.Sum256(append(message, text...))
 	return Digest(sum[:])
 }
@@ -53,7 +53,7 @@ func (d Digest) of(form byte, text string) Digest {
 func (d Digest) ofNumber(v float64) Digest {
 	var bits [8]byte
 	binary.LittleEndian.PutUint64(bits[:], math.Float64bits(v+0)) // adding zero turns −0 into 0
-	return d.of(numberForm, string(bits[:]))
+	return digest(d, numberForm, bits[:])
 }
 
 // A Hidden label can be found by its text, but does not hold it.
@@ -66,7 +66,7 @@ type Hidden struct {
 
 // Hide returns what stands for the label at an index.
 func Hide(salt Salt, index int, label string) Hidden {
-	h := Hidden{Index: index, Exact: salt.of(exactForm, label), Folded: salt.of(foldedForm, table.Fold(label))}
+	h := Hidden{Index: index, Exact: digest(salt, exactForm, label), Folded: digest(salt, foldedForm, table.Fold(label))}
 	if v, ok := numberOf(label); ok {
 		h.Number = new(salt.ofNumber(v))
 	}

@@ -5,6 +5,8 @@ import (
 	"cmp"
 	"math"
 	"slices"
+	"strings"
+	"unicode"
 
 	"github.com/mercer-go/mercer/table"
 )
@@ -16,6 +18,8 @@ type Finder struct {
 
 	salt   Salt
 	hidden map[Digest]int // by every form
+
+	hasNumbers bool
 }
 
 // NewFinder indexes the labels.
@@ -23,7 +27,7 @@ func NewFinder(labels []string) Finder { return NewHiddenFinder(labels, Salt{}, 
 
 // NewHiddenFinder indexes labels of which some are only stand-ins for hidden ones. It finds those as it would their text.
 func NewHiddenFinder(labels []string, salt Salt, hidden []Hidden) Finder {
-	l := Finder{map[string]int{}, map[string]int{}, map[float64]int{}, salt, map[Digest]int{}}
+	l := Finder{map[string]int{}, map[string]int{}, map[float64]int{}, salt, map[Digest]int{}, false}
 	isStandIn := make([]bool, len(labels))
 	for _, h := range hidden {
 		isStandIn[h.Index] = true
@@ -31,6 +35,7 @@ func NewHiddenFinder(labels []string, salt Salt, hidden []Hidden) Finder {
 		enter(l.hidden, h.Folded, h.Index)
 		if h.Number != nil {
 			enter(l.hidden, *h.Number, h.Index)
+			l.hasNumbers = true
 		}
 	}
 	for i, label := range labels {
@@ -41,6 +46,7 @@ func NewHiddenFinder(labels []string, salt Salt, hidden []Hidden) Finder {
 		enter(l.folded, table.Fold(label), i)
 		if v, ok := numberOf(label); ok {
 			enter(l.numeric, v, i)
+			l.hasNumbers = true
 		}
 	}
 	return l
@@ -79,19 +85,34 @@ func (l Finder) Index(text string) int {
 	if i, ok := l.exact[text]; ok {
 		return i
 	}
-	if i, ok := l.findHidden(exactForm, text); ok {
+	if i, ok := findHidden(l, exactForm, text); ok {
 		return i
 	}
-	folded := table.Fold(text)
-	open, isOpen := l.folded[folded]
-	hidden, isHidden := l.findHidden(foldedForm, folded)
+	var buffer [64]byte // which spares an allocation for any usual label
+	folded := appendFolded(buffer[:0], text)
+	open, isOpen := l.folded[string(folded)]
+	hidden, isHidden := findHidden(l, foldedForm, folded)
 	if isOpen || isHidden {
 		return only(open, isOpen, hidden, isHidden)
+	}
+	if !l.hasNumbers {
+		return -1
 	}
 	if v, ok := numberOf(text); ok {
 		return l.IndexOfNumber(v)
 	}
 	return -1
+}
+
+// appendFolded appends [table.Fold] of a text, which for ASCII takes no memory of its own.
+func appendFolded(dst []byte, text string) []byte {
+	if strings.ContainsFunc(text, func(r rune) bool { return r > unicode.MaxASCII }) {
+		return append(dst, table.Fold(text)...)
+	}
+	for _, r := range strings.TrimSuffix(text, ".") {
+		dst = append(dst, byte(unicode.ToLower(r)))
+	}
+	return dst
 }
 
 // IndexOfNumber returns the index of the only label that is that number, or -1.
@@ -104,9 +125,9 @@ func (l Finder) IndexOfNumber(v float64) int {
 	return only(open, isOpen, hidden, isHidden)
 }
 
-func (l Finder) findHidden(form byte, text string) (index int, found bool) {
+func findHidden[T string | []byte](l Finder, form byte, text T) (index int, found bool) {
 	if len(l.hidden) > 0 {
-		index, found = l.hidden[l.salt.of(form, text)]
+		index, found = l.hidden[digest(l.salt, form, text)]
 	}
 	return index, found
 }
