@@ -24,7 +24,7 @@ func (m *Model) EvaluateBatches(ctx context.Context, batches iter.Seq2[*table.Ta
 	return m.EvaluateGroups(ctx, batches, "")
 }
 
-// EvaluateGroups is EvaluateBatches with the column whose equal values make a group. If that is empty, it is the model's.
+// EvaluateGroups is EvaluateBatches with the column that holds each row's group. An empty name is the model's.
 func (m *Model) EvaluateGroups(
 	ctx context.Context, batches iter.Seq2[*table.Table, error], group string,
 ) (*Evaluation, error) {

@@ -19,7 +19,8 @@ import (
 func visits(seed uint64, users, rowsEach int) (rows []string) {
 	rng := rand.New(rand.NewPCG(seed, 0))
 	for user := range users {
-		own, leaning := rng.NormFloat64(), rng.NormFloat64()
+		own := rng.NormFloat64()
+		leaning := rng.NormFloat64()
 		for range rowsEach {
 			x := 0.8*own + 0.6*rng.NormFloat64()
 			rows = append(rows, fmt.Sprintf("u%d,%.6f,%t\n", user, x, x+0.8*leaning+0.6*rng.NormFloat64() > 0))
@@ -118,7 +119,8 @@ func TestCopiesAddNothingToAnEvaluation(t *testing.T) {
 func TestNaturalRepeatsCountAsRowsInAnEvaluation(t *testing.T) {
 	rng := rand.New(rand.NewPCG(1, 1))
 	text := lines("a,b,y", 2000, func(int) []any {
-		a, b := rng.IntN(6), rng.IntN(8)
+		a := rng.IntN(6)
+		b := rng.IntN(8)
 		return []any{a, b, a+b+rng.IntN(6) > 8}
 	})
 	e := evaluateTexts(t, fit(t, mercer.Settings{Target: "y", Method: mercer.Logistic}, text), text)

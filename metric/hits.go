@@ -1,6 +1,7 @@
 package metric
 
-// Hits scores a share, such as an accuracy, of rows that come one at a time, in bounded memory. The zero value has none.
+// Hits scores a share, such as an accuracy, of rows that come one at a time, in bounded memory.
+// The zero value has none.
 type Hits struct {
 	hits, rows int
 	grouping

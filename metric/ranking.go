@@ -99,7 +99,7 @@ func (r *ranking) auc(confidence float64) (Estimate, error) {
 	return losses{n: pairs, mean: auc, squares: pairs * (pairs - 1) * variance}.share(confidence), nil
 }
 
-// units describes the AUC of the sorted ranking as a mean over groups. A group moves it through its rows of both classes.
+// units describes the AUC of the sorted ranking as a mean over groups. A group's rows of both classes move it.
 func (r *ranking) units(auc float64, g *grouping) losses {
 	moves := make([]float64, len(g.cells))
 	pairs := math.Inf(1)

@@ -150,13 +150,12 @@ func evaluationIntervals(l *lab) {
 
 func observedCoverageIntervals(l *lab) {
 	const trainingRows, rows, truthRows = 100, 60, 10_000
-	models := map[bool]*mercer.Model{}
+	var m *mercer.Model
 	for _, w := range scoredWorlds() {
-		if models[w.classifies] == nil {
+		if w.mess == clean { // one model of each task meets every mess
 			s := mercer.Settings{Target: "y", Budget: alone}
-			models[w.classifies] = must(s.Fit(l.ctx, w.table(l.rng, trainingRows)))
+			m = must(s.Fit(l.ctx, w.table(l.rng, trainingRows)))
 		}
-		m := models[w.classifies]
 		truth := coverageOnly(must(m.Evaluate(l.ctx, w.fresh(l.rng, truthRows))))
 		l.brackets(w.scoreLabel(), l.trials(2), loosely, func(rng *rand.Rand) []bracket {
 			t := w.learnable(rng, w.rowsFor(rows))

@@ -30,9 +30,10 @@ func rankers() []ranker {
 	split := func(rng *rand.Rand) float64 { return math.Copysign(far, rng.Float64()-lostShare) }
 	tied := shifted(0.95)
 	tied.name, tied.tied = "two tied scores", true
-	found, falselyFound := normal.Survival(1-math.Sqrt2*normal.Quantile(tied.auc)), normal.Survival(1)
-	tied.auc = (1 + found - falselyFound) / 2
-	return []ranker{shifted(0.95), shifted(0.7), {name: "positives first or last", auc: 1 - lostShare, positive: split}, tied}
+	sensitivity := normal.Survival(1 - math.Sqrt2*normal.Quantile(tied.auc))
+	tied.auc = (sensitivity + normal.CDF(1)) / 2
+	parted := ranker{name: "positives first or last", auc: 1 - lostShare, positive: split}
+	return []ranker{shifted(0.95), shifted(0.7), parted, tied}
 }
 
 func (r ranker) table(rng *rand.Rand, positives, negatives int) *table.Table {

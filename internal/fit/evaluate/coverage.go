@@ -71,8 +71,8 @@ func (c *coverage) setDependence(d batch.Dependence) {
 }
 
 // worst returns the class whose rows were covered least, or −1 if there are no sets, with an interval for the least
-// coverage of any class that has rows. Some class is the lowest by chance, so the upper end shares its risk among all of
-// them. The lower end need not: it fails only if that of the truly worst class does.
+// coverage of any class that has rows. Some class is the lowest by chance, so the upper end shares its risk among
+// them all. The lower end need not: it fails only if that of the truly worst class does.
 func (c *coverage) worst(confidence float64) (worst int, least metric.Estimate) {
 	worst = -1
 	least = metric.Estimate{Value: math.Inf(1), Lower: 1, Upper: 1}

@@ -17,8 +17,8 @@ type Folds struct {
 	Features int // of the models
 }
 
-// A stretch widens the interval of a cross-validated score, so that it holds the error of the model that learns from all
-// the rows. The zero value leaves it as it is.
+// A stretch widens the interval of a cross-validated score, so that it holds the error of the model that learns from
+// all the rows. The zero value leaves it as it is.
 type stretch struct {
 	worse, better float64 // multiply its two sides
 	gain          float64 // multiplies the least error, for what the further rows may teach
