@@ -43,7 +43,7 @@ func scoreExperiments() []Experiment {
 // These many new rows measure a true score: that of one model for all trials, and that of a model of one trial.
 const (
 	truthRows      = 40_000
-	trialTruthRows = 1500
+	trialTruthRows = 1000
 )
 
 func (w world) scoreLabel() string {
@@ -149,7 +149,7 @@ func evaluationIntervals(l *lab) {
 }
 
 func observedCoverageIntervals(l *lab) {
-	const trainingRows, rows, truthRows = 100, 60, 10_000
+	const trainingRows, rows, truthRows = 60, 50, 5000
 	var m *mercer.Model
 	for _, w := range scoredWorlds() {
 		if w.mess == clean { // one model of each task meets every mess
@@ -190,7 +190,7 @@ func crossValidatedIntervals(l *lab) {
 	}
 	for _, w := range scoredWorlds() {
 		draw := func(rng *rand.Rand) *table.Table { return w.learnable(rng, w.rowsFor(rows)) }
-		validate(w.scoreLabel(), w.scoredSettings(), l.trials(4), w.fresh(l.rng, trialTruthRows), draw)
+		validate(w.scoreLabel(), w.scoredSettings(), l.trials(5), w.fresh(l.rng, trialTruthRows), draw)
 	}
 	// With a feature for every two rows, the folds' models are clearly worse than the saved one.
 	const wideRows = 30
@@ -198,7 +198,7 @@ func crossValidatedIntervals(l *lab) {
 	fresh := manyWeakColumns(l.rng, trialTruthRows)
 	validate("amounts, 15 columns", world{}.scoredSettings(), l.Trials, fresh, draw)
 	automatic := mercer.Settings{Target: "y", Method: mercer.Auto, Budget: alone}
-	validate("amounts, 15 columns, automatic fit", automatic, l.trials(20), fresh, draw)
+	validate("amounts, 15 columns, automatic fit", automatic, l.trials(25), fresh, draw)
 }
 
 // manyWeakColumns returns a table whose target is the scaled sum of 15 normal columns, plus noise.
