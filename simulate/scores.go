@@ -157,7 +157,7 @@ func observedCoverageIntervals(l *lab) {
 			m = must(s.Fit(l.ctx, w.table(l.rng, trainingRows)))
 		}
 		truth := coverageOnly(must(m.Evaluate(l.ctx, w.fresh(l.rng, truthRows))))
-		l.brackets(w.scoreLabel(), l.trials(2), loosely, func(rng *rand.Rand) []bracket {
+		l.brackets(w.scoreLabel(), l.trials(2), anyWidth, func(rng *rand.Rand) []bracket {
 			t := w.learnable(rng, w.rowsFor(rows))
 			only := func(yield func(*table.Table, error) bool) { yield(t, nil) }
 			return bracketsOf(must(m.EvaluateGroups(l.ctx, only, w.group())), truth)

@@ -34,6 +34,8 @@ func bracketsOf(e, truth *mercer.Evaluation) (paired []bracket) {
 const (
 	loosely = 5.0
 	tightly = 1.4
+	// anyWidth is for a share that may be so near 1 that it never strays, although its interval cannot know that.
+	anyWidth = 0.0
 )
 
 // brackets records, for each metric, how often its intervals held the truth. They should also be at most so many times
@@ -67,7 +69,7 @@ func (l *lab) brackets(label string, trials int, mostWidth float64, trial func(r
 
 func (l *lab) expectNarrow(widths, errors []float64, mostWidth float64) {
 	const fewestTrials = 100 // that place the 95% quantile of the errors
-	if len(errors) >= fewestTrials {
+	if len(errors) >= fewestTrials && mostWidth != anyWidth {
 		l.expect(quantile(widths, 0.5) <= mostWidth*2*quantile(errors, confidence))
 	}
 }

@@ -38,7 +38,8 @@ type Evaluation struct {
 	// Metrics holds those that apply of "mae", "r2", "log_loss", "auc", the "coverage" of intervals or sets, and the
 	// "worst_class_coverage" of sets.
 	Metrics []Estimate `json:"metrics"`
-	// NoInterval counts the rows that lie too far beyond the data to be given an interval. Coverage leaves them out.
+	// NoInterval counts the rows without a finite interval, such as those far beyond the data.
+	// Coverage leaves them out.
 	NoInterval int      `json:"rows_without_interval,omitempty"`
 	Classes    []string `json:"classes,omitempty"`
 	// Confusion counts the rows of each true class, by the class predicted.

@@ -16,8 +16,7 @@ func (p *page) evaluation(name string, e *mercer.Evaluation) {
 		p.field("", "%s %s (%s to %s)%s", m.Metric, short(m.Value), short(m.Lower), short(m.Upper), class)
 	}
 	if e.NoInterval > 0 {
-		p.field("", "%s row(s) lie too far beyond the data for an interval, and coverage leaves them out",
-			whole(e.NoInterval))
+		p.field("", "%s row(s) were given no interval, and count as neither covered nor missed", whole(e.NoInterval))
 	}
 }
 

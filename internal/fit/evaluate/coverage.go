@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/mercer-go/mercer/batch"
+	"github.com/mercer-go/mercer/internal/compute/check"
 	"github.com/mercer-go/mercer/internal/compute/dense"
 	"github.com/mercer-go/mercer/internal/fit/output"
 	"github.com/mercer-go/mercer/metric"
@@ -28,7 +29,7 @@ func (c *coverage) add(layout output.Layout, outputs dense.Mat, actual, groups [
 func (c *coverage) addIntervals(layout output.Layout, outputs dense.Mat, actual, groups []float64) {
 	for i, value := range actual {
 		lower, upper := layout.Interval(outputs.Row(i))
-		if math.IsNaN(lower) {
+		if !check.IsFinite(lower) && !check.IsFinite(upper) {
 			c.Empty++
 		} else {
 			addHit(&c.All, lower <= value && value <= upper, groups, i)

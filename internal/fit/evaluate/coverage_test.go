@@ -14,7 +14,7 @@ func TestARowWithoutAnIntervalIsNeitherCoveredNorMissed(t *testing.T) {
 	outputs := dense.Shape([]float64{
 		1, 0, 2,
 		1, 0, 2,
-		1, math.NaN(), math.NaN(),
+		1, -math.MaxFloat64, math.MaxFloat64,
 	}, 3, 3)
 	var o evaluate.Outcomes
 	layout := output.NewLayout(0, output.Value, output.Interval)
