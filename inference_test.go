@@ -109,8 +109,9 @@ func TestPricesAreCoveredInEveryDecile(t *testing.T) {
 	const half, deciles = 5000, 10
 	data := openTable(t, table.Reader{}, "examples/diamonds.csv")
 	order := rand.New(rand.NewPCG(1, 1)).Perm(2 * half)
-	training, fresh := data.Select(order[:half]), data.Select(order[half:])
-	fitted, err := mercer.Settings{Target: "price", Columns: []string{"carat"}, Method: mercer.OLS}.Fit(t.Context(), training)
+	fresh := data.Select(order[half:])
+	s := mercer.Settings{Target: "price", Columns: []string{"carat"}, Method: mercer.OLS}
+	fitted, err := s.Fit(t.Context(), data.Select(order[:half]))
 	testkit.Must(t, err)
 	loaded, err := mercer.Load(bytes.NewReader(saved(t, fitted)))
 	testkit.Must(t, err)
@@ -122,12 +123,16 @@ func TestPricesAreCoveredInEveryDecile(t *testing.T) {
 		predictions, err := m.Predict(t.Context(), fresh)
 		testkit.Must(t, err)
 		rows := rand.New(rand.NewPCG(2, 2)).Perm(half)
-		slices.SortStableFunc(rows, func(a, b int) int { return cmp.Compare(predictions.At(a).Value, predictions.At(b).Value) })
+		slices.SortStableFunc(rows, func(a, b int) int {
+			return cmp.Compare(predictions.At(a).Value, predictions.At(b).Value)
+		})
 		overall := 0.0
 		for decile := range slices.Chunk(rows, half/deciles) {
 			covered := 0.0
 			for _, row := range decile {
-				if p, y := predictions.At(row), fresh.Values().At(row, price); p.Lower <= y && y <= p.Upper {
+				p := predictions.At(row)
+				y := fresh.Values().At(row, price)
+				if p.Lower <= y && y <= p.Upper {
 					covered++
 				}
 			}
@@ -144,7 +149,10 @@ func TestPricesAreCoveredInEveryDecile(t *testing.T) {
 func TestMoreGroupsThanFitInMemoryStream(t *testing.T) {
 	const rows = 30_000
 	z := testkit.Normal(1, rows, 2)
-	text := lines("x,user,y", rows, func(i int) []any { return []any{z.At(i%(rows/2), 0), i % (rows / 2), z.At(i%(rows/2), 1)} })
+	text := lines("x,user,y", rows, func(i int) []any {
+		user := i % (rows / 2)
+		return []any{z.At(user, 0), user, z.At(user, 1)}
+	})
 	s := mercer.Settings{Target: "y", Group: "user", Method: mercer.OLS}
 	want := fit(t, s, text).Summary()
 	s.Budget.Memory = 1 << 20

@@ -187,7 +187,7 @@ func TestClusteredErrorsMatchR(t *testing.T) {
 			},
 		},
 		{
-			r:        `s <- sqrt(d$table); coef_test(lm(s*price ~ 0 + s + I(s*carat) + I(s*depth), d), "CR2", cluster=d$clarity)`,
+			r:        `s <- sqrt(d$table); coef_test(lm(s*price ~ 0 + s + I(s*carat) + I(s*depth), d), "CR2", d$clarity)`,
 			settings: price("clarity", "table", "carat", "depth"),
 			rows:     []peerCoefficient{{name: "carat", want: []float64{7733.00827385, 416.4480863705}}},
 		},

@@ -27,7 +27,7 @@ type distribution interface {
 	Quantile(p float64) float64
 }
 
-// student returns Student's t. Past ten million degrees of freedom its functions lose more digits than the normal law's.
+// student returns Student's t, or the normal law where that is closer to it than the rounding of its own functions.
 func student(freedom float64) distribution {
 	const normal = 1e7
 	if freedom > normal {
@@ -71,7 +71,9 @@ func (c *core) table(confidence float64, classical distribution, firstOutput int
 // infer fills in all that follows the estimate at that place.
 func (c *core) infer(row *Coefficient, at int, classical distribution, confidence float64) {
 	margin := math.NaN()
-	row.StdError, row.PValue, row.Freedom = math.NaN(), math.NaN(), math.NaN()
+	row.StdError = math.NaN()
+	row.PValue = math.NaN()
+	row.Freedom = math.NaN()
 	switch {
 	case c.errors.Rows == 0 || math.IsNaN(c.errors.Data[at]):
 	case c.facts.Freedoms == nil:

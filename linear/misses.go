@@ -47,7 +47,8 @@ func (p *problem) misses(m *Model, root dense.Mat) (*misses, error) {
 		if err != nil {
 			return nil, err
 		}
-		source, scoring.Rows = rows.Batch(), dense.Indexes(rows.X.Rows)
+		source = rows.Batch()
+		scoring.Rows = dense.Indexes(rows.X.Rows)
 	}
 	found, err := pass.Run(p.team, source, new(scoring))
 	if err != nil || len(found.Scores) == 0 {

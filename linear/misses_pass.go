@@ -15,8 +15,8 @@ import (
 
 func init() { pass.Register[*missPass]() }
 
-// A missPass scores some sorted Rows by their leave-one-out residuals. Given the Starts of some folds, it takes the cross
-// products of each fold instead. Given too the Changes that leaving out each makes, it scores the rows by those fits.
+// A missPass scores some sorted Rows by their leave-one-out residuals. Given the Starts of some folds, it takes the
+// cross products of each instead. Given too the Changes that leaving out each makes, it scores the rows by those fits.
 type missPass struct {
 	Design            *design
 	Coefficients      dense.Floats
@@ -110,7 +110,8 @@ func (p *missPass) appendScores(team parallel.Team, scores []conformal.Score, ro
 		if rows.Groups != nil {
 			score.Unit = rows.Groups[i]
 		}
-		u, residual := whitened.Row(i)[:size], whitened.At(i, size)
+		u := whitened.Row(i)[:size]
+		residual := whitened.At(i, size)
 		leverage := dense.Dot(u, u)
 		slack := 1 - leverage*rows.Weight(i)/p.MeanWeight
 		switch {

@@ -86,7 +86,8 @@ func derivatives(rows batch.Rows, table []linear.Coefficient) (map[float64]*mat.
 			unit = rows.Groups[i]
 		}
 		if gradients[unit] == nil {
-			gradients[unit], hessians[unit] = mat.NewVecDense(unknowns, nil), mat.NewDense(unknowns, unknowns, nil)
+			gradients[unit] = mat.NewVecDense(unknowns, nil)
+			hessians[unit] = mat.NewDense(unknowns, unknowns, nil)
 		}
 		for j := range unknowns {
 			gradients[unit].RawVector().Data[j] += rows.Weights[i] * slope(j/size) * z[j%size]
@@ -243,7 +244,8 @@ func sameNoise(t *testing.T, got, want batch.Rows) {
 }
 
 func TestSeparationIsFoundAtAnyWeight(t *testing.T) {
-	x, y := testkit.Column(0, 0, 0, 0, 1, 1, 1), testkit.Column(0, 0, 1, 1, 1, 1, 1)
+	x := testkit.Column(0, 0, 0, 0, 1, 1, 1)
+	y := testkit.Column(0, 0, 1, 1, 1, 1, 1)
 	for _, weight := range []float64{1e-12, 1e12} {
 		_, err := linear.Logistic{Weights: slices.Repeat([]float64{weight}, 7)}.Fit(t.Context(), x, y)
 		testkit.Fails[*linear.SeparationError](t, err, "x1")
@@ -271,6 +273,7 @@ func TestNoErrorsWhereTheDataSupportNone(t *testing.T) {
 		}
 	}
 	first := func(rows int) func(int) int { return func(i int) int { return 1 - min(1, i/rows) } }
+	allButFirst := func(i int) int { return min(i, 1) }
 	inGroupsOf := func(r *batch.Rows, size int) {
 		for i := range count {
 			r.Groups = append(r.Groups, float64(i/size))
@@ -281,20 +284,20 @@ func TestNoErrorsWhereTheDataSupportNone(t *testing.T) {
 		change      func(r *batch.Rows)
 		unsupported []int
 	}{
-		"a level of one row":       {false, func(r *batch.Rows) { mark(r.X, 1, first(1)) }, []int{2}},
-		"a level of two rows":      {false, func(r *batch.Rows) { mark(r.X, 1, first(2)) }, []int{2}},
-		"a level of five rows":     {false, func(r *batch.Rows) { mark(r.X, 1, first(5)) }, nil},
-		"a reference of one row":   {false, func(r *batch.Rows) { mark(r.X, 1, func(i int) int { return min(i, 1) }) }, []int{0, 2}},
-		"one far row":              {false, func(r *batch.Rows) { r.X.Set(0, 1, 200) }, nil},
-		"one group":                {false, func(r *batch.Rows) { inGroupsOf(r, count) }, []int{0, 1, 2}},
-		"two groups":               {false, func(r *batch.Rows) { inGroupsOf(r, count/2) }, []int{0, 1, 2}},
-		"one treated group":        {false, func(r *batch.Rows) { inGroupsOf(r, 10); mark(r.X, 1, first(10)) }, []int{2}},
-		"two treated groups":       {false, func(r *batch.Rows) { inGroupsOf(r, 10); mark(r.X, 1, first(20)) }, []int{2}},
-		"a perfect fit":            {false, func(r *batch.Rows) { r.Y.Scale(0.1, r.X.ColView(0)) }, []int{0, 1, 2}},
-		"a constant target":        {false, func(r *batch.Rows) { mark(r.Y, 0, func(int) int { return 7 }) }, []int{0, 1, 2}},
-		"four events":              {true, func(r *batch.Rows) { mark(r.Y, 0, first(4)) }, []int{0, 1, 2}},
-		"twenty events":            {true, func(r *batch.Rows) { mark(r.Y, 0, first(20)) }, nil},
-		"all events in two groups": {true, func(r *batch.Rows) { inGroupsOf(r, 10); mark(r.Y, 0, first(20)) }, []int{0, 1, 2}},
+		"a level of one row":     {false, func(r *batch.Rows) { mark(r.X, 1, first(1)) }, []int{2}},
+		"a level of two rows":    {false, func(r *batch.Rows) { mark(r.X, 1, first(2)) }, []int{2}},
+		"a level of five rows":   {false, func(r *batch.Rows) { mark(r.X, 1, first(5)) }, nil},
+		"a reference of one row": {false, func(r *batch.Rows) { mark(r.X, 1, allButFirst) }, []int{0, 2}},
+		"one far row":            {false, func(r *batch.Rows) { r.X.Set(0, 1, 200) }, nil},
+		"one group":              {false, func(r *batch.Rows) { inGroupsOf(r, count) }, []int{0, 1, 2}},
+		"two groups":             {false, func(r *batch.Rows) { inGroupsOf(r, count/2) }, []int{0, 1, 2}},
+		"one treated group":      {false, func(r *batch.Rows) { inGroupsOf(r, 10); mark(r.X, 1, first(10)) }, []int{2}},
+		"two treated groups":     {false, func(r *batch.Rows) { inGroupsOf(r, 10); mark(r.X, 1, first(20)) }, []int{2}},
+		"a perfect fit":          {false, func(r *batch.Rows) { r.Y.Scale(0.1, r.X.ColView(0)) }, []int{0, 1, 2}},
+		"a constant target":      {false, func(r *batch.Rows) { mark(r.Y, 0, func(int) int { return 7 }) }, []int{0, 1, 2}},
+		"four events":            {true, func(r *batch.Rows) { mark(r.Y, 0, first(4)) }, []int{0, 1, 2}},
+		"twenty events":          {true, func(r *batch.Rows) { mark(r.Y, 0, first(20)) }, nil},
+		"two groups' events":     {true, func(r *batch.Rows) { inGroupsOf(r, 10); mark(r.Y, 0, first(20)) }, []int{0, 1, 2}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			var rows batch.Rows

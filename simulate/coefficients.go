@@ -26,7 +26,7 @@ func coefficientExperiments() []Experiment {
 		},
 		{
 			Name:  "ols-intervals",
-			Claim: "The prediction intervals of least squares hold a new row, to within 5 points in each tenth of the predictions.",
+			Claim: "A least-squares interval holds a new row, to within 5 points in each tenth of the predictions.",
 			run:   leastSquaresIntervals,
 		},
 	}
@@ -62,14 +62,17 @@ func leastSquaresCoefficients(l *lab) {
 	for _, m := range everyMess {
 		trials = append(trials, inWorld(world{mess: m}, 200))
 	}
+	byUser := mercer.Settings{Group: "user"}
+	byDay := mercer.Settings{Time: "day", Drop: []string{"day"}}
 	l.testTerms(mercer.OLS, append(trials,
 		termTrial{label: "12 rows", draw: evenNoise(12).table, term: "x", truth: slope},
 		termTrial{label: "uneven noise, skewed x", draw: fan(200).table, term: "x", truth: slope},
 		termTrial{label: "a noisy level of 4 rows", draw: noisyLevel, term: "x"},
 		termTrial{label: "a level of 5 rows, y mostly 0", draw: quietLevel, term: "x"},
+		termTrial{label: "the same, in groups", settings: byUser, draw: quietLevel, term: "x"},
 		termTrial{label: "survey weights", settings: mercer.Settings{Weights: "w"}, draw: survey, term: "x"},
-		termTrial{label: "8 unequal groups", settings: mercer.Settings{Group: "user"}, draw: fewGroups, term: "x"},
-		termTrial{label: "autocorrelation", settings: mercer.Settings{Time: "day", Drop: []string{"day"}}, draw: series, term: "x"},
+		termTrial{label: "8 unequal groups", settings: byUser, draw: fewGroups, term: "x"},
+		termTrial{label: "autocorrelation", settings: byDay, draw: series, term: "x"},
 	))
 }
 
@@ -97,7 +100,8 @@ func (l *lab) testTerms(method mercer.Method, trials []termTrial) {
 		misses, margins := l.samplePairs(l.Trials, func(rng *rand.Rand) (float64, float64) {
 			all := must(s.Fit(l.ctx, t.draw(rng))).Summary().Coefficients
 			c := all[slices.IndexFunc(all, func(c mercer.Coefficient) bool { return c.Name == t.term })]
-			miss, margin := math.Abs(float64(c.Estimate)-t.truth), float64(c.Upper-c.Lower)/2
+			miss := math.Abs(float64(c.Estimate) - t.truth)
+			margin := float64(c.Upper-c.Lower) / 2
 			if math.IsNaN(margin) {
 				return miss, math.Inf(1)
 			}
@@ -180,9 +184,12 @@ func (l *lab) testIntervals(t intervalTrial) {
 		predictions := must(must(s.Fit(l.ctx, t.draw(rng))).Predict(l.ctx, rows))
 		target := must(rows.Find("y"))
 		order := rng.Perm(freshRows)
-		slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(predictions.At(a).Value, predictions.At(b).Value) })
+		slices.SortStableFunc(order, func(a, b int) int {
+			return cmp.Compare(predictions.At(a).Value, predictions.At(b).Value)
+		})
 		for rank, row := range order {
-			p, y := predictions.At(row), rows.Values().At(row, target)
+			p := predictions.At(row)
+			y := rows.Values().At(row, target)
 			if !(y < p.Lower || y > p.Upper) { // an interval that is left empty claims nothing
 				held[rank*tenths/freshRows][i] += float64(tenths) / freshRows
 				held[tenths][i] += 1.0 / freshRows

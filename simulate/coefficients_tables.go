@@ -77,8 +77,8 @@ func noisyLevel(rng *rand.Rand) *table.Table {
 
 // quietLevel marks five rows, whose targets are often all zero and so seem to have no noise.
 func quietLevel(rng *rand.Rand) *table.Table {
-	return tabulate(100, []string{"x", "z", "y"}, func(i int) []float64 {
-		return []float64{event(i < 5), rng.NormFloat64(), event(rng.IntN(4) == 0) * rng.ExpFloat64()}
+	return tabulate(200, []string{"x", "user", "y"}, func(i int) []float64 {
+		return []float64{event(i%40 == 0), float64(i / 2), event(rng.IntN(4) == 0) * rng.ExpFloat64()}
 	})
 }
 

@@ -32,8 +32,8 @@ type corrector struct {
 	term, score []float64
 }
 
-// correct multiplies the residuals of a unit by (I − U·Uᵀ)⁻ᵖ, and writes the leverage of each whitened row. It may first
-// rotate the rows to the eigenvectors of U·Uᵀ, which changes no sum over them.
+// correct multiplies the residuals of a unit by (I − U·Uᵀ)⁻ᵖ, and writes the leverage of each whitened row. It may
+// first rotate the rows to the eigenvectors of U·Uᵀ, which changes no sum over them.
 func (c *corrector) correct(rows dense.Mat, leverages []float64) {
 	last, total := rows.Cols-1, 0.0
 	for k := range leverages {

@@ -27,7 +27,8 @@ func newOverlaps(size int, clusters []cluster, parts int, room float64) *overlap
 	for _, c := range clusters[:min(len(clusters), mostClusters)] {
 		work += float64(parts) * (cube(size) + eigenWork*cube(min(c.Seen, size)))
 	}
-	if parts*len(clusters) > mostClusters || work > mostWork || 8*cube(size) > room {
+	bytes := 8 * cube(size)
+	if parts*len(clusters) > mostClusters || work > mostWork || bytes > room {
 		return nil
 	}
 	o := &overlaps{own: make([]float64, size)}

@@ -89,6 +89,9 @@ const (
 	leastVariance = 1e-20
 	// ampleFreedom is that from which a standard error is seldom much too small, even if the noise is skewed.
 	ampleFreedom = 50
+	// rareShare is that of the clusters under which a term's degrees of freedom make it a rare one. A term that most
+	// clusters inform can rightly have an error far under the pooled one, since their own effects may cancel in it.
+	rareShare = 0.1
 )
 
 // spread returns that of direction j, in units of the noise.
@@ -109,7 +112,11 @@ func (q question) spread(t *tally, j int, clustered bool) Spread {
 		return Spread{Error: math.NaN(), Freedom: math.NaN(), Pooled: math.NaN()}
 	}
 	s := Spread{Error: math.Sqrt(variance), Freedom: max(freedom, 1)}
-	if !clustered && (q.Classes > 0 || freedom < ampleFreedom) {
+	doubtful := q.Classes > 0 || freedom < ampleFreedom
+	if clustered {
+		doubtful = freedom < min(ampleFreedom, rareShare*float64(t.Units))
+	}
+	if doubtful {
 		s.Pooled = math.Sqrt(pooled)
 	}
 	return s
