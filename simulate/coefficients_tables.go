@@ -69,8 +69,9 @@ func mostlyZero(rows int) regression {
 
 // noisyLevel marks four rows, which are three times as noisy as the others.
 func noisyLevel(rng *rand.Rand) *table.Table {
+	const marked = 4
 	return tabulate(100, []string{"x", "y"}, func(i int) []float64 {
-		x := event(i < 4)
+		x := event(i < marked)
 		return []float64{x, (1 + 2*x) * rng.NormFloat64()}
 	})
 }
