@@ -29,7 +29,10 @@ func init() {
 // only some have can be dropped too, and names match as loosely as [table.Table.Find] allows.
 type censusPass struct {
 	Columns, Drop []string
-	NamesOnly     bool // look at no cell, and tally nothing
+	NamesOnly     bool // look at no cell of them, and tally nothing
+	InA           int  // shards
+	Group         string
+	Repeats       bool // look for repeated rows
 }
 
 // A census describes the columns to compare, under the names that the first shard gives them.
@@ -37,9 +40,11 @@ type census struct {
 	Columns survey.Census
 	File    string                    // of the first shard
 	Absent  map[string]*run.DataError // the columns to drop that no shard has, and the error for each
+	Groups  groupCensus
+	Repeats repeats
 }
 
-func (p censusPass) run(team parallel.Team, source shard.Source) (*survey.Census, error) {
+func (p censusPass) run(team parallel.Team, source shard.Source) (*census, error) {
 	c, err := survey.Run[*census](team, source, &p)
 	if err != nil {
 		return nil, err
@@ -52,13 +57,14 @@ func (p censusPass) run(team parallel.Team, source shard.Source) (*survey.Census
 	if len(c.Columns.Tallies) == 0 {
 		return nil, check.Data("there are no columns to compare")
 	}
-	return &c.Columns, nil
+	return c, pass.Alike(c.Groups.whole())
 }
 
 func (p *censusPass) Summarize(in *shard.Input) (shard.Summary, error) {
 	team := parallel.New(in.Context, in.Budget)
-	c := &census{}
-	for batch, err := range in.Batches(shard.Schema{}) {
+	c := &census{Repeats: repeats{Most: glimpsedRows}}
+	side := sideOf(in, p.InA)
+	for batch, err := range in.Batches(withGroup(shard.Schema{}, p.Group)) {
 		if err != nil {
 			return nil, err
 		}
@@ -75,11 +81,34 @@ func (p *censusPass) Summarize(in *shard.Input) (shard.Summary, error) {
 		} else if err = refuseInfinite(t, columns); err == nil {
 			err = c.Columns.Add(team, t, columns)
 		}
+		if err == nil && p.Group != "" {
+			err = c.Groups.add(t, p.Group, side, in.Budget)
+		}
 		if err != nil {
 			return nil, err
 		}
+		if p.Repeats {
+			c.Repeats.add(rowKeys(team, t, columns), side, batch.First)
+		}
 	}
+	c.Groups.endShard(in.Index, side)
 	return c, nil
+}
+
+// sideOf returns the sample of a shard, 0 for A or 1 for B.
+func sideOf(in *shard.Input, inA int) int {
+	if in.Index < inA {
+		return 0
+	}
+	return 1
+}
+
+// withGroup keeps a column of groups as text. Long numbers would be rounded into one.
+func withGroup(schema shard.Schema, group string) shard.Schema {
+	if group != "" {
+		schema.Categories = append(schema.Categories, group)
+	}
+	return schema
 }
 
 // lookUp returns the names that t has a column for, and the error for each of the others.
@@ -166,6 +195,10 @@ func (c *census) Merge(summary shard.Summary) error {
 		}
 	}
 	c.stillAbsent(next.Absent)
+	c.Repeats.merge(&next.Repeats)
+	if err := c.Groups.merge(&next.Groups); err != nil {
+		return err
+	}
 	return c.Columns.Merge(&next.Columns)
 }
 

@@ -4,15 +4,11 @@ import (
 	"cmp"
 	"math"
 	"slices"
-	"sort"
 
-	"github.com/zeebo/xxh3"
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/mercer-go/mercer/internal/compute/dense"
-	"github.com/mercer-go/mercer/internal/compute/parallel"
-	"github.com/mercer-go/mercer/internal/compute/simd"
 	"github.com/mercer-go/mercer/run"
 	"github.com/mercer-go/mercer/table"
 )
@@ -22,8 +18,8 @@ type Column struct {
 	Name   string     `json:"name"`
 	Kind   table.Kind `json:"kind"`
 	PValue float64    `json:"p_value"` // corrected for the number of columns
-	Reject bool       `json:"reject"`
-	Effect float64    `json:"effect"` // as for the whole test
+	Reject bool       `json:"reject"`  // only if the whole test does
+	Effect float64    `json:"effect"`  // as for the whole test, and 0 unless it rejects
 
 	Missing [2]float64    `json:"missing"`        // shares of the rows
 	Means   [2]run.Number `json:"means,omitzero"` // of numbers, or of dates in days
@@ -53,7 +49,6 @@ type column struct {
 	index  int
 	values dense.Mat
 	sizes  [2]int
-	*design
 }
 
 // bins count the cells of A and of B, for the divergences.
@@ -62,16 +57,16 @@ type bins struct {
 	counts [2][]float64
 }
 
-// describe fills in all but the test. It returns, for each unit, how many rows fall in each of some sets that were
-// chosen without the labels. The buffer has room for every row twice.
-func (c column) describe(out *Column, buffer []float64) (sets dense.Mat) {
+// describe fills in all but the test and the effect. The buffer has room for every row twice.
+func (c column) describe(out *Column, buffer []float64) (sets coded) {
 	own := c.table.Column(c.index)
 	out.Name, out.Kind = own.Name, own.Kind
+	sets = coded{name: own.Name, values: c.values, codes: make([]uint8, c.values.Rows)}
 	var b bins
 	if own.Kind == table.Category {
-		sets, b = c.levels(own.Levels)
+		b = c.levels(own.Levels, &sets)
 	} else {
-		sets, b = c.numbers(out, buffer)
+		b = c.numbers(out, &sets, buffer)
 	}
 	b.names = append(b.names, "(missing)")
 	for side, size := range c.sizes {
@@ -86,15 +81,10 @@ func (c column) describe(out *Column, buffer []float64) (sets dense.Mat) {
 			out.Bins = append(out.Bins, Bin{Name: name, Shares: shares, Missing: i == len(b.names)-1})
 		}
 	}
-	out.Effect = b.divergence(TotalVariation())
-	out.TotalVariation = run.Number(out.Effect)
+	out.TotalVariation = run.Number(b.divergence(TotalVariation()))
 	out.KL = run.Number(b.divergence(KL()))
 	out.ChiSquared = run.Number(b.divergence(ChiSquared()))
 	out.Hellinger = run.Number(math.Sqrt(b.divergence(SquaredHellinger())))
-	if out.Distances != nil {
-		present := 1 - max(out.Missing[0], out.Missing[1])
-		out.Effect = max(out.Effect, out.KolmogorovSmirnov*present)
-	}
 	return sets
 }
 
@@ -113,12 +103,12 @@ const (
 	rareSets = 64
 )
 
-// commonLevels names the levels that have a bin, from the commonest. It returns the bin of each level, which for the
-// others is the next.
-func (c column) commonLevels(levels []string) (names []string, binOf []int) {
+// commonLevels names the levels that have a bin, from the commonest in the values. It returns the bin of each level,
+// which for the others is the next.
+func commonLevels(levels []string, values dense.Mat) (names []string, binOf []int) {
 	totals := make([]int, len(levels))
-	for i := range c.values.Rows {
-		if v := c.values.At(i, 0); !math.IsNaN(v) {
+	for i := range values.Rows {
+		if v := values.At(i, 0); !math.IsNaN(v) {
 			totals[int(v)]++
 		}
 	}
@@ -134,29 +124,18 @@ func (c column) commonLevels(levels []string) (names []string, binOf []int) {
 	return names, binOf
 }
 
-// levels takes each of the commonest levels for a set, as a χ² test does.
-func (c column) levels(levels []string) (sets dense.Mat, b bins) {
-	var binOf []int
-	b.names, binOf = c.commonLevels(levels)
-	// The sets begin as the bins do, although that of the other levels stays empty.
-	other := len(b.names)
-	missing, firstRare := other+1, other+2
-	b.names = append(b.names, "(other)")
+// levels gives each of the commonest levels a bin.
+func (c column) levels(levels []string, sets *coded) (b bins) {
+	sets.codeLevels(levels, c.values)
+	other := len(sets.common)
+	b.names = append(slices.Clip(sets.common), "(other)")
 	b.counts = [2][]float64{make([]float64, len(b.names)), make([]float64, len(b.names))}
-	sets = dense.New[float64](c.units(), firstRare+rareSets)
-	for i, unit := range c.unitOf {
-		set := missing
-		if v := c.values.At(i, 0); !math.IsNaN(v) {
-			set = binOf[int(v)]
-			side, _ := locate(c.sizes, i)
-			b.counts[side][set]++
-			if set == other {
-				set = firstRare + int(xxh3.HashString(levels[int(v)])%rareSets)
-			}
+	for i, set := range sets.codes {
+		if side, _ := locate(c.sizes, i); int(set) != sets.missing {
+			b.counts[side][min(int(set), other)]++
 		}
-		sets.Row(int(unit))[set]++
 	}
-	return sets, b
+	return b
 }
 
 const (
@@ -166,8 +145,8 @@ const (
 	quantileSets = 32
 )
 
-// numbers takes the values up to each of some quantiles for a set, as an Anderson-Darling test does.
-func (c column) numbers(out *Column, buffer []float64) (sets dense.Mat, b bins) {
+// numbers cuts the values into bins at their pooled deciles.
+func (c column) numbers(out *Column, sets *coded, buffer []float64) (b bins) {
 	var sorted [2][]float64
 	for side, size := range c.sizes {
 		first := side * c.sizes[0]
@@ -181,22 +160,8 @@ func (c column) numbers(out *Column, buffer []float64) (sets dense.Mat, b bins) 
 	deciles := cutsOf(pooled, numberBins, evenly)
 	b.names = c.intervalNames(deciles)
 	b.counts = [2][]float64{histogram(sorted[0], deciles), histogram(sorted[1], deciles)}
-
-	cuts := cutsOf(pooled, quantileSets, closerInTails)
-	missing := len(cuts) + 1
-	sets = dense.New[float64](c.units(), missing+1)
-	for i, unit := range c.unitOf {
-		set := missing
-		if v := c.values.At(i, 0); !math.IsNaN(v) {
-			set = sort.SearchFloat64s(cuts, v)
-		}
-		sets.Row(int(unit))[set]++
-	}
-	for unit := range sets.Rows {
-		counts := sets.Row(unit)[:missing]
-		floats.CumSum(counts, counts)
-	}
-	return sets, b
+	sets.codeNumbers(pooled)
+	return b
 }
 
 // appendSorted appends the numbers of a column to an empty slice, and sorts them.
@@ -219,30 +184,4 @@ func (c column) intervalNames(cuts []float64) (names []string) {
 		names = append(names, "≤ "+c.table.Format(c.index, cut))
 	}
 	return append(names, "> "+c.table.Format(c.index, cuts[len(cuts)-1]))
-}
-
-// columnTies is the gap within which a column's statistics tie. They are sums of a hundred or so terms near 1, so it
-// is far above their rounding.
-const columnTies = 1e-9
-
-// scores returns the extremity of each split, by the sum over the sets of the squared standard score of A's share.
-func (c column) scores(team parallel.Team, sets dense.Mat) []float64 {
-	n := float64(c.values.Rows)
-	totals := make([]float64, sets.Cols)
-	for unit := range sets.Rows {
-		dense.Axpy(totals, 1, sets.Row(unit))
-	}
-	inA := dense.New[float64](c.splits.Rows, sets.Cols)
-	dense.Mul(team, simd.Set, inA, c.splits, sets, dense.Plain)
-	statistics := make([]float64, c.splits.Rows)
-	for split := range statistics {
-		m := dense.Dot(c.splits.Row(split), c.rows)
-		for set, count := range inA.Row(split) {
-			if total := totals[set]; total > 0 && total < n && m > 0 && m < n {
-				excess := count*n - total*m
-				statistics[split] += excess * excess * n / (total * (n - total) * m * (n - m))
-			}
-		}
-	}
-	return extremity(statistics, columnTies)
 }

@@ -27,9 +27,10 @@ type Test struct {
 	// Exact uses every pair of rows, however long that takes.
 	Exact bool
 	// Groups, if set, numbers the group of each row of A and then of each row of B. Whole groups are then permuted.
-	// A number that both samples use counts as two groups.
+	// A number that both samples use is one group, whose two parts are swapped.
 	Groups []int
-	// NoExplain leaves out the witness function, and for [Tables] the columns.
+	// NoExplain leaves out the witness function, and for [Tables] the columns and the pairs. With a given bandwidth,
+	// the effect then rests on the distribution-free threshold alone.
 	NoExplain bool
 	Seed      uint64
 	Budget    run.Budget
@@ -98,7 +99,12 @@ func (t Test) Run(ctx context.Context, a, b mat.Matrix) (*Result, error) {
 		return nil, err
 	}
 	if t.Groups != nil {
-		p.groups = numberGroups(t.Groups, p.sizes, nil)
+		p.groups = numberGroups(t.Groups, p.sizes)
 	}
-	return t.run(team, p)
+	r, err := t.run(team, p)
+	if err != nil {
+		return nil, err
+	}
+	r.boundByThreshold()
+	return r, nil
 }

@@ -6,18 +6,20 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
-	"gonum.org/v1/gonum/stat/combin"
 
 	"github.com/mercer-go/mercer/internal/compute/dense"
 	"github.com/mercer-go/mercer/internal/compute/parallel"
+	"github.com/mercer-go/mercer/internal/compute/simd"
 )
 
 // A design deals the rows of a pool into units, and lists the ways to split those between the samples.
 type design struct {
 	deal
+	layout     *layout
 	unitOf     []uint16  // by pooled row
-	rows       []float64 // of the pool, by unit
+	rows       []float64 // of the pool that the test uses, by unit
 	count      int       // of the splits
 	enumerated bool
 	// splits has a row for each, with 1 for the units in A. The first is the observed one. They are listed once the
@@ -25,15 +27,10 @@ type design struct {
 	splits dense.Mat
 }
 
-func (t Test) design(team parallel.Team, p pool) (*design, error) {
-	members := p.wholeSizes()
-	if p.groups != nil {
-		members = p.groups.counts
-	}
-	d := &design{deal: newDeal(members, t.Seed)}
+func (t Test) design(team parallel.Team, p pool, l *layout) (*design, error) {
+	d := &design{deal: l.Deal, layout: l}
 	splits := float64(t.Permutations) + 1
-	all := math.Round(math.Exp(combin.LogGeneralizedBinomial(float64(d.moving()), float64(d.Moving[0]))))
-	if all <= splits {
+	if all := d.allSplits(); all <= splits {
 		splits, d.enumerated = all, true
 	}
 	if err := team.Reserve(splits*d.splitBytes(), "the permutations", "ask for fewer"); err != nil {
@@ -58,38 +55,86 @@ func (d *design) place(p pool) {
 	d.unitOf = make([]uint16, p.rows())
 	d.rows = make([]float64, d.units())
 	sizes := p.wholeSizes()
+	var idle [2]int
 	for row := range d.unitOf {
-		side, member := locate(sizes, p.inWhole(row))
-		if p.groups != nil {
-			member = int(p.groups.held[row])
+		side, number := locate(sizes, p.inWhole(row))
+		switch {
+		case p.groups != nil:
+			d.unitOf[row] = d.layout.unit(&p.groups.index, side, p.groups.held[row])
+		case p.isCopy(row):
+			d.unitOf[row] = uint16(d.idle(side))
+			idle[side]++
+		default:
+			d.unitOf[row] = d.unit(side, number-idle[side])
 		}
-		unit := d.unit(side, member)
-		d.unitOf[row] = unit
-		d.rows[unit]++
+		d.rows[d.unitOf[row]]++
 	}
+	clear(d.rows[d.active():])
+}
+
+// testedRows lists those of the pool that are not idle, or returns nil if that is all of them, or none.
+func (d *design) testedRows() (rows []int) {
+	if int(floats.Sum(d.rows)) == len(d.unitOf) {
+		return nil
+	}
+	for row, unit := range d.unitOf {
+		if int(unit) < d.active() {
+			rows = append(rows, row)
+		}
+	}
+	return rows
 }
 
 // listSplits sets the splits.
 func (d *design) listSplits(seed uint64) {
 	rng := rand.New(rand.NewPCG(seed, splitStream))
-	inA, moving := d.Moving[0], d.moving()
 	d.splits = dense.New[float64](d.count, d.units())
-	order := dense.Indexes(moving)
+	order := dense.Indexes(d.moving())
 	for i := range d.count {
 		row := d.splits.Row(i)
-		row[moving] = 1 // what is left of A
-		for _, unit := range order[:inA] {
+		row[d.moving()] = 1 // what is left of A
+		row[d.idle(0)] = 1
+		for _, unit := range order[:d.Moving[0]] {
 			row[unit] = 1
 		}
-		if d.enumerated {
-			nextCombination(order[:inA], moving)
-			continue
-		}
-		for j := range inA {
-			other := j + rng.IntN(moving-j)
+		d.nextSplit(order, i+1, rng)
+	}
+}
+
+// nextSplit puts first in the order those units that the split with that number has in A.
+func (d *design) nextSplit(order []int, number int, rng *rand.Rand) {
+	inA := d.Moving[0]
+	if d.enumerated && !d.Paired {
+		nextCombination(order[:inA], len(order))
+		return
+	}
+	for j := range inA {
+		switch {
+		case d.enumerated:
+			order[j] = j + inA*(number>>j&1)
+		case d.Paired:
+			order[j] = j + inA*rng.IntN(2)
+		default:
+			other := j + rng.IntN(len(order)-j)
 			order[j], order[other] = order[other], order[j]
 		}
 	}
+}
+
+// sumsInA returns, for every split, the sum over A's units of their rows of a matrix.
+func (d *design) sumsInA(team parallel.Team, byUnit dense.Mat) dense.Mat {
+	sums := dense.New[float64](d.count, byUnit.Cols)
+	dense.Mul(team, simd.Set, sums, d.splits.ColRange(0, d.active()), byUnit.RowRange(0, d.active()), dense.Plain)
+	return sums
+}
+
+// totals returns the sum of the rows that a matrix has for the active units.
+func (d *design) totals(byUnit dense.Mat) []float64 {
+	totals := make([]float64, byUnit.Cols)
+	for unit := range d.active() {
+		dense.Axpy(totals, 1, byUnit.Row(unit))
+	}
+	return totals
 }
 
 // nextCombination steps through the rising lists of numbers below n. That of gonum overflows when they are long.

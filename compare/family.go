@@ -18,6 +18,9 @@ const (
 	splitStream
 	subsampleStream
 	frequencyStream
+	placeStream
+	screenStream
+	halfStream
 )
 
 // A family is the kernels of a test, from the widest, each with gammaRatio times the γ of the one before.
@@ -38,22 +41,24 @@ const gammaRatio = 4
 // A narrow one needs little weight, because fine structure that it sees at all it sees strongly.
 var bandwidthWeights = []float64{12, 4, 1, 1, 1}
 
-// The weights of the gap in spread and of a table's most extreme column. Like a narrow kernel, each is there for what
-// the wide ones miss.
+// The weights of the gap in spread, and of a table's most extreme column and pair of columns. Each is there for what
+// the wide kernels miss. Most changes in real tables are those of a column.
 const (
 	spreadWeight = 1.5
-	columnWeight = 2.0
+	columnWeight = 10.0
+	pairWeight   = 3.0
 )
 
-// family draws on the pooled rows without their labels, which keeps the level exact.
-func (t Test) family(team parallel.Team, p pool) (family, error) {
+// family draws on the pooled rows without their labels, which keeps the level exact. Tested lists those rows, or is
+// nil for all.
+func (t Test) family(team parallel.Team, p pool, tested []int) (family, error) {
 	k, complete, _ := kernel.Choose(t.Kernel, nil) // it has no bandwidth to refuse
 	if complete {
 		return family{kernels: []kernel.Kernel{k}, weights: []float64{1}}, nil
 	}
-	rows := t.bandwidthRows(p.wholeRows())
-	for i, row := range rows {
-		rows[i] = p.inPool(row)
+	rows := sortedSample(bandwidthSample, p.rows(), t.Seed, bandwidthStream)
+	if tested != nil {
+		rows = sampleOf(tested, bandwidthSample, t.Seed, bandwidthStream)
 	}
 	need := 8*float64(len(rows))*float64(p.width) + p.chunkBytes(team.Budget)
 	if err := team.Reserve(need, "choosing the bandwidth", "set gamma"); err != nil {
@@ -90,9 +95,18 @@ func medianGamma(k kernel.Kernel, x dense.Mat) (float64, error) {
 // bandwidthSample is how many rows set the bandwidth. They have far more pairs than the median looks at.
 const bandwidthSample = 500
 
-// bandwidthRows returns those rows among n, in order.
-func (t Test) bandwidthRows(n int) []int {
-	rows := tune.Sample(bandwidthSample, n, rand.New(rand.NewPCG(t.Seed, bandwidthStream)))
+// sampleOf returns count of some sorted rows, or all of them, in order.
+func sampleOf(rows []int, count int, seed, stream uint64) []int {
+	sample := sortedSample(count, len(rows), seed, stream)
+	for i, place := range sample {
+		sample[i] = rows[place]
+	}
+	return sample
+}
+
+// sortedSample returns count different numbers below n, or all of them, in order.
+func sortedSample(count, n int, seed, stream uint64) []int {
+	rows := tune.Sample(count, n, rand.New(rand.NewPCG(seed, stream)))
 	slices.Sort(rows)
 	return rows
 }

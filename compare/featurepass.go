@@ -21,7 +21,8 @@ type featurePass struct {
 	Encoding *feature.Encoding
 	Sizes    [2]int
 	Groups   *groupIndex // nil if rows move alone
-	Deal     deal
+	Layout   *layout
+	Rounding roundings
 	Banks    []bankSpec
 }
 
@@ -30,7 +31,7 @@ func (p featurePass) run(team parallel.Team, source shard.Source) (featureSums, 
 	if err != nil {
 		return featureSums{}, err
 	}
-	banks, units := len(p.Banks), p.Deal.units()
+	banks, units := len(p.Banks), p.Layout.Deal.units()
 	whole := len(sum.Matrices) == banks+1 && len(sum.Matrices[banks].Data) == units
 	for i := 0; i < banks && whole; i++ {
 		whole = sum.Matrices[i].Rows == units && sum.Matrices[i].Cols == bankFeatures
@@ -47,8 +48,8 @@ func (p *featurePass) Summarize(in *shard.Input) (shard.Summary, error) {
 	if err != nil {
 		return nil, err
 	}
-	totals := newFeatureSums(len(banks), p.Deal.units())
-	members := memberFinder{groups: p.Groups, sizes: p.Sizes}
+	totals := newFeatureSums(len(banks), p.Layout.Deal.units())
+	members := memberFinder{groups: p.Groups, sizes: p.Sizes, shard: in.Index}
 	var units []uint16
 	for batch, err := range in.Batches(p.Schema) {
 		if err != nil {
@@ -58,18 +59,18 @@ func (p *featurePass) Summarize(in *shard.Input) (shard.Summary, error) {
 			return nil, err
 		}
 		for first, chunk := range chunksOf(batch.Table, p.Encoding.Width(), in.Budget) {
-			encoded, _, err := p.Encoding.Apply(in.Context, chunk, in.Budget)
+			encoded, _, err := p.Encoding.Apply(in.Context, p.Rounding.rounded(chunk), in.Budget)
 			if err != nil {
 				return nil, err
 			}
 			x := dense.From(encoded)
 			units = units[:0]
 			for i := range x.Rows {
-				member, err := members.find(first + i)
+				unit, err := members.unit(p.Layout, first+i)
 				if err != nil {
 					return nil, err
 				}
-				units = append(units, p.Deal.unit(members.side, member))
+				units = append(units, unit)
 			}
 			totals.add(team, banks, x, units)
 			team.Advance("comparing", float64(batch.First+first)/float64(p.Sizes[0]+p.Sizes[1]))

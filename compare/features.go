@@ -145,7 +145,7 @@ func (t Test) sumFeatures(team parallel.Team, p pool, f family, d *design) (*sum
 // sumFeatures sums those of all the rows, whether or not the pool holds them.
 func (p pool) sumFeatures(team parallel.Team, d *design, specs []bankSpec) (featureSums, error) {
 	if p.whole != nil {
-		return p.whole.sumFeatures(d.deal, specs)
+		return p.whole.sumFeatures(p.encoding, d.layout, specs)
 	}
 	banks, err := drawBanks(specs, p.width)
 	if err != nil {

@@ -7,80 +7,109 @@ import (
 
 	"github.com/zeebo/xxh3"
 
-	"github.com/mercer-go/mercer/internal/compute/check"
 	"github.com/mercer-go/mercer/internal/compute/dense"
-	"github.com/mercer-go/mercer/internal/compute/parallel"
 	"github.com/mercer-go/mercer/internal/compute/pass"
-	"github.com/mercer-go/mercer/internal/survey"
-	"github.com/mercer-go/mercer/shard"
+	"github.com/mercer-go/mercer/run"
 	"github.com/mercer-go/mercer/table"
 )
 
-func init() {
-	pass.RegisterType[*groupPass]()
-	pass.RegisterType[*groupCensus]()
-}
-
 // A grouping numbers the groups of each sample from zero, in the order in which they first appear.
 type grouping struct {
-	counts [2]int
-	held   []int32 // the group of each row of the pool
-	index  groupIndex
+	index groupIndex
+	pairs [][2]int32 // the numbers in A and in B of each group that both have
+	held  []member   // by row of the pool
+}
+
+// A member is a row in its group.
+type member struct {
+	Group   int32
+	Earlier int32 // how many of the group's rows come before it in its sample
 }
 
 // A groupIndex lets a pass find the group of any row: by its key in a column, or else by the row's number.
 type groupIndex struct {
 	Column  string
 	Keys    [2][]uint64 // of each sample's groups
-	Numbers []int32     // by pooled row
+	Sizes   [2][]int32
+	Shards  []shardGroups
+	Members []member // by pooled row, if there is no column
 }
 
-// groupBytes is the memory that a group takes: its key, and an entry in a map that may be half empty.
-const groupBytes = 48
+// shardGroups counts the rows of each group that one shard has.
+type shardGroups struct {
+	Index, Side   int
+	Groups, Sizes []int32
+}
+
+// groupBytes is the memory that a group takes: its key, an entry in a map that may be half empty, and its sizes.
+const groupBytes = 64
 
 func (g groupIndex) bytes() float64 {
-	return groupBytes*float64(len(g.Keys[0])+len(g.Keys[1])) + 4*float64(len(g.Numbers))
+	entries := len(g.Members)
+	for _, s := range g.Shards {
+		entries += len(s.Groups)
+	}
+	return groupBytes*float64(len(g.Keys[0])+len(g.Keys[1])) + 8*float64(entries)
 }
 
-// A numbering gives keys numbers in the order in which they come.
+// newGrouping finds the groups that are in both samples.
+func newGrouping(index groupIndex) *grouping {
+	g := &grouping{index: index}
+	ofA := numbering{Keys: index.Keys[0]}
+	for inB, key := range index.Keys[1] {
+		if inA, both := ofA.find(key); both {
+			g.pairs = append(g.pairs, [2]int32{inA, int32(inB)})
+		}
+	}
+	return g
+}
+
+// paired reports whether there are groups, and some are in both samples.
+func (g *grouping) paired() bool { return g != nil && len(g.pairs) > 0 }
+
+// A numbering gives keys numbers in the order in which they come, and counts their rows.
 type numbering struct {
 	Keys    []uint64
+	Sizes   []int32
 	numbers map[uint64]int32 // made at first use
 }
 
-func (n *numbering) number(key uint64) int32 {
+func (n *numbering) find(key uint64) (number int32, known bool) {
 	if n.numbers == nil {
 		n.numbers = make(map[uint64]int32, len(n.Keys))
 		for number, known := range n.Keys {
 			n.numbers[known] = int32(number)
 		}
 	}
-	number, known := n.numbers[key]
+	number, known = n.numbers[key]
+	return number, known
+}
+
+// add counts so many more rows with a key, and returns the first of them.
+func (n *numbering) add(key uint64, rows int32) member {
+	number, known := n.find(key)
 	if !known {
 		number = int32(len(n.Keys))
 		n.numbers[key] = number
 		n.Keys = append(n.Keys, key)
+		n.Sizes = append(n.Sizes, 0)
 	}
-	return number
+	first := member{Group: number, Earlier: n.Sizes[number]}
+	n.Sizes[number] += rows
+	return first
 }
 
-// numberGroups returns the grouping that has a label for each pooled row. Held lists the rows of the pool, or is nil
-// for all.
-func numberGroups(labels []int, sizes [2]int, held []int) *grouping {
-	var sides [2]numbering
-	numbers := make([]int32, len(labels))
+// numberGroups returns the grouping that has a label for each pooled row, for a pool that holds them all.
+func numberGroups(labels []int, sizes [2]int) *grouping {
+	var c groupCensus
+	members := make([]member, len(labels))
 	for row, label := range labels {
 		side, _ := locate(sizes, row)
-		numbers[row] = sides[side].number(uint64(label))
+		members[row] = c.Sides[side].add(uint64(label), 1)
 	}
-	g := &grouping{counts: [2]int{len(sides[0].Keys), len(sides[1].Keys)}, held: numbers}
-	if held != nil {
-		g.index.Numbers = numbers
-		g.held = make([]int32, len(held))
-		for i, row := range held {
-			g.held[i] = numbers[row]
-		}
-	}
+	g := newGrouping(c.index(""))
+	g.index.Members = members
+	g.held = members
 	return g
 }
 
@@ -119,154 +148,87 @@ func (k *groupKeys) at(row int) (uint64, error) {
 	case k.levels != nil:
 		return k.levels[int(v)], nil
 	case v == 0: // of either sign
-		return 0, nil
-	default:
-		return math.Float64bits(v), nil
+		return xxh3.HashString("0"), nil
+	default: // the other sample may hold it as text
+		return xxh3.HashString(table.FormatNumber(v)), nil
 	}
 }
 
-// A groupPass numbers the groups of a column.
-type groupPass struct {
-	Schema shard.Schema
-	Column string
-	InA    int   // shards
-	Held   []int // the rows of the pool, or nil for all
-}
-
-// A groupCensus holds the groups of each sample, and those of its rows that the pool holds.
+// A groupCensus counts the rows in the groups of each sample.
 type groupCensus struct {
-	Groups [2]numbering
-	Held   [2][]int32
+	Sides  [2]numbering
+	Shards []shardGroups
 }
 
-// run returns the grouping of a pool with those sizes.
-func (p groupPass) run(team parallel.Team, source shard.Source, sizes [2]int) (*grouping, error) {
-	c, err := survey.Run[*groupCensus](team, source, &p)
+// add takes in more rows of one shard.
+func (c *groupCensus) add(t *table.Table, column string, side int, budget run.Budget) error {
+	keys, err := groupKeysOf(t, column)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	g := &grouping{held: slices.Concat(c.Held[0], c.Held[1])}
-	for side, groups := range c.Groups {
-		if err := pass.Alike(len(c.Held[side]) == sizes[side] && c.whole(side)); err != nil {
-			return nil, err
-		}
-		g.counts[side] = len(groups.Keys)
-	}
-	if p.Held != nil {
-		g.index = groupIndex{Column: p.Column, Keys: [2][]uint64{c.Groups[0].Keys, c.Groups[1].Keys}}
-	}
-	return g, nil
-}
-
-func (p *groupPass) Summarize(in *shard.Input) (shard.Summary, error) {
-	side := 0
-	if in.Index >= p.InA {
-		side = 1
-	}
-	c := &groupCensus{}
-	groups := &c.Groups[side]
-	most := int(in.Budget.Bytes() / (2 * groupBytes)) // the other sample may have as many
-	for batch, err := range in.Batches(p.Schema) {
+	groups := &c.Sides[side]
+	most := int(budget.Bytes() / (2 * groupBytes)) // the other sample may have as many
+	for row := range keys.values.Rows {
+		key, err := keys.at(row)
 		if err != nil {
-			return nil, err
-		}
-		keys, err := groupKeysOf(batch.Table, p.Column)
-		if err != nil {
-			return nil, err
-		}
-		rows, _ := batch.Dims()
-		held := pass.Within(p.Held, batch.First, rows)
-		for row := range rows {
-			key, err := keys.at(row)
-			if err != nil {
-				return nil, err
-			}
-			number := groups.number(key)
-			if count := len(groups.Keys); count > most {
-				return nil, in.Budget.Reserve(2*groupBytes*float64(count), "numbering the groups so far", "")
-			}
-			if p.Held == nil {
-				c.Held[side] = append(c.Held[side], number)
-			} else if len(held) > 0 && held[0] == row {
-				c.Held[side] = append(c.Held[side], number)
-				held = held[1:]
-			}
-		}
-	}
-	groups.numbers = nil
-	return c, nil
-}
-
-// whole reports whether every held row of a sample is in a group that it has.
-func (c *groupCensus) whole(side int) bool {
-	unknown := func(number int32) bool { return number < 0 || int(number) >= len(c.Groups[side].Keys) }
-	return !slices.ContainsFunc(c.Held[side], unknown)
-}
-
-// Merge takes in the groups of later rows.
-func (c *groupCensus) Merge(summary shard.Summary) error {
-	next := summary.(*groupCensus)
-	for side, groups := range next.Groups {
-		if err := pass.Alike(next.whole(side)); err != nil {
 			return err
 		}
-		if len(c.Groups[side].Keys) == 0 {
-			c.Groups[side], c.Held[side] = groups, next.Held[side]
-			continue
-		}
-		renumbered := make([]int32, len(groups.Keys))
-		for number, key := range groups.Keys {
-			renumbered[number] = c.Groups[side].number(key)
-		}
-		for _, number := range next.Held[side] {
-			c.Held[side] = append(c.Held[side], renumbered[number])
+		groups.add(key, 1)
+		if count := len(groups.Keys); count > most {
+			return budget.Reserve(2*groupBytes*float64(count), "numbering the groups so far", "")
 		}
 	}
 	return nil
 }
 
-// A memberFinder says which member of a deal each row of one shard is, or belongs to.
-type memberFinder struct {
-	groups *groupIndex // nil if rows move alone
-	sizes  [2]int
-
-	side          int
-	pooled, first int // the number of the batch's first row, among all rows and in its own sample
-	keys          groupKeys
-	numbering     numbering
+// endShard records the rows so far as those of one shard.
+func (c *groupCensus) endShard(index, side int) {
+	own := shardGroups{Index: index, Side: side, Sizes: slices.Clone(c.Sides[side].Sizes)}
+	for number := range own.Sizes {
+		own.Groups = append(own.Groups, int32(number))
+	}
+	c.Shards = []shardGroups{own}
+	c.Sides[side].numbers = nil
 }
 
-func changed() error { return check.Data("it has changed: an earlier pass read other rows") }
-
-// load moves on to a batch.
-func (f *memberFinder) load(batch shard.Batch) (err error) {
-	f.pooled = batch.First
-	f.side, f.first = locate(f.sizes, batch.First)
-	if rows, _ := batch.Dims(); f.first+rows > f.sizes[f.side] {
-		return changed()
+// whole reports whether the shards have only groups of their samples, and each group has a size.
+func (c *groupCensus) whole() bool {
+	for _, s := range c.Shards {
+		if s.Side < 0 || s.Side >= len(c.Sides) || len(s.Groups) != len(s.Sizes) {
+			return false
+		}
+		unknown := func(number int32) bool { return number < 0 || int(number) >= len(c.Sides[s.Side].Keys) }
+		if slices.ContainsFunc(s.Groups, unknown) {
+			return false
+		}
 	}
-	if f.groups != nil && f.groups.Numbers == nil {
-		f.numbering.Keys = slices.Clip(f.groups.Keys[f.side])
-		f.keys, err = groupKeysOf(batch.Table, f.groups.Column)
-	}
-	return err
+	return len(c.Sides[0].Keys) == len(c.Sides[0].Sizes) && len(c.Sides[1].Keys) == len(c.Sides[1].Sizes)
 }
 
-// find returns the member for a row of the batch.
-func (f *memberFinder) find(row int) (int, error) {
-	if f.groups == nil {
-		return f.first + row, nil
+// merge takes in the groups of later rows.
+func (c *groupCensus) merge(next *groupCensus) error {
+	if err := pass.Alike(c.whole() && next.whole()); err != nil {
+		return err
 	}
-	if f.groups.Numbers != nil {
-		return int(f.groups.Numbers[f.pooled+row]), nil
+	var renumbered [2][]int32
+	for side, groups := range next.Sides {
+		for number, key := range groups.Keys {
+			renumbered[side] = append(renumbered[side], c.Sides[side].add(key, groups.Sizes[number]).Group)
+		}
 	}
-	key, err := f.keys.at(row)
-	if err != nil {
-		return 0, err
+	for _, s := range next.Shards {
+		for i, number := range s.Groups {
+			s.Groups[i] = renumbered[s.Side][number]
+		}
+		c.Shards = append(c.Shards, s)
 	}
-	number := int(f.numbering.number(key))
-	if number >= len(f.groups.Keys[f.side]) {
-		return 0, changed()
+	return nil
+}
+
+func (c *groupCensus) index(column string) groupIndex {
+	index := groupIndex{Column: column, Shards: c.Shards}
+	for side, groups := range c.Sides {
+		index.Keys[side], index.Sizes[side] = groups.Keys, groups.Sizes
 	}
-	return number, nil
+	return index
 }

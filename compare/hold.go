@@ -1,11 +1,7 @@
 package compare
 
 import (
-	"math/rand/v2"
-	"slices"
-
 	"github.com/mercer-go/mercer/internal/compute/pass"
-	"github.com/mercer-go/mercer/internal/solver/tune"
 	"github.com/mercer-go/mercer/shard"
 	"github.com/mercer-go/mercer/table"
 )
@@ -41,11 +37,8 @@ func (t Test) rowsToHold(n, columns int, inMemory bool) ([]int, error) {
 		return nil, nil
 	}
 	count := max(usualSampled, int(budget/float64(sampledCellBytes*columns)))
-	count = max(0, min(count, mostSampled, room-bandwidthSample))
-	rows := tune.Sample(count, n, rand.New(rand.NewPCG(t.Seed, subsampleStream)))
-	rows = append(rows, t.bandwidthRows(n)...)
-	slices.Sort(rows)
-	rows = slices.Compact(rows)
+	count = max(min(count, mostSampled, room), bandwidthSample)
+	rows := sortedSample(count, n, t.Seed, subsampleStream)
 	need := pass.GatherCopies * float64(len(rows)) * cellBytes
 	if err := t.Budget.Reserve(need, "a sample of the rows", "compare fewer columns"); err != nil {
 		return nil, err

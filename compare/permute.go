@@ -3,6 +3,7 @@ package compare
 import (
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/mercer-go/mercer/internal/compute/parallel"
 	"github.com/mercer-go/mercer/kernel"
@@ -10,52 +11,105 @@ import (
 )
 
 // run tests a pool, with settings that are valid.
-func (t Test) run(team parallel.Team, p pool) (*Result, error) {
+func (t Test) run(team parallel.Team, p pool) (r *Result, err error) {
 	t = t.withDefaults()
-	f, err := t.family(team, p)
-	if err != nil {
-		return nil, err
+	c := &comparison{Test: t, pool: p}
+	_, given, _ := kernel.Choose(t.Kernel, nil) // it has no bandwidth to refuse
+	explains := min(p.sizes[0], p.sizes[1]) > 0 && !(given && t.NoExplain)
+	if explains && p.table != nil {
+		if c.columns, c.coded, err = describeColumns(team, p); err != nil {
+			return nil, err
+		}
+		team = team.Beside(codedBytes(p))
 	}
-	d, err := t.design(team, p)
+	for _, l := range t.layouts(p) {
+		next, err := c.permute(team, l)
+		if err != nil {
+			return nil, err
+		}
+		r = join(r, next.spending(l.share))
+	}
+	r.conclude()
+	if r.Reject && explains {
+		if err := c.boundEffects(team, r); err != nil {
+			return nil, err
+		}
+	}
+	r.namePairs()
+	return r, nil
+}
+
+// A comparison is a test at work.
+type comparison struct {
+	Test
+	pool    pool
+	columns []Column // of a table, described but not yet tested
+	coded   []coded
+	family  family // of the latest layout
+}
+
+// adapt draws the encoding, the bandwidth and the sets of the columns from the rows that a design tests. Idle rows
+// resemble the others of their own sample, so with them those choices would depend on the labels.
+func (c *comparison) adapt(team parallel.Team, d *design) (err error) {
+	tested := d.testedRows()
+	if c.pool.table != nil {
+		if err := c.pool.fitEncoding(team, tested, c.Seed); err != nil {
+			return err
+		}
+	}
+	if tested != nil {
+		recode(team, c.pool, c.coded, tested)
+	}
+	c.family, err = c.Test.family(team, c.pool, tested)
+	return err
+}
+
+// permute returns the p-values of one layout.
+func (c *comparison) permute(team parallel.Team, l *layout) (*Result, error) {
+	d, err := c.design(team, c.pool, l)
 	if err != nil {
 		return nil, err
 	}
 	team = team.Beside(d.bytes())
+	if err := c.adapt(team, d); err != nil {
+		return nil, err
+	}
+	p, f := c.pool, c.family
 	// The columns are tested last, in the memory that the kernels leave, but a refusal should come first.
-	var columns *columnTests
-	if p.table != nil && min(p.sizes[0], p.sizes[1]) > 0 && (f.combined() || !t.NoExplain) {
-		if columns, err = planColumnTests(team, p, d); err != nil {
-			return nil, err
-		}
-	}
-
-	r := &Result{
-		Rows:         p.wholeSizes(),
-		Kernel:       f.kernels[f.usual].String(),
-		Estimator:    t.Estimator,
-		Alpha:        t.alpha(),
-		Permutations: d.count - 1,
-		Enumerated:   d.enumerated,
-		Columns:      []Column{},
-		Warnings:     f.warnings,
-	}
-	e, err := t.testKernels(team, r, p, f, d)
+	columnTeam, err := teamForColumns(team, c.coded, d)
 	if err != nil {
 		return nil, err
 	}
-	if columns != nil {
-		if e.columns, err = columns.run(r); err != nil {
+	r := &Result{
+		Rows:         p.wholeSizes(),
+		Kernel:       f.kernels[f.usual].String(),
+		Estimator:    c.Estimator,
+		Alpha:        c.alpha(),
+		Permutations: d.count - 1,
+		Enumerated:   d.enumerated,
+		Columns:      append([]Column{}, c.columns...),
+		Warnings:     f.warnings,
+	}
+	if p.groups != nil {
+		r.Paired = len(p.groups.pairs)
+	}
+	e, err := c.testKernels(team, r, p, f, d)
+	if err != nil {
+		return nil, err
+	}
+	if c.coded != nil {
+		if e.columns, err = testColumns(columnTeam, c.coded, d, r); err != nil {
 			return nil, err
 		}
+		r.Pairs, e.pairs = testPairs(team, c.coded, d, c.Seed)
 	}
 	r.MMD2 = r.Kernels[f.usual].MMD2
 	r.PValue = pValue(e.combine(f))
-	r.Reject = r.PValue <= r.Alpha
-	if 1/float64(d.count) > r.Alpha {
+	if c.leastP(d.deal) > r.Alpha {
 		tooFew := run.Warning{Kind: run.TooFewSplits, Count: d.count, Detail: fmt.Sprint(r.Alpha)}
 		r.Warnings = r.Warnings.With(tooFew)
 	}
-	return r, nil
+	return r, team.Err()
 }
 
 // evidence holds, for every split, the statistics that a test combines.
@@ -63,6 +117,7 @@ type evidence struct {
 	kernels   [][]float64 // the extremity of each one's MMD²
 	spread    []float64
 	columns   []float64 // the highest extremity of any, if they were tested
+	pairs     []float64 // the largest change of a correlation, if there are any
 	tolerance float64   // within which statistics tie
 }
 
@@ -86,23 +141,24 @@ func (t Test) testKernels(team parallel.Team, r *Result, p pool, f family, d *de
 	strongest := 0
 	for i, k := range f.kernels {
 		own := s.ofKernel(i)
+		biasedMMD2, mmd2 := own.estimates(d)
+		own = own.withoutIdle(d)
 		if i == 0 && f.combined() {
 			e.spread = own.spreads(d)
 		}
 		biased, unbiased := own.statistics(team, d)
 		statistics := unbiased
 		if t.Estimator == Biased {
-			statistics = biased
+			statistics, mmd2 = biased, biasedMMD2
 		}
 		scores := extremity(statistics, e.tolerance)
 		e.kernels = append(e.kernels, scores)
 		if scores[0] > e.kernels[strongest][0] {
 			strongest = i
 		}
-		r.Kernels = append(r.Kernels, KernelTest{Kernel: k.String(), MMD2: statistics[0], PValue: pValue(scores)})
-		r.Effect = max(r.Effect, effectOf(k, unbiased[0], s.peak))
-		if !f.combined() && isRadial(k) && s.method == AllPairs && p.groups == nil {
-			r.DistributionFree = distributionFree(biased[0], r.Rows, r.Alpha)
+		r.Kernels = append(r.Kernels, KernelTest{Kernel: k.String(), MMD2: mmd2, PValue: pValue(scores)})
+		if !f.combined() && isRadial(k) && s.method == AllPairs && p.groups == nil && p.copies == nil {
+			r.DistributionFree = distributionFree(biasedMMD2, r.Rows, r.Alpha)
 		}
 	}
 	if !t.NoExplain {
@@ -113,19 +169,6 @@ func (t Test) testKernels(team parallel.Team, r *Result, p pool, f family, d *de
 		r.Witness = top.rows
 	}
 	return e, team.Err()
-}
-
-// effectOf returns the lower bound on the total variation that an MMD² gives.
-func effectOf(k kernel.Kernel, mmd2, peak float64) float64 {
-	if !(mmd2 > 0) {
-		return 0
-	}
-	// No two points are further apart than this in the kernel's space, squared.
-	diameter := 4 * peak
-	if isRadial(k) {
-		diameter = 2
-	}
-	return min(math.Sqrt(mmd2/diameter), 1)
 }
 
 func distributionFree(biased float64, rows [2]int, alpha float64) *DistributionFree {
@@ -145,11 +188,24 @@ func (e evidence) combine(f family) []float64 {
 	if f.combined() {
 		add(extremity(e.spread, e.tolerance), spreadWeight)
 		if e.columns != nil {
-			add(extremity(e.columns, e.tolerance), columnWeight)
+			add(extremity(e.columns, columnTies), columnWeight)
+		}
+		if e.pairs != nil {
+			add(extremity(e.pairs, columnTies), pairWeight)
 		}
 	}
 	for i, scores := range e.kernels {
 		add(scores, f.weights[i])
+	}
+	if f.combined() && e.columns != nil {
+		// The split with the most extreme column of all comes first, so that nothing can outvote a clear change.
+		scores := extremity(e.columns, columnTies)
+		top, lead := slices.Max(scores), slices.Max(combined)
+		for split, score := range scores {
+			if score == top {
+				combined[split] += lead
+			}
+		}
 	}
 	return combined
 }

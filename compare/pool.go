@@ -1,10 +1,9 @@
 package compare
 
 import (
-	"slices"
-
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/mercer-go/mercer/feature"
 	"github.com/mercer-go/mercer/internal/compute/check"
 	"github.com/mercer-go/mercer/internal/compute/dense"
 	"github.com/mercer-go/mercer/internal/compute/parallel"
@@ -15,12 +14,15 @@ import (
 
 // A pool is the rows of A and then those of B, or a sample of them, in memory.
 type pool struct {
-	sizes  [2]int
-	width  int // of a row's features
-	encode func(rows []int) (dense.Mat, error)
-	table  *table.Table // nil for matrices
-	groups *grouping    // nil if rows move alone
-	whole  *whole       // nil unless it is a sample
+	sizes    [2]int
+	width    int // of a row's features
+	encode   func(rows []int) (dense.Mat, error)
+	table    *table.Table // nil for matrices
+	encoder  feature.Encoder
+	encoding *feature.Encoding
+	groups   *grouping // nil if rows move alone
+	copies   []bool    // marks the rows that repeat another, or is nil
+	whole    *whole    // nil unless it is a sample
 }
 
 // A whole is the data of which a pool holds a sample.
@@ -28,7 +30,7 @@ type whole struct {
 	sizes [2]int
 	rows  []int // that the pool holds, in order
 	// sumFeatures makes a pass over all the rows.
-	sumFeatures func(deal, []bankSpec) (featureSums, error)
+	sumFeatures func(*feature.Encoding, *layout, []bankSpec) (featureSums, error)
 }
 
 // locate returns the sample of a pooled row, 0 for A or 1 for B, and its number there.
@@ -65,6 +67,23 @@ func poolOf(team parallel.Team, a, b mat.Matrix) (pool, error) {
 	return pool{sizes: [2]int{x.Rows, y.Rows}, width: x.Cols, encode: encode}, nil
 }
 
+// encodingRows set the scales and the levels as well as any more would.
+const encodingRows = 20_000
+
+// fitEncoding encodes the pool's table as suits some of its rows. For nil, it keeps the encoding that it has.
+func (p *pool) fitEncoding(team parallel.Team, rows []int, seed uint64) (err error) {
+	if rows != nil {
+		_, cols := p.table.Dims()
+		sample := p.table.Select(sampleOf(rows, encodingRows, seed, bandwidthStream))
+		if p.encoding, err = p.encoder.Fit(team.Context(), sample, dense.Indexes(cols)); err != nil {
+			return err
+		}
+	}
+	p.width = p.encoding.Width()
+	p.encode = encodeRows(team, p.encoding, p.table)
+	return nil
+}
+
 func (p pool) rows() int { return p.sizes[0] + p.sizes[1] }
 
 func (p pool) wholeSizes() [2]int {
@@ -72,6 +91,19 @@ func (p pool) wholeSizes() [2]int {
 		return p.whole.sizes
 	}
 	return p.sizes
+}
+
+func (p pool) isCopy(row int) bool { return p.copies != nil && p.copies[row] }
+
+// activeSizes is wholeSizes without the copies.
+func (p pool) activeSizes() [2]int {
+	sizes := p.wholeSizes()
+	for row, isCopy := range p.copies {
+		if side, _ := locate(p.sizes, row); isCopy {
+			sizes[side]--
+		}
+	}
+	return sizes
 }
 
 func (p pool) wholeRows() int {
@@ -83,14 +115,6 @@ func (p pool) wholeRows() int {
 func (p pool) inWhole(row int) int {
 	if p.whole != nil {
 		return p.whole.rows[row]
-	}
-	return row
-}
-
-// inPool is the inverse of inWhole, for a row that the pool holds.
-func (p pool) inPool(row int) int {
-	if p.whole != nil {
-		row, _ = slices.BinarySearch(p.whole.rows, row)
 	}
 	return row
 }

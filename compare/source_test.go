@@ -201,7 +201,7 @@ func TestAStreamPermutesWholeGroups(t *testing.T) {
 	for side := range texts {
 		texts[side].WriteString("user,x\n")
 		for i := range 20_000 {
-			fmt.Fprintf(&texts[side], "u%d,%d\n", i%5, i%5+side)
+			fmt.Fprintf(&texts[side], "u%d,%d\n", i%5+5*side, i%5+side)
 		}
 	}
 	paths := save(t, texts[0].String(), texts[1].String())

@@ -3,6 +3,7 @@ package compare
 import (
 	"math"
 	"math/rand/v2"
+	"slices"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -96,6 +97,59 @@ func (s *sums) ofKernel(k int) kernelSums {
 	return own
 }
 
+// estimates returns both estimates of MMD² from all the rows.
+func (s kernelSums) estimates(d *design) (biased, unbiased float64) {
+	inA := d.splits.Row(0)
+	aa := 0.0
+	for unit, weight := range inA {
+		aa += weight * dense.Dot(inA, s.pairs.Row(unit))
+	}
+	return s.splitter()(inA, aa)
+}
+
+// withoutIdle returns the sums of the rows that the test uses. It overwrites the pairs.
+func (s kernelSums) withoutIdle(d *design) kernelSums {
+	active := d.active()
+	if floats.Sum(s.rows[active:]) == 0 {
+		return s
+	}
+	for unit := range s.margins {
+		row := s.pairs.Row(unit)
+		clear(row[active:])
+		if unit >= active {
+			clear(row)
+		}
+		s.margins[unit] = floats.Sum(row)
+	}
+	s.diagonal = slices.Clone(s.diagonal)
+	s.rows = slices.Clone(s.rows)
+	clear(s.diagonal[active:])
+	clear(s.rows[active:])
+	return s
+}
+
+// splitter returns a function that gives both estimates for a split, from its sum over the pairs within A.
+func (s kernelSums) splitter() func(inA []float64, aa float64) (biased, unbiased float64) {
+	total := floats.Sum(s.margins)
+	rows := floats.Sum(s.rows)
+	trace := floats.Sum(s.diagonal)
+	return func(inA []float64, aa float64) (biased, unbiased float64) {
+		m := dense.Dot(inA, s.rows)
+		n := rows - m
+		if m == 0 || n == 0 { // a subsample can miss a few small units
+			return 0, 0
+		}
+		marginA := dense.Dot(inA, s.margins)
+		traceA := dense.Dot(inA, s.diagonal)
+		// The sums over the pairs between the samples, and within B.
+		ab := marginA - aa
+		bb := total - 2*marginA + aa
+		biased = max(0, aa/(m*m)+bb/(n*n)-2*ab/(m*n))
+		unbiased = (aa-traceA)/(m*max(m-1, 1)) + (bb-trace+traceA)/(n*max(n-1, 1)) - 2*ab/(m*n)
+		return biased, unbiased
+	}
+}
+
 // spreads returns, for every split, the gap between the samples in their rows' mean kernel with the pooled rows.
 // A sample that is more spread out has a lower one, and that shows sooner than in the whole MMD.
 func (s kernelSums) spreads(d *design) []float64 {
@@ -115,9 +169,7 @@ const splitBlock = 4 * simd.Block
 
 // statistics returns both estimates of MMD² for every split.
 func (s kernelSums) statistics(team parallel.Team, d *design) (biased, unbiased []float64) {
-	total := floats.Sum(s.margins)
-	rows := floats.Sum(s.rows)
-	trace := floats.Sum(s.diagonal)
+	estimate := s.splitter()
 	biased = make([]float64, d.splits.Rows)
 	unbiased = make([]float64, d.splits.Rows)
 	team, _ = team.Sharing(2 * 8 * splitBlock * float64(s.pairs.Cols)) // the products, and packed operands
@@ -127,16 +179,7 @@ func (s kernelSums) statistics(team parallel.Team, d *design) (biased, unbiased 
 		dense.Mul(team.Alone(), simd.Set, products, d.splits.RowRange(from, to), s.pairs, dense.Plain)
 		for i := from; i < to; i++ {
 			inA := d.splits.Row(i)
-			m := dense.Dot(inA, s.rows)
-			n := rows - m
-			marginA := dense.Dot(inA, s.margins)
-			traceA := dense.Dot(inA, s.diagonal)
-			// The sums over the pairs within A, between the samples, and within B.
-			aa := dense.Dot(inA, products.Row(i-from))
-			ab := marginA - aa
-			bb := total - 2*marginA + aa
-			biased[i] = max(0, aa/(m*m)+bb/(n*n)-2*ab/(m*n))
-			unbiased[i] = (aa-traceA)/(m*max(m-1, 1)) + (bb-trace+traceA)/(n*max(n-1, 1)) - 2*ab/(m*n)
+			biased[i], unbiased[i] = estimate(inA, dense.Dot(inA, products.Row(i-from)))
 		}
 	})
 	return biased, unbiased

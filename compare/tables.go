@@ -14,7 +14,8 @@ import (
 const mostLevels = 64
 
 // Tables is the settings of a test between two tables, whose columns match by name. A category counts as a 0 or 1 for
-// each level, and whether a cell is missing is part of its distribution.
+// each level, and whether a cell is missing is part of its distribution. Copies of a row count once, and a column
+// that one table stores with fewer digits is compared at that precision.
 //
 // The test holds a copy of all the rows if that takes at most about a quarter of the budget, and, for rows that are
 // not in memory already, at most 64 MB. Otherwise it sums the kernels by a pass over all the rows, and the columns and
@@ -54,22 +55,25 @@ func (s Tables) RunFrom(ctx context.Context, source shard.Source, inA int) (*Res
 	}
 	team := parallel.New(ctx, s.Budget)
 	l := &loader{Tables: s, team: team, source: source, inA: inA}
-	p, warnings, err := l.load()
+	p, err := l.load()
 	if err != nil {
 		return nil, err
 	}
+	warnings, sizes, held := l.warnings, l.sizes, l.held // and not the census, whose tallies can be large
 	r, err := s.run(team.Beside(p.bytes()), p)
 	if err != nil {
 		return nil, err
 	}
+	r.Rows = sizes
 	r.Warnings = warnings.With(r.Warnings...)
-	if !s.fixedEncoding(p.table) {
+	if !s.fixedEncoding(p.table) || held != nil {
 		r.DistributionFree = nil
 	}
+	r.boundByThreshold()
 	if s.NoExplain {
-		r.Columns = []Column{}
+		r.Columns, r.Pairs = []Column{}, []Pair{}
 	}
-	p.describeWitnesses(r)
+	p.describeWitnesses(r, held)
 	return r, nil
 }
 
@@ -84,8 +88,9 @@ func (s Tables) fixedEncoding(pooled *table.Table) bool {
 	return s.Scale == feature.Unscaled
 }
 
-// describeWitnesses gives them their cells, and their numbers in the whole of their samples.
-func (p pool) describeWitnesses(r *Result) {
+// describeWitnesses gives them their cells, and their numbers in the whole of their samples. Held lists the rows of the
+// pool, or is nil for all.
+func (p pool) describeWitnesses(r *Result, held []int) {
 	for side, witnesses := range r.Witness {
 		for i := range witnesses {
 			w := &witnesses[i]
@@ -93,7 +98,10 @@ func (p pool) describeWitnesses(r *Result) {
 			for j := range r.Columns {
 				w.Cells = append(w.Cells, p.table.Text(pooled, j))
 			}
-			_, row := locate(r.Rows, p.inWhole(pooled))
+			if held != nil {
+				pooled = held[pooled]
+			}
+			_, row := locate(r.Rows, pooled)
 			w.Row = row + 1
 		}
 	}
@@ -107,7 +115,7 @@ func (p pool) bytes() float64 {
 		bytes += 8 * float64(rows)
 	}
 	if p.groups != nil {
-		bytes += 4*float64(rows) + p.groups.index.bytes()
+		bytes += 8*float64(rows) + p.groups.index.bytes()
 	}
 	return bytes
 }

@@ -2,7 +2,6 @@ package compare_test
 
 import (
 	"fmt"
-	"math"
 	"math/rand/v2"
 	"strings"
 	"testing"
@@ -51,7 +50,7 @@ func TestColumnsAreCorrectedTogether(t *testing.T) {
 			if c[0].Reject || c[2].Reject || c[3].Reject || c[1].Reject && !moved {
 				wrong++
 			}
-			if c[1].Reject && math.Abs(r.Effect-0.5) < 0.25 {
+			if c[1].Reject && r.Changed == compare.InColumns {
 				found++
 			}
 		}

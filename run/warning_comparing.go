@@ -2,12 +2,15 @@ package run
 
 // The warnings of comparing and watching.
 const (
-	TiedRows       WarningKind = "tied rows"
-	RandomFeatures WarningKind = "random features"
-	RandomRows     WarningKind = "random rows"
-	SampledColumns WarningKind = "sampled columns"
-	TooFewSplits   WarningKind = "too few splits"
-	ShortStream    WarningKind = "short stream"
+	TiedRows        WarningKind = "tied rows"
+	RandomFeatures  WarningKind = "random features"
+	RandomRows      WarningKind = "random rows"
+	SampledColumns  WarningKind = "sampled columns"
+	TooFewSplits    WarningKind = "too few splits"
+	ShortStream     WarningKind = "short stream"
+	CopiesCountOnce WarningKind = "copies count once"
+	SampledCopies   WarningKind = "sampled copies"
+	FewerDigits     WarningKind = "fewer digits"
 )
 
 const tooLarge = "all pairs would take too long or too much memory, so the test used "
@@ -20,5 +23,8 @@ var comparingSentences = map[WarningKind]string{
 	SampledColumns: "the columns and the witnesses come from a sample of {count} rows",
 	TooFewSplits: "with {count} split(s) no p-value can reach {detail}: " +
 		"the test needs more rows, groups or permutations",
-	ShortStream: "the stream was too short for any change to be found: compare suits a few rows",
+	CopiesCountOnce: "{count} rows are copies of others ({detail}), and count once in the test and in the effects",
+	SampledCopies:   "many rows are copies of others, so the test used a sample of {count} rows without them",
+	FewerDigits:     "{count} column(s) are stored more coarsely in one table, and were compared at that precision: {detail}",
+	ShortStream:     "the stream was too short for any change to be found: compare suits a few rows",
 }

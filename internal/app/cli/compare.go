@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -58,8 +59,8 @@ func (a *app) compareCommand() *cobra.Command {
 	f, s := c.Flags(), &r.settings
 	r.flags.add(f, &s.Scale, "several, combined")
 	f.Var(parsed(&r.minEffect, "share", parseFloat), "min-effect",
-		"let --check pass unless at least this share of the rows moved")
-	f.StringVar(&s.Group, "group", "", "permute whole groups of this column, such as users or days")
+		"let --check pass unless at least this share of the rows is shown to have moved")
+	f.StringVar(&s.Group, "group", "", "permute whole groups of this column, such as users or days, and pair those in both tables")
 	f.StringVar(&r.htmlPath, "report", "", "HTML file to draw the comparison in")
 	f.Var(word(&s.Estimator), "estimator", "unbiased or biased (default unbiased)")
 	f.Var(parsed(&s.Permutations, "count", parseCount), "permutations", "how many to draw (default 999)")
@@ -82,6 +83,7 @@ func (c *comparer) compare(paths []string) error {
 	c.found = c.flags.check && r.Reject && r.Effect >= c.minEffect
 	describe := func(p *page) {
 		describeComparison(p, r, paths, c.minEffect)
+		describePairs(p, r)
 		describeColumns(p, r)
 	}
 	if c.htmlPath != "" {
@@ -166,18 +168,70 @@ func describeComparison(p *page, r *compare.Result, paths []string, minEffect fl
 	}
 	p.field("Result", "%s (p = %s, against %s)", verdict, short(r.PValue), short(r.Alpha))
 	if r.Reject {
-		const effect = "%s: an estimated %s of the rows, or more, would have to change"
-		p.field("Effect", effect, short(r.Effect), percent(r.Effect))
+		describeChange(p, r)
 	}
 	for side, path := range paths {
 		p.field(sampleNames[side], "%s, %s rows", path, whole(r.Rows[side]))
 	}
 	p.field("MMD²", "%s, %s, with %s", short(r.MMD2), r.Estimator, r.Kernel)
 	p.field("Test", "%s permutations, %d kernel(s), %s", whole(r.Permutations), len(r.Kernels), r.Method)
+	if r.Paired > 0 {
+		p.field("Paired", "%s group(s) that are in both tables", whole(r.Paired))
+	}
 	if d := r.DistributionFree; d != nil {
 		p.field("Distribution-free", "the MMD is %s ± %s", short(d.MMD), short(d.Threshold))
 	}
 	p.field("Assumes", "that rows, or with --group whole groups, are independent")
+}
+
+// describeChange says where two tables differ, and by how much.
+func describeChange(p *page, r *compare.Result) {
+	const mostNamed = 5
+	var parts []string
+	for _, j := range byEvidence(r.Columns) {
+		if c := r.Columns[j]; c.Reject {
+			parts = append(parts, c.Name)
+		}
+	}
+	for _, pair := range r.Pairs {
+		parts = append(parts, fmt.Sprintf("how %s goes with %s", pair.Names[0], pair.Names[1]))
+	}
+	if more := len(parts) - mostNamed; more > 0 {
+		parts = append(parts[:mostNamed], fmt.Sprintf("and %s more", whole(more)))
+	}
+	if len(parts) > 0 {
+		p.field("Changed", "%s", strings.Join(parts, "; "))
+	} else if r.Changed == compare.Jointly {
+		p.field("Changed", "the columns jointly: no single column or pair stands out")
+	}
+	if r.Effect > 0 {
+		const effect = "%s: at least %s of the rows would have to change, with %s confidence"
+		p.field("Effect", effect, short(r.Effect), percent(r.Effect), percent(1-r.Alpha))
+	} else {
+		p.field("Effect", "0: no share of the rows can be shown to have changed, with %s confidence", percent(1-r.Alpha))
+	}
+}
+
+func describePairs(p *page, r *compare.Result) {
+	if len(r.Pairs) == 0 {
+		return
+	}
+	p.row()
+	p.row("Pair", "p", "Effect", "Change from A to B")
+	for _, pair := range r.Pairs {
+		change := fmt.Sprintf("correlation %.2f to %.2f", pair.Correlations[0], pair.Correlations[1])
+		if pair.Terms != pair.Names {
+			change += fmt.Sprintf(", of %.40s with %.40s", pair.Terms[0], pair.Terms[1])
+		}
+		p.row(pair.Names[0]+" and "+pair.Names[1], short(pair.PValue), short(pair.Effect), change)
+	}
+}
+
+// byEvidence orders the columns from the one that moved most.
+func byEvidence(columns []compare.Column) []int {
+	order := dense.Indexes(len(columns))
+	slices.SortStableFunc(order, func(i, j int) int { return report.CompareColumns(columns[i], columns[j]) })
+	return order
 }
 
 const (
@@ -192,11 +246,7 @@ func describeColumns(p *page, r *compare.Result) {
 	if len(r.Columns) == 0 {
 		return
 	}
-	order := dense.Indexes(len(r.Columns))
-	slices.SortStableFunc(order, func(i, j int) int {
-		a, b := &r.Columns[i], &r.Columns[j]
-		return cmp.Or(cmp.Compare(a.PValue, b.PValue), cmp.Compare(b.Effect, a.Effect))
-	})
+	order := byEvidence(r.Columns)
 	p.row()
 	p.row("Column", "Moved", "p", "Effect", "Change from A to B")
 	for _, j := range order[:min(len(order), mostMovedColumns)] {

@@ -19,10 +19,8 @@ type Comparison struct {
 func (c Comparison) Write(w io.Writer) error {
 	p := page{Title: fmt.Sprintf("%s against %s", c.Names[0], c.Names[1]), Tables: c.Tables, Warnings: c.Result.Warnings}
 	columns := slices.Clone(c.Result.Columns)
-	slices.SortStableFunc(columns, func(a, b compare.Column) int {
-		return cmp.Or(cmp.Compare(a.PValue, b.PValue), cmp.Compare(b.Effect, a.Effect))
-	})
-	p.addBars(effects(columns))
+	slices.SortStableFunc(columns, CompareColumns)
+	p.addBars(effects(c.Result, columns))
 	const mostHistograms = 7 // of the columns that moved most; the table lists the rest
 	for _, column := range firstOf(columns, mostHistograms) {
 		p.Figures = append(p.Figures, histogram(column))
@@ -33,8 +31,22 @@ func (c Comparison) Write(w io.Writer) error {
 	return p.write(w)
 }
 
-func effects(columns []compare.Column) figure {
-	f := figure{Title: "Effect by column", Caption: "The share of rows that would have to change. Orange columns moved."}
+// CompareColumns orders columns from the one that moved most.
+func CompareColumns(a, b compare.Column) int {
+	return cmp.Or(
+		cmp.Compare(a.PValue, b.PValue), cmp.Compare(b.Effect, a.Effect), cmp.Compare(b.TotalVariation, a.TotalVariation),
+	)
+}
+
+func effects(r *compare.Result, columns []compare.Column) figure {
+	f := figure{
+		Title:   "Effect by column",
+		Caption: "A lower confidence bound on the share of rows that would have to change. What is orange moved.",
+	}
+	f.Bars = append(f.Bars, shareBar("(whole rows)", r.Effect, 1, r.Reject))
+	for _, pair := range r.Pairs {
+		f.Bars = append(f.Bars, shareBar(pair.Names[0]+" and "+pair.Names[1], pair.Effect, 1, true))
+	}
 	for _, column := range firstOf(columns, mostBars) {
 		f.Bars = append(f.Bars, shareBar(column.Name, column.Effect, 1, column.Reject))
 	}
