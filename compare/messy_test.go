@@ -268,11 +268,11 @@ func TestEverySourceTreatsAMessAlike(t *testing.T) {
 	copied := func(int, int) string {
 		return strings.Repeat(fmt.Sprintf("1,%.5f,%.5f\n", rng.NormFloat64(), rng.NormFloat64()), 1+rng.IntN(5))
 	}
-	rounded := func(side, row int) string {
+	rounded := func(side, _ int) string {
 		if side == 0 {
-			return fmt.Sprintf("1,%v,%d\n", float64(float32(0.1)), row%3)
+			return fmt.Sprintf("1,%v,%d\n", float64(float32(0.1)), rng.IntN(3))
 		}
-		return fmt.Sprintf("1,0.1,%d\n", row%3)
+		return fmt.Sprintf("1,0.1,%d\n", rng.IntN(3))
 	}
 	// The shift is so slight that a sample shows it only if it keeps the pairs. A has each user in both its files.
 	paired := func(side, row int) string {
