@@ -1,8 +1,6 @@
 package mercer
 
 import (
-	"math"
-
 	"github.com/mercer-go/mercer/feature"
 	"github.com/mercer-go/mercer/internal/compute/dense"
 	"github.com/mercer-go/mercer/internal/fit/output"
@@ -45,9 +43,6 @@ func (m *Model) read(p *Prediction, outputs []float64, marks feature.Marks) {
 	}
 	if layout.Has(output.Interval) {
 		p.Lower, p.Upper = layout.Interval(outputs)
-		if layout.IsWithheld(outputs) {
-			p.Lower, p.Upper = math.NaN(), math.NaN()
-		}
 	}
 	for class, member := range layout.Of(output.Set, outputs) {
 		if member > 0 {

@@ -39,7 +39,8 @@ func mustNotHold(t *testing.T, file []byte, text string) {
 
 func mustPredictAlike(t *testing.T, m, loaded *mercer.Model, text string) {
 	t.Helper()
-	want, got := predict(t, m, text), predict(t, loaded, text)
+	want := predict(t, m, text)
+	got := predict(t, loaded, text)
 	for i := range want.Len() {
 		if fmt.Sprint(got.At(i)) != fmt.Sprint(want.At(i)) {
 			t.Fatalf("row %d: fitted %v, loaded %v", i, want.At(i), got.At(i))

@@ -20,11 +20,42 @@ const (
 	varied = 0
 )
 
-// probe notes, for the first levels of a column, whether their rows agree in all the given columns.
-func (t *Tally) probe(rows *table.Table, col int, columns []int) {
+// records hashes what the rows of a table hold in some columns, whatever the batch and its order of columns.
+type records struct {
+	*table.Table
+	columns []int
+	hashes  map[int]uint64 // by row, of those asked for so far
+}
+
+// newRecords takes all the table's columns if it is given only one, which would always agree with itself.
+func newRecords(t *table.Table, columns []int) records {
 	if len(columns) == 1 {
-		columns = dense.Indexes(len(rows.Names()))
+		_, all := t.Dims()
+		columns = dense.Indexes(all)
 	}
+	return records{t, columns, map[int]uint64{}}
+}
+
+func (r records) of(row int) uint64 {
+	record, known := r.hashes[row]
+	if known {
+		return record
+	}
+	cells := dense.From(r.Values()).Row(row)
+	for _, j := range r.columns {
+		c := r.Column(j)
+		cell := math.Float64bits(cells[j])
+		if c.Kind == table.Category && !table.IsMissing(cells[j]) {
+			cell = xxh3.HashString(table.Fold(c.Levels[int(cells[j])]))
+		}
+		record += xxh3.HashStringSeed(c.Name, cell)
+	}
+	r.hashes[row] = record
+	return record
+}
+
+// probe notes, for the first levels of a column, whether all their rows are the same record.
+func (t *Tally) probe(rows records, col int) {
 	levels := rows.Column(col).Levels
 	pending := make([]bool, len(levels))
 	left := 0
@@ -39,7 +70,7 @@ func (t *Tally) probe(rows *table.Table, col int, columns []int) {
 		if table.IsMissing(v) || !pending[int(v)] {
 			continue
 		}
-		if level := levels[int(v)]; t.addRecord(level, recordOf(rows, values.Row(row), columns)) == varied {
+		if t.addRecord(levels[int(v)], rows.of(row)) == varied {
 			pending[int(v)] = false
 			left--
 		}
@@ -59,19 +90,6 @@ func (t *Tally) firstLevels(levels []string) (first []int) {
 		first = first[:min(len(first), probedLevels)]
 	}
 	return first
-}
-
-// recordOf hashes some of a row's cells, whatever the batch and its order of columns.
-func recordOf(t *table.Table, cells []float64, columns []int) (record uint64) {
-	for _, j := range columns {
-		c := t.Column(j)
-		cell := math.Float64bits(cells[j])
-		if c.Kind == table.Category && !table.IsMissing(cells[j]) {
-			cell = xxh3.HashString(table.Fold(c.Levels[int(cells[j])]))
-		}
-		record += xxh3.HashStringSeed(c.Name, cell)
-	}
-	return record
 }
 
 // addRecord takes in a row of a level, and returns what is then known of the level.

@@ -104,7 +104,8 @@ func (a *application) mark(from, to int) (marks Marks) {
 		cells := values.Row(row)
 		for _, i := range suspects {
 			var mark Mark
-			if in, v := &a.stored.Inputs[i], cells[a.columns[i]]; in.Kind != table.Category {
+			in, v := &a.stored.Inputs[i], cells[a.columns[i]]
+			if in.Kind != table.Category {
 				mark = in.markNumber(v)
 			} else if a.level(row, i, v) < 0 {
 				mark = markGuess(table.MeansMissing(a.table.Text(row, a.columns[i]), table.Category))
@@ -142,7 +143,8 @@ func (e *Encoding) OutsideWarnings(marks Marks) (warnings run.Warnings) {
 		}
 	}
 	for i, count := range counts {
-		if in := &e.stored.Inputs[i]; count > 0 {
+		if count > 0 {
+			in := &e.stored.Inputs[i]
 			span := in.Kind.Format(in.Range[0]) + " to " + in.Kind.Format(in.Range[1])
 			warnings = append(warnings, run.Warning{Kind: run.OutsideRange, Column: in.Name, Count: count, Detail: span})
 		}

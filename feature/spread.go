@@ -123,7 +123,8 @@ func spreadOf(values []float64) spread {
 		return spread{}
 	}
 	first, n := values[0], float64(len(values))
-	least, most := floats.Min(values), floats.Max(values)
+	least := floats.Min(values)
+	most := floats.Max(values)
 	shift := 0.0
 	for _, v := range values {
 		shift += v - first

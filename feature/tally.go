@@ -32,6 +32,7 @@ type Tally struct {
 func Tallies(ctx context.Context, t *table.Table, columns []int, budget run.Budget) ([]Tally, error) {
 	values := dense.From(t.Values())
 	tallies := make([]Tally, len(columns))
+	records := newRecords(t, columns)
 	var numeric []*Tally
 	var numericColumns []int
 	for i, j := range columns {
@@ -43,7 +44,7 @@ func Tallies(ctx context.Context, t *table.Table, columns []int, budget run.Budg
 		*tally = Tally{Name: c.Name, Kind: c.Kind, DayFirst: c.DayFirst, Rows: values.Rows}
 		if c.Kind == table.Category {
 			tally.countLevels(c.Levels, values.ColRange(j, j+1))
-			tally.probe(t, j, columns)
+			tally.probe(records, j)
 			continue
 		}
 		numeric = append(numeric, tally)

@@ -47,8 +47,8 @@ func beyondAutomatic(l *lab) {
 	}
 }
 
-// A terrain adds to a world's target three effects that are larger than its noise: a cubic in u, which is uniform from 0
-// to 1, a line in the log-normal w, and one for each site. Its classes are high and low targets.
+// A terrain adds to a world's target three effects that are larger than its noise: a cubic in u, which is uniform from
+// 0 to 1, a line in the log-normal w, and one for each site. Its classes are high and low targets.
 type terrain struct {
 	world
 	sites      []float64
@@ -154,8 +154,8 @@ func (l *lab) fitTerrain(t terrain, method mercer.Method, rng *rand.Rand, rows i
 	return terrainFit{t, must(settings.Fit(l.ctx, data))}
 }
 
-// try predicts new rows. It returns the share that is covered or left empty, and the mean size of the intervals or sets.
-// A row that lacks its note counts as missed.
+// try predicts new rows. It returns the share that is covered or left empty, and the mean size of the intervals or
+// sets. A row that lacks its note counts as missed.
 func (l *lab) try(f terrainFit, rng *rand.Rand, d departure) (covered, size float64) {
 	const rows = 60
 	data, y := f.over(f.fresh(rng, rows), d)

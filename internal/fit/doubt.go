@@ -150,7 +150,8 @@ func (d *doubt) isGuess(mark feature.Mark, kind feature.Novelty) bool {
 	const leastRows, leastShare = 100, 0.2
 	in := &d.inputs[mark.Input]
 	isCommon := in.Guessed >= leastRows && float64(in.Guessed) >= leastShare*float64(in.Rows)
-	return mark.Kind == kind && !(isCommon && d.layout.Has(output.Set))
+	isLearned := isCommon && d.layout.Has(output.Set)
+	return mark.Kind == kind && !isLearned
 }
 
 // widenSet adds each class that some value of the guessed cells would put in the set.

@@ -177,7 +177,8 @@ func typicalValues(in *feature.Input, tail float64) []float64 {
 func levelQuantile(in *feature.Input, share float64) float64 {
 	left := share * floats.Sum(in.Shares)
 	for level, own := range in.Shares {
-		if left -= own; left <= 0 {
+		left -= own
+		if left <= 0 {
 			return float64(level)
 		}
 	}
@@ -217,7 +218,8 @@ func (d *doubt) mixtureMargin(others dense.Mat, value float64, side int) float64
 		scales[k] = max(math.Sqrt2*margin/d.z, dense.Tiny)
 		ends[k] = shifts[k] + margin
 	}
-	near, far := slices.Min(ends[:]), slices.Max(ends[:])
+	near := slices.Min(ends[:])
+	far := slices.Max(ends[:])
 	for range halvings {
 		middle := (near + far) / 2
 		beyond := 0.0

@@ -25,7 +25,7 @@ type Finder struct {
 // NewFinder indexes the labels.
 func NewFinder(labels []string) Finder { return NewHiddenFinder(labels, Salt{}, nil) }
 
-// NewHiddenFinder indexes labels of which some are only stand-ins for hidden ones. It finds those as it would their text.
+// NewHiddenFinder indexes labels of which some are only stand-ins. It finds the hidden ones by their text.
 func NewHiddenFinder(labels []string, salt Salt, hidden []Hidden) Finder {
 	l := Finder{map[string]int{}, map[string]int{}, map[float64]int{}, salt, map[Digest]int{}, false}
 	isStandIn := make([]bool, len(labels))

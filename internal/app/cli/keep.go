@@ -43,7 +43,8 @@ func (a *app) keepColumns(s *sheet, keep []string, reader table.Reader, paths []
 					s.err = cmp.Or(err, errChanged)
 					return
 				}
-				if columns, s.err = findText(t, keep); s.err != nil {
+				if columns, err = findText(t, keep); err != nil {
+					s.err = err
 					return
 				}
 				kept, row = t, 0

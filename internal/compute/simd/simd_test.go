@@ -186,7 +186,8 @@ func (c *checker[T]) ranges(rows, cols int) {
 	a := c.matrix(rows, cols, lda)
 	a[(rows-1)*lda] = T(math.NaN())
 	start := c.vector(cols)
-	least, most := c.clone(start), c.clone(start)
+	least := c.clone(start)
+	most := c.clone(start)
 	c.Widen(least, most, a, lda, rows)
 	for j := range cols {
 		column := []T{start[j]}

@@ -73,18 +73,15 @@ func (l *Layout) Value(row []float64) float64 {
 
 // Withhold leaves a row's interval empty, and puts every class in its set.
 func (l *Layout) Withhold(row []float64) {
-	copy(l.Of(Interval, row), []float64{math.Inf(-1), math.Inf(1)})
+	copy(l.Of(Interval, row), []float64{math.NaN(), math.NaN()})
 	set := l.Of(Set, row)
 	for class := range set {
 		set[class] = 1
 	}
 }
 
-// IsWithheld reports whether a row's interval was left empty. No learner gives an infinite end.
-func (l *Layout) IsWithheld(row []float64) bool { return math.IsInf(l.Of(Interval, row)[1], 1) }
-
-// Interval returns the ends of a row's interval. They are infinite if it is withheld, or if too few rows were held out
-// for the confidence.
+// Interval returns the ends of a row's interval. They are NaN if it is withheld, and infinite if too few rows were held
+// out for the confidence.
 func (l *Layout) Interval(row []float64) (lower, upper float64) {
 	ends := l.Of(Interval, row)
 	if ends[1] == math.MaxFloat64 {

@@ -13,7 +13,8 @@ func rangesOf(team parallel.Team, p *part, columns []int) [][2]float64 {
 	if p.target >= 0 {
 		columns = append([]int{p.target}, columns...)
 	}
-	first, last := slices.Min(columns), slices.Max(columns)
+	first := slices.Min(columns)
+	last := slices.Max(columns)
 	least, most := dense.Ranges(team, dense.From(p.Values()).ColRange(first, last+1))
 	ranges := make([][2]float64, last+1)
 	for j := range least {
