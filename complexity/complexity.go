@@ -35,7 +35,8 @@ type Certificate struct {
 	TheoremBound   run.Number `json:"theorem_bound"`   // 16·max(δ², 2σ²·log(1/α)/n)
 	Bound          float64    `json:"bound"`           // the sharp one
 	Confidence     float64    `json:"confidence"`
-	Sigma          float64    `json:"sigma"` // as given, or its upper bound
+	Sigma          float64    `json:"sigma"`            // as given, or its upper bound
+	Uneven         bool       `json:"uneven,omitempty"` // the noise varies in size, and Sigma is for its largest
 	Assumptions    []string   `json:"assumptions"`
 	// Curve holds some radii δ, each with an upper estimate of σ·G(δ).
 	Curve [][2]float64 `json:"curve,omitempty"`
@@ -50,6 +51,8 @@ type Class interface {
 type geometry struct {
 	rows    int
 	assumes string
+	choices func(sigma float64) float64 // in place of those of the settings, if set
+	fit     *ofFit                      // gives the bound, if set
 
 	// A cone has G(δ) = width·δ/√n, and a closed form for the squared length of the error.
 	width float64
@@ -96,8 +99,12 @@ func (s Settings) Certify(ctx context.Context, class Class) (*Certificate, error
 	}
 	n, choices := float64(g.rows), max(s.Choices, 1)
 	sigma, alpha, ofNoise := s.Noise.bound(1 - s.Confidence)
+	if g.choices != nil {
+		choices = g.choices(sigma)
+	}
 	alpha /= choices
-	c := &Certificate{Confidence: s.Confidence, Sigma: sigma, Assumptions: s.assumptions(g.assumes, ofNoise)}
+	c := &Certificate{Confidence: s.Confidence, Sigma: sigma, Uneven: s.Noise.Uneven}
+	c.Assumptions = s.assumptions(g, ofNoise)
 	local := localization{complexity: func(r float64) float64 { return sigma * g.width * r }, radius: sigma * g.width}
 	switch {
 	case g.exact != nil:
@@ -108,11 +115,11 @@ func (s Settings) Certify(ctx context.Context, class Class) (*Certificate, error
 			return nil, err
 		}
 		const parts = 10 // of the theorem's chance of failure, one of which goes to the draws for its radius
-		c.Bound = draws.sharp(sigma, alpha) / n
+		c.Bound = s.sharp(draws, sigma, alpha) / n
 		local = draws.localize(sigma, alpha/parts)
 		alpha *= (parts - 1.0) / parts
 	}
-	if subspace, ok := class.(Subspace); ok && s.Noise.Freedom == g.rows-subspace.Rank && s.Noise.Freedom > 0 {
+	if subspace, ok := class.(Subspace); ok && s.Noise.estimatesOne() && s.Noise.Freedom == g.rows-subspace.Rank {
 		c.Bound = subspace.studentized(s.Noise, (1-s.Confidence)/choices) / n
 	}
 	c.CriticalRadius = run.Number(local.radius / math.Sqrt(n))
@@ -125,6 +132,17 @@ func (s Settings) Certify(ctx context.Context, class Class) (*Certificate, error
 	return c, nil
 }
 
+// sharp bounds the squared length of the error, from the fit if that is known and else from draws.
+func (s Settings) sharp(draws sampler, sigma, alpha float64) float64 {
+	switch {
+	case draws.fit == nil:
+		return draws.sharp(sigma, alpha)
+	case s.Noise.estimatesOne():
+		return draws.fit.studentized(1-s.Confidence).bound(sigma, alpha)
+	}
+	return draws.fit.bound(sigma, alpha)
+}
+
 func (s Settings) validate() error {
 	if err := cmp.Or(check.Confidence(s.Confidence), check.NonNegative("choices", s.Choices)); err != nil {
 		return err
@@ -132,10 +150,12 @@ func (s Settings) validate() error {
 	return s.Noise.validate()
 }
 
-func (s Settings) assumptions(ofClass, ofNoise string) []string {
+func (s Settings) assumptions(g geometry, ofNoise string) []string {
 	const ofError = "the error is the mean squared distance from the true function on the training rows only"
-	all := []string{ofClass, ofNoise, ofError}
-	if s.Choices > 1 {
+	all := []string{g.assumes, ofNoise, ofError}
+	if g.choices != nil {
+		all = append(all, "the slope was tuned, so the risk of failure is shared among all the bounds it could have had")
+	} else if s.Choices > 1 {
 		const tuned = "the class was tuned, so the risk of failure is split over the %g settings it could have had"
 		all = append(all, fmt.Sprintf(tuned, s.Choices))
 	}

@@ -149,14 +149,20 @@ type Penalized struct {
 	Lambda, Radius float64
 }
 
+// bias returns the largest length of the error without noise.
+func (p Penalized) bias() (bias float64) {
+	for _, mu := range p.Eigenvalues {
+		if kept := shrink(mu, p.Lambda); kept < 1 {
+			bias = max(bias, p.Radius*math.Sqrt(mu)*(1-kept))
+		}
+	}
+	return bias
+}
+
 func (p Penalized) geometry(parallel.Team) (geometry, error) {
-	bias := 0.0
 	kept := make([]float64, len(p.Eigenvalues))
 	for j, mu := range p.Eigenvalues {
 		kept[j] = shrink(mu, p.Lambda)
-		if kept[j] < 1 {
-			bias = max(bias, p.Radius*math.Sqrt(mu)*(1-kept[j]))
-		}
 	}
 	variance := func(v []float64) float64 {
 		dense.Multiply(v, kept)
@@ -169,6 +175,6 @@ func (p Penalized) geometry(parallel.Team) (geometry, error) {
 		newExcess: stateless(variance),
 		cost:      rowCost * float64(len(kept)),
 		biased:    true,
-		bias:      bias,
+		bias:      p.bias(),
 	}, cmp.Or(check.NonNegative("lambda", p.Lambda), check.Positive("radius", p.Radius))
 }

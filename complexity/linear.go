@@ -23,7 +23,7 @@ func (s Subspace) geometry(parallel.Team) (geometry, error) {
 	lower, _ := math.Lgamma(p / 2)
 	return geometry{
 		rows:    s.Rows,
-		assumes: "the true function is linear in these terms",
+		assumes: "the true function is linear in these terms; if not, the error is measured from the nearest one that is",
 		width:   math.Sqrt2 * math.Exp(upper-lower), // the mean of χ
 		exact:   func(sigma, alpha float64) float64 { return sigma * sigma * chiSquared(p, math.Log(alpha)) },
 	}, check.Positive("rank", p)
@@ -54,6 +54,8 @@ type Sparse struct {
 	Rows, Features, Size int
 	NoIntercept          bool
 	Gap                  float64 // by how much the fit's RSS may exceed the least
+	// Explained, if set, is by how much least squares on all the features lowers the fit's RSS. It can sharpen the bound.
+	Explained *float64
 }
 
 func (s Sparse) geometry(parallel.Team) (geometry, error) {
@@ -67,10 +69,16 @@ func (s Sparse) geometry(parallel.Team) (geometry, error) {
 	if s.NoIntercept {
 		rank = max(both, 1)
 	}
-	// A union bound over the subsets that the fit could have.
+	// The error is the projection of the noise less the residual on the terms of the fit and of the truth. The noise's
+	// is bounded by a union over the subsets that the fit could have, or by its projection on all the terms.
 	exact := func(sigma, alpha float64) float64 {
-		q := sigma * sigma * chiSquared(rank, math.Log(alpha)-combin.LogGeneralizedBinomial(d, float64(s.Size)))
-		length := math.Sqrt(q) + math.Sqrt(q+s.Gap)
+		union := chiSquared(rank, math.Log(alpha)-combin.LogGeneralizedBinomial(d, float64(s.Size)))
+		ofNoise := sigma * sigma * min(union, chiSquared(rank+d-both, math.Log(alpha)))
+		ofResidual := ofNoise + s.Gap
+		if s.Explained != nil {
+			ofResidual = min(ofResidual, max(*s.Explained, 0))
+		}
+		length := math.Sqrt(ofNoise) + math.Sqrt(ofResidual)
 		return length * length
 	}
 	return geometry{

@@ -7,7 +7,9 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
+	"gonum.org/v1/gonum/stat"
 	"gonum.org/v1/gonum/stat/distuv"
 
 	"github.com/mercer-go/mercer/internal/compute/check"
@@ -23,7 +25,13 @@ type Noise struct {
 	Sigma   float64
 	Squares float64
 	Freedom int
+	// Uneven says that the noise varies in size from row to row, and that the rest is about its largest. Every bound
+	// holds for such noise.
+	Uneven bool
 }
+
+// estimatesOne reports whether the data must tell one σ for all the rows.
+func (n Noise) estimatesOne() bool { return n.Freedom > 0 && !n.Uneven }
 
 func (n Noise) validate() error {
 	if n.Freedom <= 0 && n.Sigma == 0 {
@@ -34,21 +42,34 @@ func (n Noise) validate() error {
 
 // bound returns σ or its upper bound, and what remains of the chance of failure.
 func (n Noise) bound(alpha float64) (sigma, rest float64, assumes string) {
-	const noise = "the noise is independent and normal, with one standard deviation"
+	const (
+		noise  = "the noise is independent and normal, "
+		known  = noise + "with a standard deviation of at most %.4g"
+		even   = noise + "with one standard deviation, which the data bound by %.4g"
+		uneven = noise + "of uneven size, with no standard deviation above %.4g, the data's bound for their noisiest part"
+	)
 	if n.Freedom <= 0 {
-		return n.Sigma, alpha, fmt.Sprintf("%s of at most %.4g", noise, n.Sigma)
+		return n.Sigma, alpha, fmt.Sprintf(known, n.Sigma)
 	}
 	const share = 0.25 // of the chance of failure; the rest matters more to the bound
 	sigma = math.Sqrt(n.Squares / distuv.ChiSquared{K: float64(n.Freedom)}.Quantile(share*alpha))
-	return sigma, (1 - share) * alpha, fmt.Sprintf("%s, which the data bound by %.4g", noise, sigma)
+	assumes = even
+	if n.Uneven {
+		assumes = uneven
+	}
+	return sigma, (1 - share) * alpha, fmt.Sprintf(assumes, sigma)
 }
 
-// NeighborNoise bounds σ by the differences in y between disjoint pairs of nearby rows. It suits any smooth function.
+// NeighborNoise bounds σ by the differences in y between disjoint pairs of nearby rows or, with one column, by the
+// residuals of a line through each few. It suits any smooth function.
 func NeighborNoise(ctx context.Context, x, y mat.Matrix, budget run.Budget) (Noise, error) {
 	team := parallel.New(ctx, budget)
 	inputs, targets, err := check.Training(team, x, y, nil)
 	if err != nil {
 		return Noise{}, err
+	}
+	if inputs.Cols == 1 && inputs.Rows > 2 {
+		return aboutLines(inputs, targets), nil
 	}
 	order, err := pairNeighbors(team, inputs)
 	if err != nil {
@@ -62,13 +83,34 @@ func NeighborNoise(ctx context.Context, x, y mat.Matrix, budget run.Budget) (Noi
 	return noise, nil
 }
 
+// aboutLines returns the residuals of a line through each run of rows, in the order of x's one column.
+func aboutLines(x, y dense.Mat) (noise Noise) {
+	const usual = 4 // rows, which leave as many degrees of freedom as pairs would, and far less of a steep slope
+	order := dense.Indexes(x.Rows)
+	slices.SortFunc(order, func(i, j int) int { return cmp.Or(cmp.Compare(x.At(i, 0), x.At(j, 0)), i-j) })
+	for len(order) > 0 {
+		count := usual
+		if len(order) < 2*usual {
+			count = len(order)
+		}
+		at, rest := x.Gather(order[:count]).Data, y.Gather(order[:count]).Data
+		floats.AddConst(-at[0], at) // which makes equal values exactly 0
+		floats.AddConst(-stat.Mean(at, nil), at)
+		floats.AddConst(-stat.Mean(rest, nil), rest)
+		noise.Freedom += count - 1
+		if scatter := dense.Dot(at, at); scatter > 0 {
+			dense.Axpy(rest, -dense.Dot(at, rest)/scatter, at)
+			noise.Freedom--
+		}
+		noise.Squares += dense.Dot(rest, rest)
+		order = order[count:]
+	}
+	return noise
+}
+
 // pairNeighbors orders the rows so that each even one is followed by the nearest of those left.
 func pairNeighbors(team parallel.Team, x dense.Mat) ([]int, error) {
 	order := dense.Indexes(x.Rows)
-	if x.Cols == 1 {
-		slices.SortFunc(order, func(i, j int) int { return cmp.Or(cmp.Compare(x.At(i, 0), x.At(j, 0)), i-j) })
-		return order, nil
-	}
 	distances, err := lipschitz.Distances(team, x)
 	if err != nil {
 		return nil, err

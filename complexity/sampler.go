@@ -7,6 +7,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
+	"gonum.org/v1/gonum/stat/distuv"
 
 	"github.com/mercer-go/mercer/internal/compute/dense"
 	"github.com/mercer-go/mercer/internal/compute/parallel"
@@ -73,26 +74,44 @@ func (s sampler) draw(stream uint64, count int, scales ...float64) dense.Mat {
 func (s sampler) sharp(sigma, alpha float64) float64 {
 	const (
 		fewestDraws = 4    // with fewer, the error of their mean would widen the bound by much
+		enoughDraws = 100  // for a mean, whose error then widens the bound by under 1%
 		rounding    = 1e-9 // keeps a rank that should be whole from going up by one
 	)
 	if s.notConvex {
 		sigma *= 2
 	}
 	count := int(max(s.affordableCalls(), fewestDraws))
-	excesses := s.draw(sharpStream, count, sigma).Data
-	length := 0.0
+	length := s.bias
 	if float64(count+1)*alpha >= 2 { // the true noise is one more draw
+		excesses := s.draw(sharpStream, count, sigma).Data
 		slices.Sort(excesses)
 		rank := int(math.Ceil(float64(count+1)*(1-alpha) - rounding))
-		length = math.Sqrt(excesses[rank-1])
-	} else { // the root of the excess is a Lipschitz function of the noise, so it has normal tails about its mean
-		for _, excess := range excesses {
-			length += math.Sqrt(excess) / float64(count)
-		}
-		length += sigma * math.Sqrt(-2*math.Log(alpha)*(1+1/float64(count)))
+		length += math.Sqrt(excesses[rank-1])
+	} else {
+		length += s.aboutMean(min(count, enoughDraws), sigma, alpha)
 	}
-	length += s.bias
 	return length * length
+}
+
+// aboutMean bounds the length of the error by its mean and a normal tail, since it is a Lipschitz function of the noise.
+//
+// Over a convex class F, the squared length is at most the excess of t·σw over F − f*, divided by 2t − 1. An excess is
+// concave in its set, so its root has no larger a mean over F − f* than over the average of that and its mirror image,
+// which is D/2. And the excess of v over D/2 is a quarter of that of 2v over D.
+func (s sampler) aboutMean(count int, sigma, alpha float64) float64 {
+	const t = 1.5 // between the best for a subspace, 1, and for the Lipschitz functions, 2
+	scale, divisor := 2*t, 4*(2*t-1)
+	if s.notConvex || s.biased {
+		scale, divisor = 1, 1
+	}
+	mean := 0.0
+	for _, excess := range s.draw(sharpStream, count, scale*sigma).Data {
+		mean += math.Sqrt(excess/divisor) / float64(count)
+	}
+	// By Gaussian isoperimetry, a 1-Lipschitz function exceeds its mean by more than E(z − Z)₊ no more often than Z does z.
+	z := -distuv.UnitNormal.Quantile(alpha)
+	tail := z*(1-alpha) + distuv.UnitNormal.Prob(z)
+	return mean + tail*sigma*math.Sqrt(1+scale*scale/divisor/float64(count))
 }
 
 // localize bounds the localized complexity, except with probability beta. Every v in D has

@@ -1,6 +1,7 @@
 package complexity
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -20,18 +21,65 @@ type Lipschitz struct {
 	X      mat.Matrix
 	L      float64
 	Convex bool
+	// Step is the ratio of each bound to the last on the grid from which y chose L, if it did. That takes the place of
+	// the settings' Choices, and costs less.
+	Step float64
+	// Freedom and RSS are those of the fit, as a model of package shape gives them. They make the bound sharper, and may
+	// be left out.
+	Freedom int
+	RSS     float64
 }
 
-// Each excess here is ‖f‖² + 2·h(v − f) for some f, h being the support function of D. That is an upper bound for
-// every f, and exact for the projection of v.
 func (l Lipschitz) geometry(t parallel.Team) (geometry, error) {
-	if err := check.NonNegative("lipschitz", l.L); err != nil {
+	err := cmp.Or(
+		check.NonNegative("lipschitz", l.L), check.NonNegative("freedom", l.Freedom), check.NonNegative("rss", l.RSS),
+	)
+	if err != nil {
 		return geometry{}, err
+	}
+	if l.Step != 0 && !(l.Step > 1 && l.Step <= mostStep) {
+		return geometry{}, check.Refuse("step", fmt.Sprint("above 1 and at most ", mostStep), l.Step)
 	}
 	x, err := check.Matrix(t, "x", l.X)
 	if err != nil {
 		return geometry{}, err
 	}
+	g, err := l.differences(t, x)
+	if l.Freedom > 0 {
+		g.fit = &ofFit{rows: x.Rows, freedom: l.Freedom, rss: l.RSS}
+	}
+	if l.Step > 0 {
+		g.choices = l.choices(x)
+	}
+	return g, err
+}
+
+// mostStep is the coarsest grid on which the shares of choices add up to 1, to five digits.
+const mostStep = 2
+
+// choices shares the risk among the bounds of the grid, and returns the inverse of L's share. The shares follow Cauchy's
+// law in the logarithm of the length, over σ, of a function with slope L.
+func (l Lipschitz) choices(x dense.Mat) func(sigma float64) float64 {
+	const (
+		usualLength = 30 // as a clear signal has on a few hundred rows
+		spread      = 1.4
+	)
+	scatter := 0.0
+	for j := range x.Cols {
+		scatter += float64(x.Rows) * stat.PopVariance(x.ColRange(j, j+1).Clone().Data, nil)
+	}
+	return func(sigma float64) float64 {
+		if l.L*scatter == 0 || sigma == 0 { // every bound then gives the same fit, or none an error
+			return 1
+		}
+		distance := math.Log(l.L*math.Sqrt(scatter)/sigma/usualLength) / spread
+		return math.Pi * spread / math.Log(l.Step) * (1 + distance*distance)
+	}
+}
+
+// Each excess here is ‖f‖² + 2·h(v − f) for some f, h being the support function of D. That is an upper bound for
+// every f, and exact for the projection of v.
+func (l Lipschitz) differences(t parallel.Team, x dense.Mat) (geometry, error) {
 	if x.Cols > 1 { // differences of convex functions are among these too
 		return l.inSpace(t, x)
 	}

@@ -7,6 +7,9 @@ import (
 )
 
 func (p *page) certificate(s *mercer.Summary) {
+	if s.Uncertified != "" {
+		p.field("Certificate", "none, because of %s", s.Uncertified)
+	}
 	c := s.Certificate
 	if c == nil {
 		return

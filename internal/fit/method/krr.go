@@ -4,8 +4,6 @@ import (
 	"math"
 	"slices"
 
-	"gonum.org/v1/gonum/mat"
-
 	"github.com/mercer-go/mercer/complexity"
 	"github.com/mercer-go/mercer/internal/compute/classes"
 	"github.com/mercer-go/mercer/internal/compute/pass"
@@ -113,12 +111,8 @@ func (k kernelRidge) fitCertified(j *Job, tuner krr.Tuner) (*krr.Model, error) {
 	}
 
 	rows := j.matrices()
-	var y mat.Matrix
-	if !j.given(sigma) {
-		y = rows.Y
-	}
 	spectrum := complexity.Spectrum{Kernel: settings.Kernel, NoIntercept: settings.NoIntercept, Budget: j.budget()}
-	eigenvalues, noise, err := spectrum.Of(j.ctx(), rows.X, y)
+	eigenvalues, noise, err := spectrum.Of(j.ctx(), rows.X, rows.Y)
 	if err != nil {
 		return nil, err
 	}
@@ -126,7 +120,7 @@ func (k kernelRidge) fitCertified(j *Job, tuner krr.Tuner) (*krr.Model, error) {
 	if penalised {
 		class = complexity.Penalized{Eigenvalues: eigenvalues, Lambda: m.Lambda(), Radius: radius.of(j.Values)}
 	}
-	return m, j.addCertificate(class, choices, func() (complexity.Noise, error) { return noise, nil })
+	return m, j.addCertificate(kernelRidgeFormat.learner(m, j.Task), class, choices, noise)
 }
 
 // onGrid tunes what is left out, and moves it to a fixed grid of powers of two. It returns the settings, and among how

@@ -1,10 +1,14 @@
 package method
 
 import (
+	"errors"
 	"math"
 
 	"github.com/mercer-go/mercer/complexity"
 	"github.com/mercer-go/mercer/internal/compute/check"
+	"github.com/mercer-go/mercer/internal/compute/dense"
+	"github.com/mercer-go/mercer/internal/compute/parallel"
+	"github.com/mercer-go/mercer/internal/compute/pass"
 	"github.com/mercer-go/mercer/linear"
 )
 
@@ -12,7 +16,7 @@ var (
 	certify = &parameter[bool]{name: "certify", help: "bound the fit's distance from the true function"}
 	sigma   = &parameter[float64]{
 		name: "sigma", check: check.Positive,
-		help: "standard deviation of the noise, for --certify (default: bounded from the data)",
+		help: "largest standard deviation of the noise, for --certify (default: bounded from the data)",
 	}
 )
 
@@ -24,26 +28,54 @@ func (v Values) checkCertificate() error {
 	return v.refuse("cannot go with certify, which assumes noise of one size", weights)
 }
 
-// addCertificate adds one, if it was asked for. The class came from that many choices, and estimate bounds σ.
-func (j *Job) addCertificate(class complexity.Class, choices float64, estimate func() (complexity.Noise, error)) error {
-	if !certify.of(j.Values) {
+// addCertificate adds one, or says which of its assumptions the data contradict. The class came from that many choices,
+// and noise is what the data say of σ.
+func (j *Job) addCertificate(learner *Learner, class complexity.Class, choices float64, noise complexity.Noise) error {
+	if j.Filled {
+		j.Summary.Uncertified = "unknown inputs: some cells were missing, and hold a guess"
 		return nil
 	}
-	settings := complexity.Settings{Confidence: j.Summary.Confidence, Choices: choices, Seed: j.Seed, Budget: j.budget()}
-	settings.Noise.Sigma = sigma.of(j.Values)
-	var err error
-	if !j.given(sigma) {
-		if settings.Noise, err = estimate(); err != nil {
-			return err
-		}
+	rows, team, err := pass.MapTargets(j.Team, j.Train, &withFitted{learner})
+	if err != nil {
+		return err
 	}
-	j.Summary.Certificate, err = settings.Certify(j.ctx(), class)
+	settings := complexity.Settings{Confidence: j.Summary.Confidence, Choices: choices, Seed: j.Seed, Budget: team.Budget}
+	settings.Noise.Sigma = sigma.of(j.Values)
+	fit := complexity.Fit{Rows: rows, Names: j.Encoding.Names(), Noise: noise}
+	j.Summary.Certificate, err = settings.CertifyFit(j.ctx(), class, fit)
+	if contradiction, found := errors.AsType[*complexity.Contradiction](err); found {
+		j.Summary.Uncertified = contradiction.Error()
+		return nil
+	}
 	return err
 }
 
+func init() { pass.RegisterType[*withFitted]() }
+
+// withFitted sets a learner's value beside each target.
+type withFitted struct{ Learner *Learner }
+
+func (*withFitted) Dims(features, _ int) (int, int) { return features, 2 }
+
+func (w *withFitted) Apply(team parallel.Team, rows pass.Rows) (pass.Rows, error) {
+	fitted, err := w.Learner.Predictor(team.Budget, check.DefaultConfidence).Predict(team.Context(), dense.Gonum(rows.X))
+	if err != nil {
+		return rows, err
+	}
+	both := dense.New[float64](rows.X.Rows, 2)
+	dense.Copy(both.ColRange(0, 1), rows.Y)
+	dense.Copy(both.ColRange(1, 2), dense.From(fitted).ColRange(0, 1))
+	rows.Y = both
+	return rows, nil
+}
+
+// certifyLeastSquares adds a certificate, if one was asked for.
 func (j *Job) certifyLeastSquares(m *linear.Model) error {
+	if !certify.of(j.Values) {
+		return nil
+	}
 	class := complexity.Subspace{Rows: j.Summary.Rows, Rank: int(math.Round(m.Freedom()))}
-	return j.addCertificate(class, 1, func() (complexity.Noise, error) { return j.residualNoise(m), nil })
+	return j.addCertificate(linearFormat.learner(m, j.Task), class, 1, j.residualNoise(m))
 }
 
 // residualNoise bounds σ by the residual of a least-squares fit.

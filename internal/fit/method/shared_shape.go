@@ -39,13 +39,18 @@ func (j *Job) describeShape(m *shape.Model, isConvex bool) (*Learner, error) {
 	}
 	j.tuned(slopeBound.name, m.L(), m.Trials())
 
-	choices := 1.0
-	if !j.given(slopeBound) {
-		choices = shape.GridSize
+	learner := shapeFormat.learner(m, j.Task)
+	if !certify.of(j.Values) {
+		return learner, nil
 	}
 	rows := j.matrices()
-	class := complexity.Lipschitz{X: rows.X, L: m.L(), Convex: isConvex}
-	return shapeFormat.learner(m, j.Task), j.addCertificate(class, choices, func() (complexity.Noise, error) {
-		return complexity.NeighborNoise(j.ctx(), rows.X, rows.Y, j.budget())
-	})
+	class := complexity.Lipschitz{X: rows.X, L: m.L(), Convex: isConvex, Freedom: m.Freedom(), RSS: m.RSS()}
+	if !j.given(slopeBound) {
+		class.Step = shape.GridStep
+	}
+	noise, err := complexity.NeighborNoise(j.ctx(), rows.X, rows.Y, j.budget())
+	if err != nil {
+		return nil, err
+	}
+	return learner, j.addCertificate(learner, class, 1, noise)
 }

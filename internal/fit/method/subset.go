@@ -65,7 +65,7 @@ func (b bestSubset) Fit(j *Job) (*Learner, error) {
 		return nil, err
 	}
 	b.describe(j, m.Selection())
-	return learner, b.addCertificate(j, m)
+	return learner, b.addCertificate(j, m, learner)
 }
 
 // forcedFeatures returns the features of the columns that every subset holds.
@@ -116,7 +116,10 @@ func (bestSubset) describe(j *Job, selection *linear.Selection) {
 	}
 }
 
-func (bestSubset) addCertificate(j *Job, m *linear.Model) error {
+func (bestSubset) addCertificate(j *Job, m *linear.Model, learner *Learner) error {
+	if !certify.of(j.Values) {
+		return nil
+	}
 	v, selection := j.Values, m.Selection()
 	class := complexity.Sparse{
 		Rows: j.Summary.Rows, Features: len(m.Terms()), Size: len(selection.Terms),
@@ -126,12 +129,14 @@ func (bestSubset) addCertificate(j *Job, m *linear.Model) error {
 	if v.given(size) {
 		class.Size, choices = min(size.of(v), class.Features), 1
 	}
-	return j.addCertificate(class, choices, func() (complexity.Noise, error) {
-		settings := linear.OLS{NoIntercept: class.NoIntercept, Basis: v.basis(), Budget: j.budget()}
-		full, err := settings.FitFrom(j.ctx(), j.Train)
-		if err != nil {
-			return complexity.Noise{}, err
-		}
-		return j.residualNoise(full), nil
-	})
+	if j.given(sigma) && class.Features >= class.Rows { // least squares on all the terms would leave no residual
+		return j.addCertificate(learner, class, choices, complexity.Noise{})
+	}
+	settings := linear.OLS{NoIntercept: class.NoIntercept, Basis: v.basis(), Budget: j.budget()}
+	full, err := settings.FitFrom(j.ctx(), j.Train)
+	if err != nil {
+		return err
+	}
+	class.Explained = new(m.RSS() - full.RSS())
+	return j.addCertificate(learner, class, choices, j.residualNoise(full))
 }
