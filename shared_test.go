@@ -48,18 +48,19 @@ func mustPredictAlike(t *testing.T, m, loaded *mercer.Model, text string) {
 	}
 }
 
-// clients has 60 people, whose rows come so many times. All the text that must not be saved has "secret" in it.
+// clients has three rows for each of 20 people, and each comes so many times.
+// All the text that must not be saved has "secret" in it.
 func clients(copies int) string {
-	const people = 60
-	noise := testkit.Normal(3, people, 2)
-	return "Report on Secret Holdings\n" + lines("token,town,x,y,paid", people*copies, func(row int) []any {
-		i := row % people
+	const rows = 60
+	noise := testkit.Normal(3, rows, 2)
+	return "Report on Secret Holdings\n" + lines("token,town,x,y,paid", rows*copies, func(row int) []any {
+		i := row % rows
 		town := []string{"Leeds", "York <&>"}[i%2]
-		if i < 4 && row < people {
+		if i < 4 && row < rows {
 			town = []string{"York <&> secret", `secret\é`}[i%2]
 		}
 		x := noise.At(i, 0)
-		return []any{fmt.Sprint("secret", i), town, x, x + noise.At(i, 1), noise.At(i, 1) > 0}
+		return []any{fmt.Sprint("secret", i/3), town, x, x + noise.At(i, 1), noise.At(i, 1) > 0}
 	})
 }
 

@@ -14,26 +14,16 @@ import (
 )
 
 const (
-	// probedLevels is how many levels, the first as text, show whether each level of a column stands for one record.
+	// probedLevels is how many levels, the first as text, show whether the rows of a column's levels are copies.
 	probedLevels = 64
-	// varied takes the place of a record's hash for a level whose rows differ.
-	varied = 0
+	// A level with more rows than mostCopies is common, even if they repeat, as in a table of a few categories.
+	mostCopies = 200
 )
 
-// records hashes what the rows of a table hold in some columns, whatever the batch and its order of columns.
+// records hashes the rows of a table, whatever the batch and its order of columns.
 type records struct {
 	*table.Table
-	columns []int
-	hashes  map[int]uint64 // by row, of those asked for so far
-}
-
-// newRecords takes all the table's columns if it is given only one, which would always agree with itself.
-func newRecords(t *table.Table, columns []int) records {
-	if len(columns) == 1 {
-		_, all := t.Dims()
-		columns = dense.Indexes(all)
-	}
-	return records{t, columns, map[int]uint64{}}
+	hashes map[int]uint64 // by row, of those asked for so far
 }
 
 func (r records) of(row int) uint64 {
@@ -41,12 +31,11 @@ func (r records) of(row int) uint64 {
 	if known {
 		return record
 	}
-	cells := dense.From(r.Values()).Row(row)
-	for _, j := range r.columns {
+	for j, v := range dense.From(r.Values()).Row(row) {
 		c := r.Column(j)
-		cell := math.Float64bits(cells[j])
-		if c.Kind == table.Category && !table.IsMissing(cells[j]) {
-			cell = xxh3.HashString(table.Fold(c.Levels[int(cells[j])]))
+		cell := math.Float64bits(v)
+		if c.Kind == table.Category && !table.IsMissing(v) {
+			cell = xxh3.HashString(table.Fold(c.Levels[int(v)]))
 		}
 		record += xxh3.HashStringSeed(c.Name, cell)
 	}
@@ -54,23 +43,26 @@ func (r records) of(row int) uint64 {
 	return record
 }
 
-// probe notes, for the first levels of a column, whether all their rows are the same record.
+// probe finds a few different rows for each of the first levels of a column.
 func (t *Tally) probe(rows records, col int) {
 	levels := rows.Column(col).Levels
 	pending := make([]bool, len(levels))
 	left := 0
+	t.Records = map[string][]uint64{}
 	for _, code := range t.firstLevels(levels) {
-		pending[code] = true
-		left++
+		t.Records[levels[code]] = nil
+		if t.Levels[levels[code]] <= mostCopies {
+			pending[code] = true
+			left++
+		}
 	}
-	t.Records = map[string]uint64{}
 	values := dense.From(rows.Values())
 	for row := 0; row < values.Rows && left > 0; row++ {
 		v := values.At(row, col)
 		if table.IsMissing(v) || !pending[int(v)] {
 			continue
 		}
-		if t.addRecord(levels[int(v)], rows.of(row)) == varied {
+		if t.addRecord(levels[int(v)], rows.of(row)) == leastRows {
 			pending[int(v)] = false
 			left--
 		}
@@ -92,21 +84,25 @@ func (t *Tally) firstLevels(levels []string) (first []int) {
 	return first
 }
 
-// addRecord takes in a row of a level, and returns what is then known of the level.
-func (t *Tally) addRecord(level string, record uint64) uint64 {
-	if earlier, seen := t.Records[level]; seen && earlier != record {
-		record = varied
+// addRecord takes in a row of a level, and returns how many different ones the level has, up to leastRows.
+func (t *Tally) addRecord(level string, record uint64) int {
+	if known := t.Records[level]; len(known) < leastRows && !slices.Contains(known, record) {
+		t.Records[level] = append(known, record)
 	}
-	t.Records[level] = record
-	return record
+	return len(t.Records[level])
 }
 
-func (t *Tally) mergeRecords(next map[string]uint64) {
+func (t *Tally) mergeRecords(next map[string][]uint64) {
 	if t.Records == nil && next != nil {
-		t.Records = map[string]uint64{}
+		t.Records = map[string][]uint64{}
 	}
-	for level, record := range next {
-		t.addRecord(level, record)
+	for level, hashes := range next {
+		if _, known := t.Records[level]; !known {
+			t.Records[level] = nil
+		}
+		for _, record := range hashes {
+			t.addRecord(level, record)
+		}
 	}
 	if len(t.Records) > probedLevels {
 		for _, level := range slices.Sorted(maps.Keys(t.Records))[probedLevels:] {
@@ -136,15 +132,22 @@ func (t *Tally) publicRows() int {
 	if 2*len(t.Levels) > t.Count {
 		least = max(least, t.Rows/distinctParts)
 	}
-	var records, copies int
-	for level, record := range t.Records {
-		if record != varied {
-			records++
-			copies += t.Levels[level]
+	return max(least, t.copiedRows())
+}
+
+// copiedRows returns a number of rows under which a level probably has too few different ones, if most levels do.
+func (t *Tally) copiedRows() int {
+	var levels, different, rows, most int // of the levels with too few
+	for level, hashes := range t.Records {
+		if len(hashes) > 0 && len(hashes) < leastRows && t.Levels[level] <= mostCopies {
+			levels++
+			different += len(hashes)
+			rows += t.Levels[level]
+			most = max(most, t.Levels[level])
 		}
 	}
-	if 2*records > len(t.Records) {
-		least = max(least, leastRows*copies/records)
+	if 2*levels <= len(t.Records) {
+		return 0
 	}
-	return least
+	return max(leastRows*rows/different, most+1)
 }

@@ -24,15 +24,15 @@ type Tally struct {
 	Mean, Deviation float64        // over Count
 	Range           *[2]float64    // the least and the greatest of those numbers, or nil if there are none
 	Levels          map[string]int // after a merge, only the 50,000 commonest are sure to be there
-	// Records holds, for a few levels, a hash of what all their rows hold, or 0 if those differ.
-	Records map[string]uint64
+	// Records holds, for a few levels, the hashes of up to five different rows.
+	Records map[string][]uint64
 }
 
 // Tallies describes the given columns of t.
 func Tallies(ctx context.Context, t *table.Table, columns []int, budget run.Budget) ([]Tally, error) {
 	values := dense.From(t.Values())
 	tallies := make([]Tally, len(columns))
-	records := newRecords(t, columns)
+	records := records{t, map[int]uint64{}}
 	var numeric []*Tally
 	var numericColumns []int
 	for i, j := range columns {
