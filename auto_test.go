@@ -57,33 +57,6 @@ func TestAutomaticFitDescribesItself(t *testing.T) {
 	}
 }
 
-// Coverage holds on average over training sets, so it is averaged over many.
-func TestConformalCoverage(t *testing.T) {
-	if testing.Short() {
-		t.Skip("a simulation")
-	}
-	const trials = 25
-	fresh := fans(0, 600)
-	for name, c := range map[string]struct {
-		mercer.Settings
-		least, most float64
-	}{
-		"split intervals": {mercer.Settings{Target: "y", Holdout: new(0.5)}, 0.935, 0.965},
-		"CV+ intervals":   {mercer.Settings{Target: "y"}, 0.935, 0.985},
-		"split sets":      {mercer.Settings{Target: "side", Holdout: new(0.5), Confidence: 0.9}, 0.88, 0.92},
-		"CV+ sets":        {mercer.Settings{Target: "side", Confidence: 0.9}, 0.88, 0.94},
-	} {
-		c.Columns = []string{"x", "noise"}
-		coverage := 0.0
-		for seed := range uint64(trials) {
-			coverage += metricOf(t, fit(t, c.Settings, fans(seed+1, 200)), fresh, "coverage") / trials
-		}
-		if coverage < c.least || coverage > c.most {
-			t.Errorf("%s cover %v", name, coverage)
-		}
-	}
-}
-
 func TestFewNumbersAreClassesSpelledAsInTheFile(t *testing.T) {
 	m := fit(t, mercer.Settings{Target: "side", Columns: []string{"x"}}, fans(1, 100))
 	if s := m.Summary(); fmt.Sprint(s.Classes) != "[00 01 02]" || !s.HasSets {

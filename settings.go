@@ -82,7 +82,7 @@ type Settings struct {
 	Group, Time string
 	// Missing is what to do with a row that lacks a cell. By default a method that gives standard errors leaves it out,
 	// and any other fills the cell.
-	Missing summary.Missing
+	Missing Missing
 
 	// Kernel is Gaussian by default.
 	Kernel      kernel.Kernel `parameter:"kernel"`

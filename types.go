@@ -12,6 +12,8 @@ type (
 	Method = summary.Method
 	// Task is what a model predicts.
 	Task = summary.Task
+	// Missing is what a fit does with a row that lacks a cell.
+	Missing = summary.Missing
 	// Scale is how numeric columns are scaled.
 	Scale = feature.Scale
 

@@ -41,6 +41,8 @@ type Encoder struct {
 	MaxLevels int
 	// Calendar gives a date three more features: its place in the day, in the week and in the year.
 	Calendar bool
+	// OpenEnded lets such a date go on past those of training, for a learner that continues trends.
+	OpenEnded bool
 	// NaNIsMissing takes NaN for a missing cell. Otherwise it is an error.
 	NaNIsMissing bool
 	// NoFlags fills a missing number, and adds no feature to flag it.
@@ -101,6 +103,7 @@ func (e Encoder) number(t Tally) Input {
 	}
 	if e.Calendar && t.Kind == table.Date {
 		in.Calendar, in.Span = true, t.Range
+		in.OpenEnded = e.OpenEnded
 	}
 	return in
 }

@@ -28,10 +28,11 @@ type Input struct {
 	Range    *[2]float64 `json:"range,omitempty"`
 	Calendar bool        `json:"calendar,omitempty"`
 	// Span holds the first and the last training date. A kernel forgets all that it learned far beyond them, so other
-	// dates count as the nearer.
-	Span     *[2]float64 `json:"span,omitempty"`
-	DayFirst *bool       `json:"day_first,omitempty"`
-	Flagged  bool        `json:"flagged,omitempty"`
+	// dates count as the nearer, unless the input is OpenEnded.
+	Span      *[2]float64 `json:"span,omitempty"`
+	OpenEnded bool        `json:"open_ended,omitempty"`
+	DayFirst  *bool       `json:"day_first,omitempty"`
+	Flagged   bool        `json:"flagged,omitempty"`
 
 	Levels []string `json:"levels,omitempty"` // sorted; the empty one is missing
 	// Shares holds each level's share of the training rows. A level never seen in training is encoded as these.
@@ -107,8 +108,13 @@ func (in *Input) setCalendar(dst []float64, date float64) {
 	season := date
 	if span := in.Span; span != nil {
 		seen := min(max(date, span[0]), span[1])
-		dst[0] = (seen - in.Center) / in.Scale
-		if span[1]-span[0] < year {
+		if !in.OpenEnded {
+			dst[0] = (seen - in.Center) / in.Scale
+		}
+		// Within one year the season only repeats the date, and would take a part of its trend.
+		if isShort := span[1]-span[0] < year; isShort && in.OpenEnded {
+			season = span[0]
+		} else if isShort {
 			season = seen
 		}
 	}

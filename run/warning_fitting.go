@@ -8,6 +8,7 @@ const (
 	NotAForecast    WarningKind = "not a forecast" // the held-out score, if a date drives the fit
 	FilledCells     WarningKind = "filled cells"
 	UnseenLevels    WarningKind = "unseen levels"
+	NoGroups        WarningKind = "no groups" // in a table that a model with groups is scored on
 	UnseenClasses   WarningKind = "unseen classes"
 	TakenAsClasses  WarningKind = "taken as classes" // a numeric target with few values
 	RarelyPredicted WarningKind = "rarely predicted" // a class
@@ -24,11 +25,12 @@ var fittingSentences = map[WarningKind]string{
 		"set missing to fill to keep them, without p-values",
 	CopiedRows: "about {count} row(s) are copies of others, so each set of copies stays on one side of every split " +
 		"and counts once in error bars",
-	NotAForecast: "the date {column} drives the fit, and the held-out rows lie among the training dates, " +
-		"so their error is not that of a forecast{detail}; name the column as the time to tune for forecasts",
+	NotAForecast: "the fit depends on the date {column}, and the held-out rows lie among the training dates, " +
+		"so their error is not that of a forecast; give that column as --time to fit for forecasts",
 	FilledCells: "column {column}: {count} missing value(s) were filled with the training mean",
 	UnseenLevels: "column {column}: {count} row(s) hold a category not seen in training, or too rare there, " +
 		"and count as the average one",
+	NoGroups:      "the table lacks the group column {column}, so the intervals of the scores take its rows for independent",
 	UnseenClasses: "{count} row(s) are of a class that the model does not know, and count as wrong",
 	TakenAsClasses: "the target {column} has few values, so they are taken as classes; " +
 		"set the task to regress if they are amounts",

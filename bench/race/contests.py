@@ -174,7 +174,7 @@ def knn(d: Split, k: int) -> Contest:
 def least_squares(d: Split) -> Contest:
     """The features are centred already, which the peer written by hand relies on."""
     return Contest(
-        lambda m: m.fit_predict(d, "--method", "ols"),
+        lambda m: m.fit_predict(d, "--method", "ols", CLASSICAL),
         {
             "oneDAL": predictor(sklearnex.linear_model.LinearRegression(), d),
             "NumPy normal equations": lambda: d.x_test @ la.solve(d.x.T @ d.x, d.y @ d.x) + d.y.mean(),
@@ -299,7 +299,7 @@ def csv_to_model(path: Path) -> Contest:
         return model.fit(values[:, :-1], values[:, -1]).coef_
 
     def mercer(m: Mercer) -> np.ndarray:
-        result = m.json("fit", path, "--target", "y", "--method", "ols", "--holdout", 0, "-o", "m")
+        result = m.json("fit", path, "--target", "y", "--method", "ols", CLASSICAL, "-o", "m")
         return np.array([row["estimate"] for row in result["coefficients"]])
 
     return Contest(

@@ -21,7 +21,8 @@ type Reach struct {
 	Target [2]float64 `json:"target"`         // the least and the greatest in training
 	Time   string     `json:"time,omitempty"` // the column along which the model forecasts
 	// NonNegative says that the target never was, and that the learner keeps its lower ends from it.
-	NonNegative bool `json:"non_negative,omitempty"`
+	NonNegative bool  `json:"non_negative,omitempty"`
+	Drift       Drift `json:"drift,omitzero"`
 }
 
 func (p *Plan) reach(data *prepare.Data) *Reach {
@@ -58,8 +59,8 @@ const (
 func (r *Reach) grown(margin, excess, inTime float64) float64 {
 	// A fit is at its worst where its data end, and its intervals are right only on average.
 	const edge = 1.5
-	// Every forecast is outside in time, so that grows only as the errors of a random walk do.
-	margin *= math.Sqrt(1 + inTime)
+	// Every forecast is outside in time, so that grows only as the errors of earlier forecasts did.
+	margin *= r.Drift.growth(inTime)
 	if excess == 0 {
 		return margin
 	}

@@ -99,11 +99,15 @@ func (p *Plan) Fit(team parallel.Team, source shard.Source) (*Model, error) {
 	if err != nil {
 		return nil, err
 	}
-	return p.fitPrepared(data, nil)
+	m, err := p.fitPrepared(data, nil)
+	if err != nil || p.Time != "" {
+		return m, err
+	}
+	return m, p.addForecast(team, source, m, data)
 }
 
-// fitPrepared has the method fit the training rows, and scores it on any others. The rehearsal may be nil.
-func (p *Plan) fitPrepared(data *prepare.Data, rehearsal *method.Learner) (m *Model, err error) {
+// fitPrepared has the method fit the training rows, and scores it on any others. Rehearsed is as in a job.
+func (p *Plan) fitPrepared(data *prepare.Data, rehearsed any) (m *Model, err error) {
 	m = &Model{Encoding: data.Encoding, Reach: p.reach(data)}
 	m.Summary = summary.Model{
 		Method: p.Method, Task: data.Task, Target: data.Target, Columns: data.Encoding.Columns(),
@@ -112,7 +116,7 @@ func (p *Plan) fitPrepared(data *prepare.Data, rehearsal *method.Learner) (m *Mo
 		SetAside: data.SetAside, SparseBase: data.SparseBase, Warnings: slices.Clone(data.Warnings),
 	}
 	m.Summary.Rows, _, _ = data.Train.Dims()
-	job := &method.Job{Data: data, Values: p.Values, Seed: p.Seed, Rehearsal: rehearsal, Summary: &m.Summary}
+	job := &method.Job{Data: data, Values: p.Values, Seed: p.Seed, Rehearsed: rehearsed, Summary: &m.Summary}
 	if m.Learner, err = p.method.Fit(job); err != nil {
 		return nil, data.Explain(err)
 	}

@@ -77,6 +77,13 @@ func (r fitResult) describe(p *page) {
 	if s.Holdout != nil {
 		p.score("Held out", *s.Holdout, s.Confidence)
 	}
+	if s.Holdout != nil && s.Time != "" {
+		p.field("", "those rows are the latest by %s, and the saved model has learned from them too", s.Time)
+	}
+	if s.Forecast != nil {
+		p.score("Forecast", *s.Forecast, s.Confidence)
+		p.field("", "those rows are the latest, predicted by a fit to the earlier ones")
+	}
 	if r.Test != nil {
 		p.evaluation("Test", r.Test)
 	}

@@ -81,6 +81,19 @@ func Height(width int) int {
 	return max(BatchCells/max(width, 1), fewest)
 }
 
+// Cut yields the same rows in batches of at most that many.
+func Cut(batches iter.Seq[Rows], height int) iter.Seq[Rows] {
+	return func(yield func(Rows) bool) {
+		for rows := range batches {
+			for from := 0; from < rows.X.Rows; from += height {
+				if !yield(rows.Range(from, min(from+height, rows.X.Rows))) {
+					return
+				}
+			}
+		}
+	}
+}
+
 // A mappedPass makes a pass over transformed rows, in batches of at most Height.
 type mappedPass struct {
 	Transform Tagged[Transform]

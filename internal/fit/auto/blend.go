@@ -4,7 +4,11 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/stat"
+
 	"github.com/mercer-go/mercer/internal/compute/dense"
+	"github.com/mercer-go/mercer/internal/compute/pass"
+	"github.com/mercer-go/mercer/internal/solver/tune"
 )
 
 // A blend is an average of trials.
@@ -34,7 +38,37 @@ func (s *search) blend(most int) blend {
 		dense.Axpy(b.predicted.Data, 1, best.predicted.Data)
 	}
 	dense.Scale(b.predicted.Data, 1.0/picks)
+	if line := s.bestLinear(); line != nil && s.check.Groups != nil && !s.clearlyBetter(b.predicted, line.predicted) {
+		return blend{chosen: []*trial{line}, shares: []float64{1}, predicted: line.predicted}
+	}
 	return b
+}
+
+// bestLinear returns the best of the linear trials, or nil if none is left.
+func (s *search) bestLinear() (best *trial) {
+	for _, t := range s.trials {
+		if t.family == linearFamily && (best == nil || t.loss < best.loss) {
+			best = t
+		}
+	}
+	return best
+}
+
+// clearlyBetter reports whether some predictions beat others by more than the luck of a few units. Many validation rows
+// in few groups are little evidence, and the best of the many trials has had the most luck.
+func (s *search) clearlyBetter(predicted, other dense.Mat) bool {
+	const standardErrors, fewestUnits = 1.5, 5 // fewer show no standard error
+	var gains []float64
+	for _, unit := range tune.Units(s.check.Groups) {
+		rows := pass.Rows{X: dense.Mat{Rows: len(unit)}, Y: s.check.Y.Gather(unit)}
+		gain := squaredError(rows, other.Gather(unit)) - squaredError(rows, predicted.Gather(unit))
+		gains = append(gains, gain*float64(len(unit)))
+	}
+	if len(gains) < fewestUnits {
+		return true
+	}
+	mean, deviation := stat.MeanStdDev(gains, nil)
+	return mean > standardErrors*deviation/math.Sqrt(float64(len(gains)))
 }
 
 // bestAddition returns the candidate that does most for a blend whose predictions are the sum of so many picks.

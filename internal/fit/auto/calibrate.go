@@ -61,14 +61,19 @@ func (e *ensemble) fitSpread(team parallel.Team, rows pass.Rows, predicted dense
 		halvingRows = 80
 	)
 	n := min(rows.X.Rows, mostRows)
-	ranks := newScaler(predicted)
+	whole := predicted.Clone()
+	for i := range whole.Data {
+		whole.Data[i] += linearPart(rows.X.Row(i), e.Axes)
+	}
+	ranks := newScaler(whole)
 	if n < fewestRows || len(ranks.Ranked) == 0 {
 		return nil
 	}
 	x := dense.New[float64](n, rows.X.Cols+2)
 	dense.Copy(x, rows.X.RowRange(0, n))
-	ranks.apply(x.ColRange(rows.X.Cols, x.Cols), predicted.RowRange(0, n))
-	sizes := dense.Gonum(logErrors(rows.Y.RowRange(0, n), predicted))
+	ranks.apply(x.ColRange(rows.X.Cols, x.Cols), whole.RowRange(0, n))
+	logs := logErrors(rows.Y.RowRange(0, n), predicted)
+	sizes := dense.Gonum(logs)
 
 	least := math.Inf(1)
 	for _, m := range e.spreadMetrics(x.Cols) {
@@ -86,6 +91,7 @@ func (e *ensemble) fitSpread(team parallel.Team, rows pass.Rows, predicted dense
 			least = trials[len(trials)-1].Error
 			e.Spread = &member{Family: "spread", Metric: m, Share: float64(n) / float64(n+halvingRows), model: model}
 			e.Ranks = ranks
+			e.SpreadShift = -e.Spread.Share * stat.Mean(logs.Data, nil)
 		}
 	}
 	return nil

@@ -18,6 +18,9 @@ type ensemble struct {
 	// Spread predicts the logarithm of the error's size, from the scaled features and the rank of the prediction.
 	Spread *member `json:"spread,omitempty"`
 	Ranks  *scaler `json:"ranks,omitempty"`
+	// SpreadShift is added to that logarithm, so that a usual row's spread is 1.
+	SpreadShift float64 `json:"spread_shift,omitempty"`
+	Axes        []Axis  `json:"axes,omitempty"`
 }
 
 // A member is one kernel ridge model on its metric.
@@ -49,6 +52,7 @@ func (e *ensemble) evaluate(out, x dense.Mat, s *scratch) {
 	const mostExponent = 600 // keeps a spread finite, and its products too
 	z := s.scaled.RowRange(0, x.Rows)
 	e.Scaler.apply(z, x)
+	clamp(z, e.Axes)
 	out.Clear()
 	if e.Sharpness > 0 {
 		for _, m := range e.Members {
@@ -63,13 +67,16 @@ func (e *ensemble) evaluate(out, x dense.Mat, s *scratch) {
 	for _, m := range e.Members {
 		m.addTo(prediction, z, s)
 	}
+	for i := range x.Rows {
+		prediction.Row(i)[0] += linearPart(x.Row(i), e.Axes)
+	}
 	if e.Spread != nil {
 		width := x.Cols + len(e.Scaler.Ranked)
 		e.Ranks.apply(z.ColRange(width, width+2), prediction)
 		e.Spread.addTo(out.ColRange(1, 2), z, s)
 	}
 	for i := range out.Rows {
-		out.Set(i, 1, math.Exp(min(max(out.At(i, 1), -mostExponent), mostExponent)))
+		out.Set(i, 1, math.Exp(min(max(out.At(i, 1)+e.SpreadShift, -mostExponent), mostExponent)))
 	}
 }
 

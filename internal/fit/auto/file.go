@@ -6,6 +6,7 @@ import (
 
 	"github.com/mercer-go/mercer/internal/compute/dense"
 	"github.com/mercer-go/mercer/internal/file/archive"
+	"github.com/mercer-go/mercer/internal/solver/conformal"
 	"github.com/mercer-go/mercer/krr"
 )
 
@@ -22,15 +23,12 @@ const (
 	arrayKind  = "array"
 )
 
-// Save writes the model's record, and then for each ensemble its scores, and each part's matrix and model.
+// Save writes the model's record, and then the matrix and the model of each part of each ensemble.
 func (m *Model) Save(w io.Writer) error {
 	if err := archive.Write(w, recordKind, m); err != nil {
 		return err
 	}
-	for i, e := range m.Ensembles {
-		if err := archive.Write(w, arrayKind, struct{}{}, m.scores[i]); err != nil {
-			return err
-		}
+	for _, e := range m.Ensembles {
 		for _, part := range e.parts() {
 			if err := part.save(w); err != nil {
 				return err
@@ -56,13 +54,17 @@ func Load(r io.Reader) (*Model, error) {
 	if err := archive.Expect(m.Features > 0 && len(m.Ensembles) > 0 && m.Classes >= 0 && m.Classes != 1); err != nil {
 		return nil, err
 	}
-	m.scores = make([]dense.Mat, len(m.Ensembles))
-	for i, e := range m.Ensembles {
+	var bare []conformal.Score
+	for fold, e := range m.Ensembles {
 		if err := archive.Expect(e.valid(m)); err != nil {
 			return nil, err
 		}
-		if err := archive.Read(r, arrayKind, &struct{}{}, &m.scores[i]); err != nil {
-			return nil, err
+		if m.Calibration == nil {
+			scores, err := readBareScores(r, fold)
+			if err != nil {
+				return nil, err
+			}
+			bare = append(bare, scores...)
 		}
 		for _, part := range e.parts() {
 			if err := part.load(r, m.Features+len(e.Scaler.Ranked)+2, max(m.Classes, 1)); err != nil {
@@ -70,11 +72,31 @@ func Load(r io.Reader) (*Model, error) {
 			}
 		}
 	}
+	if m.Calibration == nil {
+		m.Calibration = conformal.New(bare, len(m.Ensembles), m.Classes, false)
+		m.Calibration.Marginal = true
+	}
+	if err := archive.Expect(m.Calibration.Valid(len(m.Ensembles), m.Classes)); err != nil {
+		return nil, err
+	}
 	return m, nil
+}
+
+// readBareScores reads those of format 1, which come before each ensemble's parts and have neither sign nor class.
+func readBareScores(r io.Reader, fold int) (scores []conformal.Score, err error) {
+	var values dense.Mat
+	err = archive.Read(r, arrayKind, &struct{}{}, &values)
+	for _, value := range values.Data {
+		scores = append(scores, conformal.Score{Value: value, Fold: fold})
+	}
+	return scores, err
 }
 
 func (e *ensemble) valid(m *Model) bool {
 	if e == nil || !e.Scaler.valid(m.Features) || len(e.Members) == 0 {
+		return false
+	}
+	if slices.ContainsFunc(e.Axes, func(a Axis) bool { return a.Feature < 0 || a.Feature >= m.Features }) {
 		return false
 	}
 	if m.Classes > 0 {

@@ -6,16 +6,13 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
-	"gonum.org/v1/gonum/stat"
 
 	"github.com/mercer-go/mercer/batch"
 	"github.com/mercer-go/mercer/internal/compute/check"
 	"github.com/mercer-go/mercer/internal/compute/dense"
 	"github.com/mercer-go/mercer/internal/compute/parallel"
 	"github.com/mercer-go/mercer/internal/compute/pass"
-	"github.com/mercer-go/mercer/internal/compute/rowwise"
-	"github.com/mercer-go/mercer/internal/compute/tile"
-	"github.com/mercer-go/mercer/internal/file/archive"
+	"github.com/mercer-go/mercer/internal/solver/conformal"
 	"github.com/mercer-go/mercer/internal/solver/tune"
 	"github.com/mercer-go/mercer/krr"
 	"github.com/mercer-go/mercer/run"
@@ -31,15 +28,19 @@ type Problem struct {
 	Classes    int        // zero for a regression
 	Range      [2]float64 // of a regression's training targets
 	MeanWeight float64
+	Axes       []Axis // with only their features and ranges, and whether they are times
 	Seed       uint64
-	// Scored is given each fold's predictions or probabilities, beside its targets.
-	Scored func(outputs dense.Mat, actual []float64) error
+	// Scores, if no rows are held out, may be those of a fit to the earlier rows, on the later ones.
+	Scores []conformal.Score
+	// Scored is given each fold's predictions or probabilities, beside its targets and their units.
+	Scored func(outputs dense.Mat, actual, groups []float64) error
 }
 
 // A Report describes the search.
 type Report struct {
-	Importance []float64   // each feature's share of the fit's squared gradient
-	Trials     []run.Trial // by their number, with the validation error over the variance of the targets
+	Importance []float64         // each feature's share of the fit's squared gradient
+	Trials     []run.Trial       // by their number, with the validation error over the variance of the targets
+	Scores     []conformal.Score // of the held-out rows, in the target's units
 	Warnings   run.Warnings
 }
 
@@ -48,6 +49,7 @@ type fitting struct {
 	Problem
 	Report
 	model   *Model
+	scores  []conformal.Score // in the model's unit
 	team    parallel.Team
 	plan    plan
 	solve   solver
@@ -90,6 +92,7 @@ func fitWith(team parallel.Team, p Problem, solve solver) (*Model, *Report, erro
 	if err := fit(); err != nil {
 		return nil, nil, err
 	}
+	f.calibrate()
 	return f.model, &f.Report, nil
 }
 
@@ -98,7 +101,6 @@ func (f *fitting) fitWithHeldOut() error {
 	const mostScored = 50_000
 	e, err := f.fitEnsemble(f.team, f.Train, f.Seed)
 	if err != nil || f.HeldOut == nil {
-		f.add(e, nil)
 		return err
 	}
 	count, _, _ := f.HeldOut.Dims()
@@ -107,9 +109,7 @@ func (f *fitting) fitWithHeldOut() error {
 	if err != nil {
 		return err
 	}
-	scores, err := f.score(e, held, nil)
-	f.add(e, scores)
-	return err
+	return f.score(e, 0, held, nil)
 }
 
 // crossValidate tunes and fits once without each fold, so that every row is scored by a model that never saw it.
@@ -124,53 +124,11 @@ func (f *fitting) crossValidate() error {
 			return err
 		}
 		dense.Discard(f.team.Budget, train.X)
-		scores, err := f.score(e, all.Subset(own), f.Scored)
-		if err != nil {
+		if err := f.score(e, fold, all.Subset(own), f.Scored); err != nil {
 			return err
 		}
-		f.add(e, scores)
 	}
 	return nil
-}
-
-func (f *fitting) add(e *ensemble, scores []float64) {
-	slices.Sort(scores)
-	f.model.Ensembles = append(f.model.Ensembles, e)
-	f.model.scores = append(f.model.scores, archive.Vector(scores))
-}
-
-// score returns an ensemble's conformity scores on rows that it did not see. Scored may be nil.
-func (f *fitting) score(e *ensemble, held pass.Rows, scored func(dense.Mat, []float64) error) ([]float64, error) {
-	m := f.model
-	predictor := rowwise.New(m.Features, m.outputs(), tile.BlockRows, rowCost, func(rows int) rowwise.Block {
-		scratch := newScratch(m, rows)
-		return func(out, x dense.Mat) { e.evaluate(out, x, scratch) }
-	})
-	var scores []float64
-	for from, height := 0, pass.Height(m.outputs()); from < held.X.Rows; from += height {
-		rows := held.Range(from, min(from+height, held.X.Rows))
-		predicted, err := predictor.Apply(f.team.Context(), f.team.Budget, dense.Gonum(rows.X))
-		if err != nil {
-			return nil, err
-		}
-		out := dense.From(predicted)
-		actual := rows.Y.Clone().Data
-		for i, y := range actual {
-			switch row := out.Row(i); {
-			case m.Classes == 0:
-				scores = append(scores, math.Abs(y/m.Unit-row[0])/row[1])
-				row[0] = m.restored(row[0])
-			case y >= 0: // a class that training lacks can be in no set
-				scores = append(scores, -row[int(y)])
-			}
-		}
-		if scored != nil {
-			if err := scored(out, actual); err != nil {
-				return nil, err
-			}
-		}
-	}
-	return scores, nil
 }
 
 // fitEnsemble searches on a sample of the rows, and fits the chosen recipes to them all.
@@ -182,10 +140,11 @@ func (f *fitting) fitEnsemble(team parallel.Team, source batch.Source, seed uint
 	if err := s.run(); err != nil {
 		return nil, err
 	}
-	f.describe(s)
+	importance := f.describe(s)
 	dense.Discard(team.Budget, s.train.X)
 
-	e := &ensemble{Scaler: s.view.Scaler}
+	e := &ensemble{Scaler: s.view.Scaler, Axes: slices.Clone(s.view.Axes)}
+	f.model.Ensembles = append(f.model.Ensembles, e)
 	predicted, err := f.fitMembers(e, s, source)
 	if err != nil {
 		return nil, err
@@ -194,6 +153,7 @@ func (f *fitting) fitEnsemble(team parallel.Team, source batch.Source, seed uint
 		e.Sharpness = sharpness(s.check, predicted)
 		return e, nil
 	}
+	e.extend(f.model, s.usual, importance)
 	return e, e.fitSpread(team, s.check, predicted, seed)
 }
 
@@ -237,21 +197,24 @@ func struggled(err error) bool {
 	return slow || large
 }
 
-// describe adds a search's importances, and keeps the trials of the first.
-func (f *fitting) describe(s *search) {
+// describe adds a search's importances and returns them. It keeps the trials of the first.
+func (f *fitting) describe(s *search) []float64 {
 	strengths := make([]float64, f.model.Features)
 	for at := 0; s.importance != nil && at < len(s.importance.Columns); at++ {
 		j, weight := s.importance.Columns[at], s.importance.Weights[at]
-		strength := weight * weight * stat.PopVariance(s.train.X.ColRange(j, j+1).Clone().Data, nil)
+		strength := weight * weight * variance(s.train.X, j)
 		if j >= len(strengths) {
 			j = s.view.Scaler.Ranked[j-len(strengths)]
 		}
 		strengths[j] += strength
 	}
+	shares := slices.Clone(s.trendShares)
 	if total := floats.Sum(strengths); total > 0 && check.IsFinite(total) {
-		floats.AddScaled(f.Importance, 1/total, strengths)
+		floats.AddScaled(shares, max(1-floats.Sum(s.trendShares), 0)/total, strengths)
 	}
+	floats.Add(f.Importance, shares)
 	if f.Trials == nil {
 		f.Trials = s.history
 	}
+	return shares
 }

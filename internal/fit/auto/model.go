@@ -6,7 +6,7 @@ import (
 	"cmp"
 	"strings"
 
-	"github.com/mercer-go/mercer/internal/compute/dense"
+	"github.com/mercer-go/mercer/internal/solver/conformal"
 	"github.com/mercer-go/mercer/kernel"
 )
 
@@ -20,8 +20,8 @@ type Model struct {
 	NonNegative bool `json:"non_negative"`
 	// Unit is a power of two that the targets were divided by, so that their squares stay in range.
 	Unit float64 `json:"unit"`
-
-	scores []dense.Mat // sorted, by ensemble
+	// Calibration has a fold for each ensemble.
+	Calibration *conformal.Calibration `json:"calibration"`
 }
 
 // outputs returns how many an ensemble has: the probabilities, or the prediction and its spread.

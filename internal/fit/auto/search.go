@@ -5,6 +5,8 @@ import (
 	"context"
 	"math"
 	"math/rand/v2"
+	"reflect"
+	"slices"
 
 	"github.com/mercer-go/mercer/batch"
 	"github.com/mercer-go/mercer/internal/compute/dense"
@@ -26,7 +28,10 @@ type search struct {
 	advance func()
 
 	train, check pass.Rows
-	variance     float64 // of the validation targets
+	usual        dense.Mat // some random rows, as they came
+	variance     float64   // of the validation targets
+
+	trendShares []float64 // of that of the targets, by feature
 
 	trials     []*trial    // that an average may be chosen among
 	history    []run.Trial // of all
@@ -59,20 +64,55 @@ func (f *fitting) newSearch(team parallel.Team, source batch.Source, seed uint64
 
 	s := &search{team: team, seed: seed, solve: f.solve, advance: f.advance}
 	s.view = view{Scaler: newScaler(sample.X), Classes: f.Classes, Unit: f.model.Unit, MeanWeight: f.MeanWeight}
+	s.view.Axes = slices.Clone(f.Axes)
 	f.plan.width += len(s.view.Scaler.Ranked)
 	if s.size, err = f.plan.search(team, rows); err != nil {
 		return nil, err
 	}
-	if s.train, err = s.view.Apply(team, sample.Range(0, s.size.fitted)); err != nil {
+	if s.trendShares, err = s.findTrends(sample.Range(0, s.size.fitted)); err != nil {
 		return nil, err
 	}
-	end := min(s.size.fitted+s.size.checked, sample.X.Rows)
-	if s.check, err = s.view.Apply(team, sample.Range(s.size.fitted, end)); err != nil {
+	const usualRows = 500 // of which ten lie in an end that has a fiftieth
+	s.usual = sample.X.RowRange(0, min(s.size.fitted, usualRows)).Clone()
+	fitted, checked := s.divide(sample)
+	if s.train, err = s.view.Apply(team, fitted); err != nil {
+		return nil, err
+	}
+	if s.check, err = s.view.Apply(team, checked); err != nil {
 		return nil, err
 	}
 	means := dense.Mat{Rows: s.check.Y.Rows, Cols: s.check.Y.Cols, Data: s.check.Means(s.check.Y)} // one row, repeated
 	s.variance = squaredError(s.check, means)
 	return s, nil
+}
+
+// divide returns the rows of a shuffled sample to fit and to validate on. No unit is on both sides, unless there is
+// only one, and those in time are validated on the latest.
+func (s *search) divide(sample pass.Rows) (fitted, checked pass.Rows) {
+	const latestShare = 0.25 // more would be a longer forecast, from fewer rows, than the model is for
+	units := tune.Units(sample.Groups)
+	if len(units) < 2 {
+		end := min(s.size.fitted+s.size.checked, sample.X.Rows)
+		return sample.Range(0, s.size.fitted), sample.Range(s.size.fitted, end)
+	}
+	share := float64(s.size.checked) / float64(s.size.fitted+s.size.checked)
+	if sample.InTime {
+		share = latestShare
+	} else {
+		rand.New(rand.NewPCG(s.seed, 2)).Shuffle(len(units), reflect.Swapper(units))
+	}
+	// The last units are validated on, for as long as each brings their rows nearer to the share.
+	first, rows := len(units)-1, len(units[len(units)-1])
+	for first > 1 && float64(rows)+float64(len(units[first-1]))/2 < share*float64(sample.X.Rows) {
+		first--
+		rows += len(units[first])
+	}
+	some := func(units [][]int, most int) pass.Rows {
+		rows := slices.Concat(units...)
+		slices.Sort(rows)
+		return sample.Subset(rows[:min(len(rows), most)])
+	}
+	return some(units[:first], s.size.fitted), some(units[first:], s.size.checked)
 }
 
 // bytes returns the memory that the search holds between its trials.
@@ -88,6 +128,7 @@ const (
 	// mostMixed is the most columns whose directions are learned, since that takes an eigendecomposition a round.
 	mostMixed = 1000
 
+	linearFamily   = "linear"
 	diagonalFamily = "weighted values and ranks"
 )
 
@@ -177,7 +218,7 @@ func (s *search) run() error {
 	laplacian := func(family string, m *metric, lambda float64) *trial {
 		return s.try(recipe{family: family, metric: m, kernel: kernel.Laplacian{}, width: laplacianWidth, lambda: lambda})
 	}
-	linear := recipe{family: "linear", metric: values, kernel: kernel.Linear{}, width: 1, lambda: 1}
+	linear := recipe{family: linearFamily, metric: values, kernel: kernel.Linear{}, width: 1, lambda: 1}
 	s.walk(s.try(linear), 30, lambdaOf).model = nil
 
 	plain := s.walk(laplacian("values", values, laplacianLambda), 6, lambdaOf)

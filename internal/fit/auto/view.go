@@ -11,13 +11,14 @@ import (
 
 func init() { pass.RegisterType[*view]() }
 
-// A view is the transform that makes rows what a member sees: its features, the targets in their unit or as
-// indicators, and weights of about 1, which the penalties are for.
+// A view is the transform that makes rows what a member sees: its features, the targets in their unit and
+// without their trends or as indicators, and weights of about 1, which the penalties are for.
 type view struct {
 	Scaler           *scaler
 	Metric           *metric // nil for all the scaled features
 	Mixing           dense.Mat
 	Classes          int
+	Axes             []Axis // whose trends the targets lose
 	Unit, MeanWeight float64
 }
 
@@ -50,6 +51,9 @@ func (v *view) Apply(team parallel.Team, rows pass.Rows) (out pass.Rows, err err
 	} else {
 		out.Y = rows.Y.Clone()
 		dense.Scale(out.Y.Data, 1/v.Unit)
+		for i := range out.Y.Data {
+			out.Y.Data[i] -= linearPart(rows.X.Row(i), v.Axes)
+		}
 	}
 	if rows.Weights != nil {
 		out.Weights = floats.ScaleTo(make([]float64, len(rows.Weights)), 1/v.MeanWeight, rows.Weights)

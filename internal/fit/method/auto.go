@@ -9,15 +9,17 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/mercer-go/mercer/batch"
 	"github.com/mercer-go/mercer/feature"
 	"github.com/mercer-go/mercer/internal/compute/dense"
 	"github.com/mercer-go/mercer/internal/fit/auto"
 	"github.com/mercer-go/mercer/internal/fit/evaluate"
 	"github.com/mercer-go/mercer/internal/fit/output"
 	"github.com/mercer-go/mercer/internal/fit/prepare"
+	"github.com/mercer-go/mercer/internal/labels"
+	"github.com/mercer-go/mercer/internal/solver/conformal"
 	"github.com/mercer-go/mercer/run"
 	"github.com/mercer-go/mercer/summary"
+	"github.com/mercer-go/mercer/table"
 )
 
 // automatic searches for a model. Given a parameter of kernel ridge, it fits that, and still screens the columns and
@@ -51,6 +53,7 @@ func (automatic) Needs(v Values) (prepare.Needs, error) {
 	needs.Encoder = feature.Encoder{MaxLevels: mostLevels, Calendar: true, NaNIsMissing: true}
 	needs.Screens, needs.HoldsOut = true, true
 	needs.CrossValidates = !v.given(kernelRidgeParameters...)
+	needs.Encoder.OpenEnded = needs.CrossValidates
 	return needs, err
 }
 
@@ -67,8 +70,10 @@ func (a automatic) Fit(j *Job) (*Learner, error) {
 	m, searched, err := auto.Fit(j.Team, auto.Problem{
 		Train: j.Train, HeldOut: j.HeldOut, Folds: j.Folds,
 		Classes: len(j.Classes), Range: j.Range, MeanWeight: j.MeanWeight, Seed: j.Seed,
-		Scored: func(outputs dense.Mat, actual []float64) error {
-			return outcomes.Add(layout, outputs, actual, nil, evaluate.Truth{Classes: len(j.Classes), Baseline: j.Baseline})
+		Axes: a.axes(j), Scores: a.rehearsedScores(j),
+		Scored: func(outputs dense.Mat, actual, groups []float64) error {
+			truth := evaluate.Truth{Classes: len(j.Classes), Baseline: j.Baseline}
+			return outcomes.Add(layout, outputs, actual, groups, truth)
 		},
 	})
 	if err != nil {
@@ -81,27 +86,84 @@ func (a automatic) Fit(j *Job) (*Learner, error) {
 	}
 	a.describe(j, m, searched)
 	learner := automaticFormat.learner(m, j.Task)
-	rows := m.Calibration()
-	if needed := auto.RowsFor(j.Summary.Confidence); rows < needed {
+	learner.Notes = rehearsed{j.Classes, searched.Scores}
+	learner.LevelAlong = a.levelAlong(j, searched.Importance)
+	rows := m.Calibration.Rows()
+	if needed := conformal.RowsFor(j.Summary.Confidence); rows < needed {
 		j.warn(run.Warning{Kind: run.NoIntervals, Count: rows, Detail: strconv.Itoa(needed)})
 		learner.Hidden = []output.Part{output.Interval, output.Set}
 	} else {
-		j.Summary.Guarantee = a.guarantee(j, len(m.Ensembles))
+		j.Summary.Guarantee = a.guarantee(j, m)
 	}
 	return learner, nil
 }
 
-func (automatic) guarantee(j *Job, ensembles int) string {
-	text := "split conformal: a new row from the same source falls in its interval or set with at least the stated " +
-		"confidence"
+// axes returns the features that are numbers or dates, with their ranges.
+func (automatic) axes(j *Job) (axes []auto.Axis) {
+	first := 0
+	for _, in := range j.Encoding.Inputs() {
+		if in.Range != nil && in.Range[0] < in.Range[1] {
+			a := auto.Axis{Feature: first, IsTime: in.Kind == table.Date || table.Fold(in.Name) == table.Fold(j.Summary.Time)}
+			for side, end := range in.Range {
+				a.Range[side] = (end - in.Center) / in.Scale
+			}
+			axes = append(axes, a)
+		}
+		first += in.Width()
+	}
+	return axes
+}
+
+// levelAlong names the dates whose own feature has little of the importance.
+func (automatic) levelAlong(j *Job, importance []float64) (names []string) {
+	const leastShare = 0.03 // that can move a forecast's error by more than its noise
+	first, total := 0, floats.Sum(importance)
+	for _, in := range j.Encoding.Inputs() {
+		if in.Kind == table.Date && importance[first] < leastShare*total {
+			names = append(names, in.Name)
+		}
+		first += in.Width()
+	}
+	return names
+}
+
+// rehearsed is what a fit to the earlier rows hands on to the fit to all.
+type rehearsed struct {
+	classes []string
+	scores  []conformal.Score
+}
+
+// rehearsedScores returns the rehearsal's scores, if there was one. The later rows may have brought more classes.
+func (automatic) rehearsedScores(j *Job) []conformal.Score {
+	earlier, _ := j.Rehearsed.(rehearsed)
+	finder := labels.NewFinder(j.Classes)
+	scores := slices.Clone(earlier.scores)
+	for i := 0; j.Classes != nil && i < len(scores); i++ {
+		scores[i].At = float64(finder.Index(earlier.classes[int(scores[i].At)]))
+	}
+	return scores
+}
+
+func (automatic) guarantee(j *Job, m *auto.Model) string {
+	subject := "a new row from the same source"
+	switch {
+	case j.Summary.Time != "":
+		subject = "a later row, if the future is like the latest rows,"
+	case j.Summary.Group != "":
+		subject = "a row of a new group"
+	}
+	promise := "falls in its interval, whatever the size of its prediction"
+	if j.Classes != nil {
+		promise = "has its class in its set, whichever class that is"
+		if pooled := m.Calibration.Sets(j.Summary.Confidence).Pooled; pooled > 0 {
+			promise += fmt.Sprintf(", though %d rare classes have that level only together", pooled)
+		}
+	}
+	name := "split conformal"
 	if j.Folds != nil {
-		text = fmt.Sprintf("CV+ on %d folds: coverage is usually at or above the stated confidence, "+
-			"and provably misses at most about twice as often", ensembles)
+		name = fmt.Sprintf("CV+ on %d folds", len(m.Ensembles))
 	}
-	if j.Train.Dependence() != batch.Independent {
-		text += ", if rows are exchangeable, which rows in groups or in time are only roughly"
-	}
-	return text
+	return fmt.Sprintf("%s: with about that chance or more, %s %s", name, subject, promise)
 }
 
 func (automatic) describe(j *Job, m *auto.Model, searched *auto.Report) {

@@ -20,6 +20,10 @@ type Learner struct {
 	Hidden    []output.Part // among those, which this fit cannot stand behind
 	Predictor func(budget run.Budget, confidence float64) run.Predictor
 	Save      func(w io.Writer) error
+
+	// These are known only after a fit.
+	Notes      any      // for the same method's fit to all the rows, if this one was to the earlier ones
+	LevelAlong []string // the dates that make next to no difference to it, but for their place in the calendar
 }
 
 // Shows reports whether the learner's predictions have that part.

@@ -62,8 +62,8 @@ type Job struct {
 	*prepare.Data
 	Values
 	Seed uint64
-	// Rehearsal, if set, is the same method's fit to the earlier rows, which was scored on the latest. None are held out.
-	Rehearsal *Learner
+	// Rehearsed, if set, is the notes of the same method's fit to the earlier rows. None are then held out.
+	Rehearsed any
 	Summary   *summary.Model
 }
 

@@ -56,7 +56,7 @@ type Data struct {
 	Task       summary.Task
 	Classes    []string   // sorted; nil for a regression
 	Baseline   float64    // the mean of the training targets, or the index of the commonest class
-	Range      [2]float64 // of those targets, if the method screens
+	Range      [2]float64 // of those of a regression
 	MeanWeight float64
 	Incomplete int  // rows that were left out for a missing cell
 	Filled     bool // some training cells were missing, and hold a guess
@@ -123,13 +123,7 @@ type preparation struct {
 func (p *preparation) decideRoles() (err error) {
 	p.rows = selection{Target: p.Target, Weights: p.Weights}
 	p.rows.Schema = TargetSchema(p.Target, p.Task)
-	drop := slices.Clone(p.Drop)
-	for _, name := range []string{p.Target, p.Weights, p.Group} {
-		if name != "" {
-			drop = append(drop, name)
-		}
-	}
-	first := &censusPass{Rows: p.rows, Columns: p.Columns, Drop: drop, Task: p.Task, Screens: p.Screens}
+	first := &censusPass{Rows: p.rows, Columns: p.Columns, Drop: p.dropped(), Task: p.Task, Screens: p.Screens}
 	first.Copies = p.seeksCopies()
 	if p.all, err = p.take(first); err != nil {
 		return err
@@ -153,6 +147,17 @@ func (p *preparation) decideRoles() (err error) {
 	}
 	p.rows.Schema = p.all.schema(p.data.Target)
 	return p.findUnits()
+}
+
+// dropped returns the columns that are not to be learned from.
+func (p *preparation) dropped() []string {
+	drop := slices.Clone(p.Drop)
+	for _, name := range []string{p.Target, p.Weights, p.Group} {
+		if name != "" {
+			drop = append(drop, name)
+		}
+	}
+	return drop
 }
 
 // count makes a census. A method that neither scales nor screens has no use for the exact means of a huge table in

@@ -97,7 +97,7 @@ func (p *preparation) screen(tally feature.Tally) (reason string) {
 		return "constant"
 	case slices.Contains(p.Columns, tally.Name): // asked for by name
 		return ""
-	case p.isIdentifier(tally):
+	case p.all.isIdentifier(tally):
 		return "identifier"
 	}
 	return ""
@@ -105,16 +105,16 @@ func (p *preparation) screen(tally feature.Tally) (reason string) {
 
 // isIdentifier reports whether a column is text that differs in most rows, or whole numbers that all differ and either
 // have an identifier's name or count the rows.
-func (p *preparation) isIdentifier(tally feature.Tally) bool {
+func (c *census) isIdentifier(tally feature.Tally) bool {
 	const (
 		fewest = 20 // rows or values, under which they could all differ by chance
 		// Among so few columns, one that counts the rows is more likely to be what the target is a function of.
 		fewColumns = 2
 	)
-	h := p.all.head(tally.Name)
+	h := c.head(tally.Name)
 	if tally.Kind == table.Category {
 		return len(h.Firsts) >= fewest && 2*len(h.Firsts) > h.Rows
 	}
 	countsRows := h.Counting == h.Rows && h.Rows >= fewest
-	return len(h.Firsts) == h.Rows || countsRows && len(p.all.Tallies) > fewColumns && !timeName.MatchString(tally.Name)
+	return len(h.Firsts) == h.Rows || countsRows && len(c.Tallies) > fewColumns && !timeName.MatchString(tally.Name)
 }

@@ -9,7 +9,6 @@ import (
 	"github.com/mercer-go/mercer/internal/compute/dense"
 	"github.com/mercer-go/mercer/internal/compute/parallel"
 	"github.com/mercer-go/mercer/internal/copies"
-	"github.com/mercer-go/mercer/run"
 	"github.com/mercer-go/mercer/table"
 )
 
@@ -58,30 +57,6 @@ func (p *preparation) cutPeriods() error {
 			last = start
 		}
 	}
-	return nil
-}
-
-// seeksCopies reports whether the census is to look for copied rows.
-func (p *preparation) seeksCopies() bool {
-	return p.Target != "" && p.Group == "" && p.Time == "" && (!p.IgnoresCopies || p.holdsOut())
-}
-
-func (p *preparation) findCopies() (err error) {
-	// Under this design effect a standard error is off by less than 5%, and it is worth more to match other tools.
-	const leastDesignEffect = 1.1
-	counted := p.all
-	if len(p.inputs) < len(p.all.Tallies) && len(p.inputs) > 0 { // a copy may have an identifier of its own
-		if counted, err = p.take(&censusPass{Rows: p.rows, Columns: p.inputs, Task: p.data.Task, Copies: true}); err != nil {
-			return err
-		}
-	}
-	found := counted.Copies.Finding()
-	if found == nil || p.Infers && !p.holdsOut() && found.DesignEffect < leastDesignEffect {
-		return nil
-	}
-	p.units = &units{Copies: found, Inputs: p.inputs, Target: p.Target}
-	repeats := int(math.Round(found.Share * float64(p.all.Rows)))
-	p.data.Warnings = p.data.Warnings.With(run.Warning{Kind: run.CopiedRows, Count: repeats})
 	return nil
 }
 
