@@ -53,6 +53,9 @@ func (m *Model) EvaluateGroups(
 			return nil, err
 		}
 	}
+	if s.Group != "" && grouper.Group == "" {
+		scoring.warnings = scoring.warnings.With(run.Warning{Kind: run.NoGroups, Column: s.Group})
+	}
 	scoring.outcomes.Dependence = grouper.Dependence()
 	return scoring.evaluation(m.confidence)
 }

@@ -50,6 +50,7 @@ func (s Settings) CrossValidate(ctx context.Context, t *table.Table, count int) 
 	s.Task, s.Holdout = dealt.Task, new(0.0)
 	scoring := newScorer(s.Target, dealt.Classes)
 	scoring.folds.Count = len(dealt.Folds)
+	scoring.warnings = dealt.Warnings
 	scoring.inTime = s.Time != ""
 	for k, fold := range dealt.Folds {
 		others := slices.Concat(dealt.Folds[k+1:]...)

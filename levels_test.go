@@ -229,7 +229,7 @@ func TestIncompleteRows(t *testing.T) {
 func TestRowsThatDifferInAnotherColumnAreNoCopies(t *testing.T) {
 	z := testkit.Normal(5, 300, 3)
 	for other, areCopies := range map[string]bool{"depth": false, "row_id": true} {
-		text := lines("x,"+other+",y", 300, func(i int) []any { return []any{z.At(i/3, 0), i * 7 % 301, z.At(i/3, 1)} })
+		text := lines("x,"+other+",y", 300, func(i int) []any { return []any{z.At(i/3, 0), i * 11 % 301, z.At(i/3, 1)} })
 		s := fit(t, mercer.Settings{Target: "y", Method: mercer.OLS, Columns: []string{"x"}}, text).Summary()
 		if (s.Clusters == 100) != areCopies {
 			t.Errorf("beside %s there are %d clusters", other, s.Clusters)

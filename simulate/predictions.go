@@ -40,8 +40,8 @@ func predictionExperiments() []Experiment {
 const (
 	// automaticCost is how many usual trials a fit with a search is worth.
 	automaticCost = 25
-	// freshRows measure a coverage to about half a point.
-	freshRows = 2000
+	// newRows measure a coverage to about half a point.
+	newRows = 2000
 )
 
 // A plan is the size of a table, and how the automatic fit calibrates on it.
@@ -74,7 +74,7 @@ func plans(classifies bool) (all []plan) {
 func (l *lab) predictFresh(p plan, rng *rand.Rand) (*mercer.Predictions, *table.Table) {
 	s := mercer.Settings{Target: "y", Group: p.group(), Holdout: p.holdout, Seed: rng.Uint64(), Budget: alone}
 	m := must(s.Fit(l.ctx, p.table(rng, p.rows)))
-	fresh := p.fresh(rng, freshRows)
+	fresh := p.fresh(rng, newRows)
 	return must(m.Predict(l.ctx, fresh)), fresh
 }
 
@@ -111,10 +111,10 @@ func intervalCoverage(l *lab) {
 			covered[trial] = shareOf(misses, 0)
 			sides.Set(0, trial, shareOf(misses, -1))
 			sides.Set(1, trial, shareOf(misses, 1))
-			order := dense.Indexes(freshRows)
+			order := dense.Indexes(newRows)
 			floats.Argsort(predictions.Values(), order)
 			for rank, row := range order {
-				byDecile.Row(rank * deciles / freshRows)[trial] += event(misses[row] == 0) * deciles / freshRows
+				byDecile.Row(rank * deciles / newRows)[trial] += event(misses[row] == 0) * deciles / newRows
 			}
 		})
 		l.level(p.String(), confidence, exact, covered)
@@ -150,11 +150,11 @@ func setCoverage(l *lab) {
 				predicted := predictions.At(row)
 				held := slices.Contains(predicted.Set, fresh.Text(row, must(fresh.Find("y"))))
 				byClass.Row(int(class))[trial] += event(held)
-				full[trial] += event(len(predicted.Set) == 2) / freshRows
+				full[trial] += event(len(predicted.Set) == 2) / newRows
 				astray[trial] += event(!slices.Contains(predicted.Set, predicted.Label))
 			}
 			for class := range byClass.Rows {
-				byClass.Row(class)[trial] /= math.Round(freshRows * shareOf(classes, float64(class)))
+				byClass.Row(class)[trial] /= math.Round(newRows * shareOf(classes, float64(class)))
 			}
 		})
 		l.atLeast(byClass.Row(0), confidence)
@@ -164,13 +164,13 @@ func setCoverage(l *lab) {
 	}
 }
 
-// A series is daily values: a rising line, noise, and a part that each day keeps so much of.
-type series struct {
+// A history is daily values: a rising line, noise, and a part that each day keeps so much of.
+type history struct {
 	name           string
 	memory, wander float64
 }
 
-func (s series) table(rng *rand.Rand, days int) *table.Table {
+func (s history) table(rng *rand.Rand, days int) *table.Table {
 	const firstDay, dailyRise = 19_000, 0.1
 	dates, values := make([]float64, days), make([]float64, days)
 	level := 0.0
@@ -193,7 +193,7 @@ func forecastCoverage(l *lab) {
 		// The intervals about a plain line are under twice as wide as those of one who knew it.
 		mostWidth = 8
 	)
-	for _, s := range []series{{"a line", 0, 0}, {"autocorrelated", 0.9, 1}, {"a random walk", 1, 0.7}} {
+	for _, s := range []history{{"a line", 0, 0}, {"autocorrelated", 0.9, 1}, {"a random walk", 1, 0.7}} {
 		for _, time := range []string{"date", ""} {
 			covered, widths := l.samplePairs(l.trials(automaticCost), func(rng *rand.Rand) (covered, width float64) {
 				all := s.table(rng, past+future)

@@ -29,6 +29,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.svm import SVC
 
 KRR = ("--method", "krr", "--task", "regress")
+CLASSICAL = "--robust=false"  # no peer computes robust standard errors
 
 
 def predictor(model: Any, d: Split, dtype: type = np.float64, offset: float = 0.0) -> Callable[[], Any]:

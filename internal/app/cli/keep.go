@@ -4,10 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"io"
 	"iter"
-	"os"
-	"path/filepath"
 	"slices"
 
 	"github.com/mercer-go/mercer/run"
@@ -82,34 +79,4 @@ func findText(t *table.Table, names []string) (columns []int, err error) {
 		}
 	}
 	return columns, nil
-}
-
-// makeRereadable copies each pipe to a temporary file, and puts that in its place among the paths.
-func (a *app) makeRereadable(paths []string) error {
-	if !slices.ContainsFunc(paths, isPipe) {
-		return nil
-	}
-	folder, err := os.MkdirTemp("", "mercer-")
-	if err != nil {
-		return err
-	}
-	a.scratch.Store(&folder)
-	for i, path := range paths {
-		if !isPipe(path) {
-			continue
-		}
-		err := a.open(path, func(in io.Reader, name string) error {
-			file, err := os.CreateTemp(folder, "*-"+filepath.Base(name))
-			if err != nil {
-				return err
-			}
-			paths[i] = file.Name()
-			_, err = io.Copy(file, in)
-			return errors.Join(err, file.Close())
-		})
-		if err != nil {
-			return err
-		}
-	}
-	return nil
 }

@@ -71,9 +71,17 @@ func (a *app) source(paths []string, adapt func(table.Reader) table.Reader) (sha
 	return shard.Tables{t}, t, nil
 }
 
-// spoolPipes copies each pipe to a temporary file, if memory is limited, and puts that in its place among the paths.
+// spoolPipes makes the pipes rereadable if memory is limited, since they may then have to stream.
 func (a *app) spoolPipes(paths []string) error {
-	if a.memory == 0 || !slices.ContainsFunc(paths, isPipe) {
+	if a.memory == 0 {
+		return nil
+	}
+	return a.makeRereadable(paths)
+}
+
+// makeRereadable copies each pipe to a temporary file, and puts that in its place among the paths.
+func (a *app) makeRereadable(paths []string) error {
+	if !slices.ContainsFunc(paths, isPipe) {
 		return nil
 	}
 	defer count(&a.clock.read)()

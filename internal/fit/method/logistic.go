@@ -53,7 +53,9 @@ func (l logistic) Needs(v Values) (prepare.Needs, error) {
 		return prepare.Needs{}, err
 	}
 	if l.penalised(v) {
-		return penalisedNeeds, v.refuse("does not apply with a penalty, which leaves no standard errors", robust)
+		needs := penalisedNeeds
+		needs.IgnoresCopies = !lambda.tuned(v)
+		return needs, v.refuse("does not apply with a penalty, which leaves no standard errors", robust)
 	}
 	return inferenceNeeds(v), nil
 }
