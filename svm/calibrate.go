@@ -4,37 +4,8 @@ import (
 	"math/rand/v2"
 
 	"github.com/mercer-go/mercer/internal/compute/dense"
-	"github.com/mercer-go/mercer/internal/compute/parallel"
-	"github.com/mercer-go/mercer/internal/compute/pass"
-	"github.com/mercer-go/mercer/internal/solver/glm"
 	"github.com/mercer-go/mercer/internal/solver/tune"
 )
-
-// A sample is one pair's decisions on rows of its two classes.
-type sample struct {
-	decisions, weights []float64
-	sides              []int32 // 0 for the first class, and 1 for the second
-}
-
-func (s *sample) add(decision float64, side int32, weight float64) {
-	s.decisions = append(s.decisions, decision)
-	s.sides = append(s.sides, side)
-	s.weights = append(s.weights, weight)
-}
-
-// newSamples returns a sample for each pair, with room for just its rows.
-func (d *data) newSamples() []sample {
-	counts := make([]int, len(d.labels))
-	for _, class := range d.classes {
-		counts[class]++
-	}
-	samples := make([]sample, pairCount(len(counts)))
-	eachPair(len(counts), func(index, first, second int) {
-		n := counts[first] + counts[second]
-		samples[index] = sample{decisions: make([]float64, 0, n), weights: make([]float64, 0, n), sides: make([]int32, 0, n)}
-	})
-	return samples
-}
 
 // A calibration turns the pairs' decisions into probabilities.
 type calibration struct {
@@ -49,26 +20,23 @@ func (c Classifier) calibrate(d *data) (calibration, error) {
 	if err != nil {
 		return calibration{}, err
 	}
-	units := d.unitsByClass(held.rows)
-	sigmoids := dense.New[float64](len(held.pairs), 2)
-	eachPair(len(d.labels), func(index, first, second int) {
-		if err == nil {
-			err = fitSigmoid(d.team.Quiet(), sigmoids.Row(index), held.pairs[index].smoothed(units[first], units[second]))
-		}
-	})
+	sigmoids, err := held.sigmoids(d.team.Quiet(), noFold)
 	if err != nil {
 		return calibration{}, err
 	}
-	return calibration{sigmoids, d.fitCoupling(sigmoids, held)}, d.team.Err()
+	power, err := d.fitPower(held)
+	return calibration{sigmoids, &coupling{Power: power, Weights: d.classWeights()}}, err
 }
 
 // heldOut is the decisions of machines on rows that they did not see.
 type heldOut struct {
 	rows  []int
-	pairs []sample
+	units []float64 // how many independent pieces each class has among them
+	pairs [][]verdict
 	// Of some of the rows, the decisions of every pair are kept, and not only of those with the row's class.
 	whole     []int
 	decisions dense.Mat
+	ends      []int // of each fold among those
 }
 
 func (c Classifier) heldOutDecisions(d *data) (*heldOut, error) {
@@ -79,13 +47,13 @@ func (c Classifier) heldOutDecisions(d *data) (*heldOut, error) {
 	}
 	beside := *d
 	beside.team = d.team.Beside(d.calibrationBytes())
-	for _, split := range d.calibrationSplits(c.Seed) {
+	for fold, split := range d.calibrationSplits(c.Seed) {
 		m, err := beside.machine(c.Kernel, c.Tolerance, split.Train)
 		if err != nil {
 			return nil, err
 		}
 		err = m.decide(c.Cost, split.Held, func(row int, decisions []float64) {
-			held.add(d, row, decisions)
+			held.add(d, row, fold, decisions)
 			if keepsWhole[row] {
 				copy(held.decisions.Row(len(held.whole)), decisions)
 				held.whole = append(held.whole, row)
@@ -94,7 +62,9 @@ func (c Classifier) heldOutDecisions(d *data) (*heldOut, error) {
 		if err != nil {
 			return nil, err
 		}
+		held.ends = append(held.ends, len(held.whole))
 	}
+	held.units = d.unitsByClass(held.rows)
 	return held, nil
 }
 
@@ -118,7 +88,7 @@ func (d *data) calibrationSplits(seed uint64) []tune.Split {
 }
 
 // add gives a row to the sample of each pair with its class.
-func (h *heldOut) add(d *data, row int, decisions []float64) {
+func (h *heldOut) add(d *data, row int, fold int, decisions []float64) {
 	count, own := len(d.labels), int(d.classes[row])
 	h.rows = append(h.rows, row)
 	for other := range count {
@@ -130,7 +100,7 @@ func (h *heldOut) add(d *data, row int, decisions []float64) {
 			side = 1
 		}
 		index := pairIndex(count, own, other)
-		h.pairs[index].add(decisions[index], side, d.rowWeight(row))
+		h.pairs[index] = append(h.pairs[index], verdict{decisions[index], d.rowWeight(row), side, int32(fold)})
 	}
 }
 
@@ -146,34 +116,4 @@ func (d *data) unitsByClass(rows []int) []float64 {
 		units[class] = float64(deal.Independent())
 	}
 	return units
-}
-
-// smoothed gives each row a little of the other label, as Platt does, so that no sigmoid becomes a step. It takes
-// that from the weights of s. The two classes have so many units.
-func (s sample) smoothed(units ...float64) sample {
-	for i, side := range s.sides {
-		moved := s.weights[i] / (units[side] + 2)
-		s.weights[i] -= moved
-		s.add(s.decisions[i], 1-side, moved)
-	}
-	return s
-}
-
-// fitSigmoid writes the intercept and the slope of the log odds of the second class, by logistic regression.
-func fitSigmoid(team parallel.Team, dst []float64, s sample) error {
-	const ridge = 1e-9 // settles the slope if all the decisions are equal
-	rows := pass.Rows{X: dense.Shape(s.decisions, len(s.decisions), 1), Weights: s.weights}
-	rows.Y = dense.New[float64](len(s.sides), 1)
-	for i, side := range s.sides {
-		rows.Y.Data[i] = float64(side)
-	}
-	problem := glm.Problem{Rows: glm.Dense(rows), Loss: glm.NewSoftmax(2, true), Intercept: true}
-	problem.MeanWeight = rows.TotalWeight() / float64(len(s.sides))
-	problem.Lambda = ridge * problem.MeanWeight
-	solution, err := glm.Solve(team, problem, dense.Mat{})
-	if err != nil {
-		return err
-	}
-	copy(dst, solution.Coefficients.Data)
-	return nil
 }

@@ -31,17 +31,33 @@ func (d *data) wholeRows() int {
 	return min(d.x.Rows, enough, classes*d.x.Rows/len(d.labels))
 }
 
-func (d *data) fitCoupling(sigmoids dense.Mat, held *heldOut) *coupling {
-	joined := dense.New[float64](len(held.whole), len(d.labels))
-	for i := range joined.Rows {
-		join(joined.Row(i), sigmoids, held.decisions.Row(i))
+// fitPower joins the pairs on the rows of each fold by sigmoids from the other folds. Many sigmoids on few rows each fit
+// some of their noise, which their own rows would not show.
+func (d *data) fitPower(held *heldOut) (float64, error) {
+	if len(held.whole) == 0 {
+		return 1, nil
 	}
-	return &coupling{Power: d.bestPower(joined, held.whole), Weights: d.classWeights()}
+	joined := dense.New[float64](len(held.whole), len(d.labels))
+	first := 0
+	for fold, end := range held.ends {
+		if len(held.ends) == 1 {
+			fold = noFold
+		}
+		sigmoids, err := held.sigmoids(d.team.Quiet(), fold)
+		if err != nil {
+			return 0, err
+		}
+		for i := first; i < end; i++ {
+			join(joined.Row(i), sigmoids, held.decisions.Row(i))
+		}
+		first = end
+	}
+	return d.bestPower(joined, held.whole)
 }
 
 // bestPower returns the one with the least log loss on some rows. Their labels are smoothed by one unit in all, so that
 // rows without errors do not ask for certainty.
-func (d *data) bestPower(probabilities dense.Mat, rows []int) float64 {
+func (d *data) bestPower(probabilities dense.Mat, rows []int) (float64, error) {
 	const factor, steps = 1.01, 160 // which span a factor of five on each side of 1
 	smoothing := 1 / (1 + floats.Sum(d.unitsByClass(rows)))
 	raised := make([]float64, probabilities.Cols)
@@ -60,8 +76,8 @@ func (d *data) bestPower(probabilities dense.Mat, rows []int) float64 {
 	for _, stride := range []int{16, 4, 1} {
 		search.Descend(tune.Walk{Stride: stride, Moves: steps})
 	}
-	best, _ := search.Best()
-	return math.Pow(factor, float64(best))
+	best, err := search.Best()
+	return math.Pow(factor, float64(best)), err
 }
 
 // classWeights returns what the weights of each class were multiplied by, or nil if they were not.

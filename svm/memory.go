@@ -17,8 +17,8 @@ const (
 	weightBytes = 3 * 8
 	// subproblemBytes is for a working set's two kernel matrices, and as much again for the tiles that fill them.
 	subproblemBytes = 4 * 8 * workingSet * workingSet
-	// sampleBytes is for a row's decision, side and weight in one pair, which calibration keeps.
-	sampleBytes = 8 + 4 + 8
+	// sampleBytes is for a row's verdict in one pair, which calibration keeps.
+	sampleBytes = 8 + 8 + 4 + 4
 )
 
 // need returns the bytes that a machine on that many rows takes, without its cache.

@@ -218,6 +218,10 @@ func (s *stage) score(machines []*machine, gamma, cost float64) (candidate, erro
 	}
 	all := max(sum.all, tiny)
 	s.trials = append(s.trials, newTrial(s.rows, gamma, cost, sum.wrong/all))
+	// A machine that decides nothing is half wrong by the sigmoid, which must not beat one that is more wrong than that.
+	if 2*sum.wrong > all {
+		sum.nearlyWrong = max(sum.nearlyWrong, sum.wrong)
+	}
 	// The error alone moves in whole rows, and would leave many candidates equal.
 	return candidate{gamma: gamma, cost: cost, loss: sum.wrong/all + sum.nearlyWrong/all/2}, nil
 }
