@@ -55,8 +55,9 @@ func (d *data) fitPower(held *heldOut) (float64, error) {
 	return d.bestPower(joined, held.whole)
 }
 
-// bestPower returns the one with the least log loss on some rows. Their labels are smoothed by one unit in all, so that
-// rows without errors do not ask for certainty.
+// bestPower returns the one with the least Brier score on some rows. Log loss would make the likeliest class too sure, to
+// be rid of the distant ones. The labels are smoothed by one unit in all, so that rows without errors do not ask for
+// certainty.
 func (d *data) bestPower(probabilities dense.Mat, rows []int) (float64, error) {
 	const factor, steps = 1.01, 160 // which span a factor of five on each side of 1
 	smoothing := 1 / (1 + floats.Sum(d.unitsByClass(rows)))
@@ -69,7 +70,8 @@ func (d *data) bestPower(probabilities dense.Mat, rows []int) (float64, error) {
 			copy(raised, probabilities.Row(i))
 			raise(raised, math.Pow(factor, float64(step)))
 			own := raised[d.classes[row]]
-			loss -= d.rowWeight(row) * ((1-smoothing)*math.Log(own+tiny) + smoothing*math.Log(1-own+tiny))
+			others := (1 - own) / float64(len(raised)-1)
+			loss += d.rowWeight(row) * (1 + dense.Dot(raised, raised) - 2*((1-smoothing)*own+smoothing*others))
 		}
 		return loss, d.team.Err()
 	})

@@ -1,0 +1,107 @@
+package simulate
+
+import (
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+	"gonum.org/v1/gonum/stat"
+
+	"github.com/mercer-go/mercer"
+	"github.com/mercer-go/mercer/table"
+)
+
+// A forecast is a method whose probabilities are put to the test, and the tables to fit and to predict.
+type forecast struct {
+	name     string
+	settings mercer.Settings
+	tables   func(rng *rand.Rand) (train, fresh *table.Table)
+}
+
+const forecastRows, forecastFreshRows = 300, 500
+
+func forecasts() (all []forecast) {
+	// This machine can learn its rows by heart, so it is the calibration that has to be right.
+	svm := mercer.Settings{Method: mercer.SVM, Probabilities: true, Cost: new(3.0), Gamma: new(0.5)}
+	logistic := mercer.Settings{Method: mercer.Logistic, Tune: []string{"lambda"}}
+	add := func(name string, s mercer.Settings, w world) {
+		s.Group = w.group()
+		all = append(all, forecast{name, s, func(rng *rand.Rand) (train, fresh *table.Table) {
+			return w.table(rng, forecastRows), w.fresh(rng, forecastFreshRows)
+		}})
+	}
+	for _, mess := range everyMess {
+		add(fmt.Sprint("svm, ", mess), svm, world{mess, true})
+		add(fmt.Sprint("logistic, ", mess), logistic, world{mess, true})
+	}
+	weighted := svm
+	weighted.Balanced = true
+	add("svm, class weights", weighted, world{rare, true})
+
+	users := crowd{grouped, true}
+	all = append(all, forecast{"svm, telltale groups", users.settings(svm), func(rng *rand.Rand) (train, fresh *table.Table) {
+		const each = 3
+		train, _ = users.table(rng, forecastRows/each, each)
+		fresh, _ = users.table(rng, forecastFreshRows, 1)
+		return train, fresh
+	}})
+	many := func(rng *rand.Rand) (train, fresh *table.Table) {
+		return manyClasses(rng, forecastRows), manyClasses(rng, forecastFreshRows)
+	}
+	return append(all, forecast{"svm, 8 classes", svm, many}, forecast{"logistic, 8 classes", logistic, many})
+}
+
+// manyClasses returns rows of classes that lie around a circle and overlap, beside some columns of noise.
+func manyClasses(rng *rand.Rand, rows int) *table.Table {
+	const columns, radius = 4, 2.5
+	names := []string{"n", "ne", "e", "se", "s", "sw", "w", "nw"}
+	x, y := random(rows, columns, rng.NormFloat64), make([]float64, rows)
+	for i := range y {
+		y[i] = float64(rng.IntN(len(names)))
+		sin, cos := math.Sincos(2 * math.Pi * y[i] / float64(len(names)))
+		floats.AddScaled(x.RawRowView(i)[:2], radius, []float64{sin, cos})
+	}
+	var f frame
+	for j := range columns {
+		f.number(fmt.Sprint("x", j), mat.Col(nil, j, x))
+	}
+	f.category("y", y, names)
+	return f.table()
+}
+
+func classProbabilities(l *lab) {
+	l.Columns = levelColumns
+	for _, f := range forecasts() {
+		f.settings.Target, f.settings.Budget = "y", alone
+		count := l.trials(16)
+		stated, right, gaps := make([]float64, count), make([]float64, count), make([]float64, count)
+		l.repeat(count, func(i int, rng *rand.Rand) {
+			train, fresh := f.tables(rng)
+			stated[i], right[i] = l.likeliest(must(f.settings.Fit(l.ctx, train)), fresh)
+			gaps[i] = stated[i] - right[i]
+		})
+		l.Labels = append(l.Labels, f.name)
+		l.row(stat.Mean(stated, nil), float64(count), stat.Mean(right, nil))
+		// Probabilities that are too timid fail as well as those that are too sure.
+		tolerance := slices.Repeat([]float64{asymptotic}, count)
+		l.meanAtMost(gaps, tolerance, 1)
+		l.meanAtMost(apply(gaps, func(gap float64) float64 { return -gap }), tolerance, 1)
+	}
+}
+
+// likeliest returns the mean probability of the likeliest class of each row, and how often that is its class.
+func (l *lab) likeliest(m *mercer.Model, t *table.Table) (stated, right float64) {
+	predictions := must(m.Predict(l.ctx, t))
+	_, columns := t.Values().Dims()
+	levels, classes := t.Column(columns-1).Levels, m.Summary().Classes
+	for row := range predictions.Len() {
+		probabilities := predictions.At(row).Probabilities
+		class := floats.MaxIdx(probabilities)
+		stated += probabilities[class]
+		right += event(classes[class] == levels[int(t.Values().At(row, columns-1))])
+	}
+	return stated / float64(predictions.Len()), right / float64(predictions.Len())
+}
