@@ -184,6 +184,9 @@ func (s *search) descend(sample *problem, st stage, number int, gamma float64) (
 		if st.wide {
 			search.Try(-1, 1, 2, 3, 4)
 		}
+		if number == 0 && sample.Groups != nil { // the error on a few groups has false valleys at narrow kernels
+			search.Try(-1, -3)
+		}
 		// More rows and rank usually want a narrower kernel, so that way comes first.
 		search.Descend(tune.Walk{Stride: 1, Moves: mostMoves, Gain: worthwhile})
 	}

@@ -6,8 +6,6 @@ import (
 	"math"
 	"slices"
 
-	"gonum.org/v1/gonum/floats"
-
 	"github.com/mercer-go/mercer/internal/compute/dense"
 	"github.com/mercer-go/mercer/internal/compute/parallel"
 	"github.com/mercer-go/mercer/internal/compute/pass"
@@ -103,6 +101,9 @@ func (s *stage) bestGamma(start candidate) (candidate, error) {
 		return c.loss, err
 	})
 	if s.tunesGamma {
+		if s.plan.leaps && s.groups != nil { // the loss on a few groups has false valleys at narrow kernels
+			gammas.Try(-2)
+		}
 		s.plan.walk(gammas)
 	}
 	best, err := gammas.Best()
@@ -202,7 +203,7 @@ func (s *stage) machines(gamma float64) ([]*machine, error) {
 
 // score solves the machines at a cost, and records the trial.
 func (s *stage) score(machines []*machine, gamma, cost float64) (candidate, error) {
-	tallies := make([]tally, len(machines))
+	tallies := make([]*tally, len(machines))
 	failures := make([]error, len(machines))
 	s.foldTeam().For(len(machines), func(_, i int) {
 		tallies[i], failures[i] = machines[i].tally(s.growth*cost, s.folds[i].Held)
@@ -210,45 +211,14 @@ func (s *stage) score(machines []*machine, gamma, cost float64) (candidate, erro
 	if err := cmp.Or(s.team.Err(), cmp.Or(failures...)); err != nil {
 		return candidate{}, err
 	}
-	var sum tally
+	sum := &tally{}
 	for _, t := range tallies {
-		sum.all += t.all
-		sum.wrong += t.wrong
-		sum.nearlyWrong += t.nearlyWrong
+		sum.merge(t)
 	}
-	all := max(sum.all, tiny)
-	s.trials = append(s.trials, newTrial(s.rows, gamma, cost, sum.wrong/all))
-	// A machine that decides nothing is half wrong by the sigmoid, which must not beat one that is more wrong than that.
-	if 2*sum.wrong > all {
-		sum.nearlyWrong = max(sum.nearlyWrong, sum.wrong)
+	s.trials = append(s.trials, newTrial(s.rows, gamma, cost, sum.share(sum.wrong)))
+	c := candidate{gamma: gamma, cost: cost, loss: sum.smoothedError()}
+	if s.groups != nil { // the wrong labels of a few groups say little
+		c.loss = sum.logLoss()
 	}
-	// The error alone moves in whole rows, and would leave many candidates equal.
-	return candidate{gamma: gamma, cost: cost, loss: sum.wrong/all + sum.nearlyWrong/all/2}, nil
-}
-
-// A tally holds the weights of held-out rows. Each is nearly wrong by a sigmoid of its least margin.
-type tally struct{ all, wrong, nearlyWrong float64 }
-
-func (m *machine) tally(cost float64, held []int) (tally, error) {
-	const steepness = 5 // of the sigmoid, which leaves a row on the margin under 1% wrong
-	var t tally
-	count := len(m.labels)
-	votes := dense.New[float64](1, count)
-	err := m.decide(cost, held, func(row int, decisions []float64) {
-		own := int(m.classes[row])
-		least := math.Inf(1)
-		for other := range count {
-			if other != own {
-				least = min(least, marginOver(decisions, count, own, other))
-			}
-		}
-		weight := m.weight(row)
-		t.all += weight
-		t.nearlyWrong += weight / (1 + math.Exp(steepness*least))
-		voteWithMargins(votes, dense.Shape(decisions, 1, len(decisions)))
-		if floats.MaxIdx(votes.Data) != own {
-			t.wrong += weight
-		}
-	})
-	return t, err
+	return c, nil
 }

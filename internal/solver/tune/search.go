@@ -30,6 +30,9 @@ func NewSearch(loss func(step int) (float64, error)) *Search {
 // tries nothing more.
 func (s *Search) Best() (step int, err error) { return s.best, s.err }
 
+// Least returns the loss at the best step.
+func (s *Search) Least() float64 { return s.losses[s.best] }
+
 // Try finds the loss at each of the steps.
 func (s *Search) Try(steps ...int) {
 	for _, step := range steps {
