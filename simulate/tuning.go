@@ -23,7 +23,8 @@ func tuningExperiments() []Experiment {
 		},
 		{
 			Name: "probabilities", run: classProbabilities,
-			Claim: "The likeliest class of an SVM or of a tuned logistic fit is right as often as its probability says.",
+			Claim: "The likeliest class of an SVM or of a tuned logistic fit is right as often as its probability says, and " +
+				"a rare one comes as often.",
 		},
 	}
 }

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
-	"slices"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
@@ -21,7 +20,7 @@ type forecast struct {
 	tables   func(rng *rand.Rand) (train, fresh *table.Table)
 }
 
-const forecastRows, forecastFreshRows = 300, 500
+const forecastRows, forecastFreshRows = 300, 400
 
 func forecasts() (all []forecast) {
 	// This machine can learn its rows by heart, so it is the calibration that has to be right.
@@ -76,32 +75,43 @@ func classProbabilities(l *lab) {
 	l.Columns = levelColumns
 	for _, f := range forecasts() {
 		f.settings.Target, f.settings.Budget = "y", alone
-		count := l.trials(16)
-		stated, right, gaps := make([]float64, count), make([]float64, count), make([]float64, count)
+		count := l.trials(20)
+		likeliest, last := newClaims(count), newClaims(count)
 		l.repeat(count, func(i int, rng *rand.Rand) {
 			train, fresh := f.tables(rng)
-			stated[i], right[i] = l.likeliest(must(f.settings.Fit(l.ctx, train)), fresh)
-			gaps[i] = stated[i] - right[i]
+			m := must(f.settings.Fit(l.ctx, train))
+			likeliest.stated[i], likeliest.observed[i] = l.forecast(m, fresh, floats.MaxIdx)
+			last.stated[i], last.observed[i] = l.forecast(m, fresh, func(p []float64) int { return len(p) - 1 })
 		})
 		l.Labels = append(l.Labels, f.name)
-		l.row(stat.Mean(stated, nil), float64(count), stat.Mean(right, nil))
-		// Probabilities that are too timid fail as well as those that are too sure.
-		tolerance := slices.Repeat([]float64{asymptotic}, count)
-		l.meanAtMost(gaps, tolerance, 1)
-		l.meanAtMost(apply(gaps, func(gap float64) float64 { return -gap }), tolerance, 1)
+		l.row(stat.Mean(likeliest.stated, nil), float64(count), stat.Mean(likeliest.observed, nil))
+		l.calibrated(likeliest)
+		l.calibrated(last)
 	}
 }
 
-// likeliest returns the mean probability of the likeliest class of each row, and how often that is its class.
-func (l *lab) likeliest(m *mercer.Model, t *table.Table) (stated, right float64) {
+// claims holds, for each trial, the mean probability of an event and how often it happened.
+type claims struct{ stated, observed []float64 }
+
+func newClaims(trials int) claims { return claims{make([]float64, trials), make([]float64, trials)} }
+
+// calibrated expects the two to agree. Probabilities that are too timid fail as well as those that are too sure.
+func (l *lab) calibrated(c claims) {
+	allowing := func(v float64) float64 { return v + asymptotic }
+	l.meanAtMost(c.stated, apply(c.observed, allowing), 1)
+	l.meanAtMost(c.observed, apply(c.stated, allowing), 1)
+}
+
+// forecast returns the mean probability of the class that is picked for each row, and how often that is its class.
+func (l *lab) forecast(m *mercer.Model, t *table.Table, pick func([]float64) int) (stated, observed float64) {
 	predictions := must(m.Predict(l.ctx, t))
 	_, columns := t.Values().Dims()
 	levels, classes := t.Column(columns-1).Levels, m.Summary().Classes
 	for row := range predictions.Len() {
 		probabilities := predictions.At(row).Probabilities
-		class := floats.MaxIdx(probabilities)
+		class := pick(probabilities)
 		stated += probabilities[class]
-		right += event(classes[class] == levels[int(t.Values().At(row, columns-1))])
+		observed += event(classes[class] == levels[int(t.Values().At(row, columns-1))])
 	}
-	return stated / float64(predictions.Len()), right / float64(predictions.Len())
+	return stated / float64(predictions.Len()), observed / float64(predictions.Len())
 }
