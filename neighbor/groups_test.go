@@ -45,7 +45,8 @@ func TestOwnGroupAndLaterPeriodsAreNoNeighbours(t *testing.T) {
 	const rows = 400
 	longest := 0
 	for _, columns := range []int{2, 14} { // a tree, and a scan
-		x, y := testkit.Normal(1, rows, columns), testkit.Normal(2, rows, 1)
+		x := testkit.Normal(1, rows, columns)
+		y := testkit.Normal(2, rows, 1)
 		groups := make([]float64, rows)
 		for row := range rows {
 			groups[row] = float64(row % 5)

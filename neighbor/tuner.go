@@ -73,7 +73,8 @@ func (t Tuner) validation(count int) validation {
 	v.dependent = units != nil
 	switch {
 	case !v.dependent:
-		v.rows, v.keys = dense.Indexes(count), make([]float64, count)
+		v.rows = dense.Indexes(count)
+		v.keys = make([]float64, count)
 		for row := range count {
 			v.keys[row] = float64(row)
 			v.barred[row] = span{v.keys[row], v.keys[row]}

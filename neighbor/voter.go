@@ -87,7 +87,8 @@ func (v *voter) losses(dst []float64, found []Neighbor, row int) {
 	}
 }
 
-// brierScores writes the squared error of the shares of the first 1, 2, ... neighbours, as probabilities of a row's class.
+// brierScores writes the squared error of the shares of the first 1, 2, ... neighbours, as probabilities of a row's
+// class.
 func (v *voter) brierScores(dst []float64, found []Neighbor, row int) {
 	counts := v.outputs[1:]
 	squares := 0.0 // the sum of those of the counts

@@ -53,7 +53,8 @@ func (c crowd) table(rng *rand.Rand, users, each int) (*table.Table, []float64) 
 	for j := range columns {
 		f.number(fmt.Sprint("x", j), valuesOf(cells, func(row []float64) float64 { return row[j] }).RawMatrix().Data)
 	}
-	y, user := make([]float64, users*each), make([]float64, users*each)
+	y := make([]float64, users*each)
+	user := make([]float64, users*each)
 	for i := range y {
 		y[i], user[i] = effect*cells.At(i, 0)+cells.At(i, columns), float64(i/each)
 	}
@@ -85,8 +86,11 @@ func (c crowd) settings(s mercer.Settings) mercer.Settings {
 type tunedMethod struct {
 	name         string
 	tuned, fixed mercer.Settings
-	loss         func(p mercer.Prediction, y float64) float64
+	loss         miss
 }
+
+// A miss is the loss of a prediction, given the target or the index of its class.
+type miss func(p mercer.Prediction, y float64) float64
 
 func squaredMiss(p mercer.Prediction, y float64) float64 { return square(p.Value - y) }
 func logMiss(p mercer.Prediction, y float64) float64     { return -math.Log(p.Probabilities[int(y)]) }
@@ -116,7 +120,9 @@ func tuningOnUnits(l *lab) {
 		for _, mess := range []mess{grouped, copied, timed} {
 			c := crowd{mess, m.fixed.Method == mercer.Logistic}
 			count := l.trials(25)
-			reported, tuned, fixed := make([]float64, count), make([]float64, count), make([]float64, count)
+			reported := make([]float64, count)
+			tuned := make([]float64, count)
+			fixed := make([]float64, count)
 			l.repeat(count, func(i int, rng *rand.Rand) {
 				train, _ := c.table(rng, users, each)
 				fresh, y := c.table(rng, newUsers, 1)
@@ -141,7 +147,7 @@ func reportedError(s mercer.Summary) float64 {
 	return tune.Best(s.Tuning).Error
 }
 
-func (l *lab) meanLoss(m *mercer.Model, t *table.Table, y []float64, loss func(mercer.Prediction, float64) float64) float64 {
+func (l *lab) meanLoss(m *mercer.Model, t *table.Table, y []float64, loss miss) float64 {
 	predictions := must(m.Predict(l.ctx, t))
 	sum := 0.0
 	for row, target := range y {

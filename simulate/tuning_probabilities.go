@@ -41,23 +41,32 @@ func forecasts() (all []forecast) {
 	add("svm, class weights", weighted, world{rare, true})
 
 	users := crowd{grouped, true}
-	all = append(all, forecast{"svm, telltale groups", users.settings(svm), func(rng *rand.Rand) (train, fresh *table.Table) {
+	telltale := func(rng *rand.Rand) (train, fresh *table.Table) {
 		const each = 3
 		train, _ = users.table(rng, forecastRows/each, each)
 		fresh, _ = users.table(rng, forecastFreshRows, 1)
 		return train, fresh
-	}})
-	many := func(rng *rand.Rand) (train, fresh *table.Table) {
-		return manyClasses(rng, forecastRows), manyClasses(rng, forecastFreshRows)
 	}
-	return append(all, forecast{"svm, 8 classes", svm, many}, forecast{"logistic, 8 classes", logistic, many})
+	const overlapping, apart = 2.5, 6.0 // radii
+	circle := func(radius float64) func(*rand.Rand) (train, fresh *table.Table) {
+		return func(rng *rand.Rand) (train, fresh *table.Table) {
+			return manyClasses(rng, forecastRows, radius), manyClasses(rng, forecastFreshRows, radius)
+		}
+	}
+	return append(all,
+		forecast{"svm, telltale groups", users.settings(svm), telltale},
+		forecast{"svm, 8 classes", svm, circle(overlapping)},
+		forecast{"svm, 8 distinct classes", svm, circle(apart)},
+		forecast{"logistic, 8 classes", logistic, circle(overlapping)},
+	)
 }
 
-// manyClasses returns rows of classes that lie around a circle and overlap, beside some columns of noise.
-func manyClasses(rng *rand.Rand, rows int) *table.Table {
-	const columns, radius = 4, 2.5
+// manyClasses returns rows of classes that lie around a circle, beside some columns of noise.
+func manyClasses(rng *rand.Rand, rows int, radius float64) *table.Table {
+	const columns = 4
 	names := []string{"n", "ne", "e", "se", "s", "sw", "w", "nw"}
-	x, y := random(rows, columns, rng.NormFloat64), make([]float64, rows)
+	x := random(rows, columns, rng.NormFloat64)
+	y := make([]float64, rows)
 	for i := range y {
 		y[i] = float64(rng.IntN(len(names)))
 		sin, cos := math.Sincos(2 * math.Pi * y[i] / float64(len(names)))
@@ -76,7 +85,8 @@ func classProbabilities(l *lab) {
 	for _, f := range forecasts() {
 		f.settings.Target, f.settings.Budget = "y", alone
 		count := l.trials(20)
-		likeliest, last := newClaims(count), newClaims(count)
+		likeliest := newClaims(count)
+		last := newClaims(count)
 		l.repeat(count, func(i int, rng *rand.Rand) {
 			train, fresh := f.tables(rng)
 			m := must(f.settings.Fit(l.ctx, train))
@@ -106,7 +116,8 @@ func (l *lab) calibrated(c claims) {
 func (l *lab) forecast(m *mercer.Model, t *table.Table, pick func([]float64) int) (stated, observed float64) {
 	predictions := must(m.Predict(l.ctx, t))
 	_, columns := t.Values().Dims()
-	levels, classes := t.Column(columns-1).Levels, m.Summary().Classes
+	levels := t.Column(columns - 1).Levels
+	classes := m.Summary().Classes
 	for row := range predictions.Len() {
 		probabilities := predictions.At(row).Probabilities
 		class := pick(probabilities)

@@ -14,7 +14,8 @@ import (
 
 func TestClassWeightsDecideTheLabelAndNoProbability(t *testing.T) {
 	const rows = 600
-	x, noise := testkit.Normal(1, rows, 2), testkit.Normal(2, rows, 1)
+	x := testkit.Normal(1, rows, 2)
+	noise := testkit.Normal(2, rows, 1)
 	y := mat.NewDense(rows, 1, nil)
 	var shares [3]float64
 	for row := range rows {
@@ -28,7 +29,8 @@ func TestClassWeightsDecideTheLabelAndNoProbability(t *testing.T) {
 		shares[class] += 1.0 / rows
 	}
 	weights := []float64{10, 2, 1}
-	c := svm.Classifier{Kernel: kernel.Linear{}, Cost: 1, Probabilities: true, ClassWeights: map[float64]float64{0: 10, 1: 2}}
+	c := svm.Classifier{Kernel: kernel.Linear{}, Cost: 1, Probabilities: true}
+	c.ClassWeights = map[float64]float64{0: 10, 1: 2}
 	fitted, err := c.Fit(t.Context(), x, y)
 	testkit.Must(t, err)
 	var file bytes.Buffer

@@ -31,8 +31,8 @@ func (d *data) wholeRows() int {
 	return min(d.x.Rows, enough, classes*d.x.Rows/len(d.labels))
 }
 
-// fitPower joins the pairs on the rows of each fold by sigmoids from the other folds. Many sigmoids on few rows each fit
-// some of their noise, which their own rows would not show.
+// fitPower joins the pairs on the rows of each fold by sigmoids from the other folds. Many sigmoids on few rows each
+// fit some of their noise, which their own rows would not show.
 func (d *data) fitPower(held *heldOut) (float64, error) {
 	if len(held.whole) == 0 {
 		return 1, nil
@@ -55,8 +55,8 @@ func (d *data) fitPower(held *heldOut) (float64, error) {
 	return d.bestPower(joined, held.whole)
 }
 
-// bestPower returns the one with the least Brier score on some rows. Log loss would make the likeliest class too sure, to
-// be rid of the distant ones. The labels are smoothed by one unit in all, so that rows without errors do not ask for
+// bestPower returns the one with the least Brier score on some rows. Log loss would make the likeliest class too sure,
+// to be rid of the distant ones. The labels are smoothed by one unit in all, so that rows without errors do not ask for
 // certainty.
 func (d *data) bestPower(probabilities dense.Mat, rows []int) (float64, error) {
 	const factor, steps = 1.01, 160 // which span a factor of five on each side of 1

@@ -52,7 +52,8 @@ func newModel(r *record, formula *tile.Formula, budget run.Budget) *Model {
 // writeLabels writes the label for each row of probabilities and, if there is room, those after it in sorted order.
 func (m *Model) writeLabels(out, probabilities dense.Mat) {
 	for i := range out.Rows {
-		row, own := out.Row(i), probabilities.Row(i)
+		row := out.Row(i)
+		own := probabilities.Row(i)
 		row[0] = m.label(own)
 		for class := range row[1:] {
 			row[1+class] = own[m.sorting.classes[class]]

@@ -21,7 +21,8 @@ import (
 
 // Tuner fits a [Classifier], and chooses by cross-validation what is left out: the cost, the bandwidth, or both. Its
 // zero value tunes both for the Gaussian kernel. For each bandwidth the cost rises fourfold until the error turns, and
-// each solve starts from the last. A wide search on up to 3,000 rows is refined on up to 15,000.
+// each solve starts from the last. A wide search on up to 3,000 rows is refined on up to 15,000. Rows that are in
+// groups or periods are judged by the log loss of their margins, and their cost may fall as well.
 type Tuner struct {
 	// Classifier holds the other settings. Its bandwidth is tuned if its kernel leaves that at zero, and its Cost is
 	// ignored.

@@ -31,7 +31,8 @@ type folding struct {
 }
 
 func newFolding(sample pass.Rows, seed uint64) *folding {
-	deal := tune.Deal{Rows: sample.X.Rows, Folds: tune.UsualFolds, Groups: sample.Groups, Forward: sample.InTime, Seed: seed}
+	deal := tune.Deal{Rows: sample.X.Rows, Folds: tune.UsualFolds, Groups: sample.Groups, Seed: seed}
+	deal.Forward = sample.InTime
 	splits := deal.Splits(sample.Weights)
 	f := &folding{Count: len(splits), Seed: seed}
 	parts := map[float64]int{}

@@ -32,7 +32,7 @@ func (p *Path) means(sums []float64, weight float64) []float64 {
 	return sums
 }
 
-// newLeaveOut returns the pass for some penalties, none of which counts as less than that share of the least eigenvalue.
+// newLeaveOut returns the pass for some penalties. None counts as less than that share of the least eigenvalue.
 func (p *Path) newLeaveOut(lambdas []float64, nearlyZero float64) *leaveOutPass {
 	rank := len(p.Values)
 	l := &leaveOutPass{

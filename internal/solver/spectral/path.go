@@ -162,7 +162,8 @@ func (p *Path) dual(t parallel.Team) error {
 	p.problem.Source = rows.Batch()
 	c := Centre(rows, p.problem.Intercept)
 	p.Form = "dual eigendecomposition"
-	p.weight, p.counted = rows.TotalWeight(), rows.Counted()
+	p.weight = rows.TotalWeight()
+	p.counted = rows.Counted()
 	p.xMean, p.yMean = c.XMean, c.YMean
 	gram := dense.NewAligned[float64](p.rows, p.rows)
 	dense.Mul(t, simd.Set, gram, c.G, c.G, dense.TransB|dense.Lower)

@@ -152,7 +152,8 @@ func (l *leaveOutPass) giveBack(b *unitBlock, e equations, u dense.Mat, shares [
 
 // unitError returns the sum of a unit's squared left-out errors, or infinity if rounding has swamped them.
 func (l *leaveOutPass) unitError(t parallel.Team, b *unitBlock, u dense.Mat, shares []float64) (sum float64) {
-	base, e := b.base.first(u.Rows), b.shifted.first(u.Rows)
+	base := b.base.first(u.Rows)
+	e := b.shifted.first(u.Rows)
 	dense.Copy(e.slack, base.slack)
 	dense.Copy(e.residuals, base.residuals)
 	l.giveBack(b, e, u, shares)

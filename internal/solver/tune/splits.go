@@ -52,8 +52,8 @@ func (d Deal) Independent() int {
 // LeftOut returns the units that a tuner leaves out in turn, without their rows of no weight. It is nil if there is in
 // effect only one.
 //
-// A unit with most of the rows is not among them if there are several others. A fit without it would be nothing like the
-// one that is being tuned, and its errors would drown theirs.
+// A unit with most of the rows is not among them if there are several others. A fit without it would be nothing like
+// the one that is being tuned, and its errors would drown theirs.
 func LeftOut(groups, weights []float64) [][]int {
 	// Under ten rows, that are also under a tenth of all, can neither be learned from nor judge a fit.
 	const fewest, leastShare = 10, 0.1
@@ -159,7 +159,9 @@ func (f Folds) splits(count int) (splits []Split) {
 
 // on returns the deal of some of the rows.
 func (d Deal) on(rows []int) Deal {
-	d.Rows, d.Classes, d.Groups = len(rows), pick(d.Classes, rows), pick(d.Groups, rows)
+	d.Rows = len(rows)
+	d.Classes = pick(d.Classes, rows)
+	d.Groups = pick(d.Groups, rows)
 	return d
 }
 

@@ -40,7 +40,8 @@ func (t Thinned) Growth() float64 {
 	}
 	units := LeftOut(t.Sample.Groups, t.Sample.Weights)
 	centred, width := t.centring()
-	deviation, sum := make([]float64, width), make([]float64, width)
+	deviation := make([]float64, width)
+	sum := make([]float64, width)
 	var squares, products, rows, pairs float64
 	for _, unit := range units {
 		clear(sum)
@@ -74,7 +75,8 @@ func (t Thinned) centring() (centred func(dst []float64, row int), width int) {
 			dst[int(rows.Y.At(row, 0))] = 1
 		}
 	}
-	means, own := make([]float64, width), make([]float64, width)
+	means := make([]float64, width)
+	own := make([]float64, width)
 	for row := range rows.Y.Rows {
 		targets(own, row)
 		dense.Axpy(means, rows.Weight(row)/total, own)

@@ -25,7 +25,8 @@ func TestGrowthIsTheRatioOfDesignEffects(t *testing.T) {
 						own = group % 3
 					}
 					if random.Float64() < share {
-						y, keys = append(y, float64(own)), append(keys, float64(group))
+						y = append(y, float64(own))
+						keys = append(keys, float64(group))
 					}
 				}
 			}
