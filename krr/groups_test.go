@@ -13,14 +13,14 @@ import (
 	"github.com/mercer-go/mercer/krr"
 )
 
-// copied returns so many copies of each row, in groups.
+// copied returns so many copies of each row, in five groups. Their folds are the same for any number of copies.
 func copied(x, y *mat.Dense, copies int) batch.Rows {
 	count, features := x.Dims()
 	rows := batch.Rows{X: mat.NewDense(copies*count, features, nil), Y: mat.NewDense(copies*count, 1, nil)}
 	for i := range copies * count {
 		rows.X.SetRow(i, x.RawRowView(i%count))
 		rows.Y.SetRow(i, y.RawRowView(i%count))
-		rows.Groups = append(rows.Groups, float64(i%count))
+		rows.Groups = append(rows.Groups, float64(i%count%5))
 	}
 	return rows
 }
@@ -28,8 +28,8 @@ func copied(x, y *mat.Dense, copies int) batch.Rows {
 // Copies of every row multiply the loss, and so the best penalty. The larger table is tuned on a sample.
 func TestCopiesMultiplyThePenalty(t *testing.T) {
 	x, y := testkit.Regression(1, 60, 3, 1)
-	y.Add(y, testkit.Normal(2, 60, 1))
 	tuner := krr.Tuner{Ridge: krr.Ridge{Kernel: kernel.Gaussian{Gamma: 0.2}}, Centers: new(59)}
+	tuner.Groups = copied(x, y, 1).Groups
 	single, err := tuner.Fit(t.Context(), x, y)
 	testkit.Must(t, err)
 	for _, copies := range []int{10, 3000} {
@@ -37,7 +37,7 @@ func TestCopiesMultiplyThePenalty(t *testing.T) {
 		tuner.Groups = rows.Groups
 		m, err := tuner.Fit(t.Context(), rows.X, rows.Y)
 		testkit.Must(t, err)
-		if ratio := m.Lambda() / single.Lambda() / float64(copies); math.Abs(math.Log(ratio)) > math.Log(3) {
+		if ratio := m.Lambda() / single.Lambda() / float64(copies); math.Abs(math.Log(ratio)) > math.Log(2) {
 			t.Errorf("lambda is %v for %d copies, and %v for one", m.Lambda(), copies, single.Lambda())
 		}
 	}

@@ -84,7 +84,7 @@ func classProbabilities(l *lab) {
 	l.Columns = levelColumns
 	for _, f := range forecasts() {
 		f.settings.Target, f.settings.Budget = "y", alone
-		count := l.trials(20)
+		count := l.trials(25)
 		likeliest := newClaims(count)
 		last := newClaims(count)
 		l.repeat(count, func(i int, rng *rand.Rand) {
