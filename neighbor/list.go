@@ -7,17 +7,25 @@ import (
 
 // A list is the best candidates so far, in order.
 type list struct {
-	found []Neighbor
-	// If there are keys, a row whose key is in the barred span cannot get in.
-	keys   []float64
-	barred span
+	found  []Neighbor
+	barred *span // of the rows that cannot get in, if any
 }
 
-// A span is the keys from one to another, with both.
-type span struct{ from, to float64 }
+// A span is the rows whose keys are from one number to another, with both.
+type span struct {
+	keys     []float64 // nil if each row's is its number
+	from, to float64
+}
 
 func (l *list) bars(row int) bool {
-	return l.keys != nil && l.keys[row] >= l.barred.from && l.keys[row] <= l.barred.to
+	if l.barred == nil {
+		return false
+	}
+	key := float64(row)
+	if l.barred.keys != nil {
+		key = l.barred.keys[row]
+	}
+	return key >= l.barred.from && key <= l.barred.to
 }
 
 func (l *list) reset() {

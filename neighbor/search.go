@@ -112,9 +112,7 @@ type visitor func(worker, query int, found []Neighbor)
 type request struct {
 	queries dense.Mat
 	k       int
-	// If the rows have keys, each query has a span of them that is barred. At least k rows must be left.
-	keys   []float64
-	barred []span
+	barred  []span // if set, the rows that each query may not have. At least k must be left.
 }
 
 // each visits every query.
@@ -137,8 +135,8 @@ func (x *Index) each(team parallel.Team, r request, visit visitor) error {
 		c := cursors[worker]
 		for i, key := range keys[from:to] {
 			x.prepare(c.queries.RowRange(i, i+1), queries.RowRange(key.query(), key.query()+1))
-			if r.keys != nil {
-				c.lists[i].keys, c.lists[i].barred = r.keys, r.barred[key.query()]
+			if r.barred != nil {
+				c.lists[i].barred = &r.barred[key.query()]
 			}
 		}
 		c.run(to - from)

@@ -1,6 +1,7 @@
 package neighbor
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"math/rand/v2"
@@ -61,58 +62,55 @@ func (t Tuner) Fit(ctx context.Context, x, y mat.Matrix) (*Model, error) {
 // A validation is the rows to predict, in a random order, and those that may not be their neighbours.
 type validation struct {
 	rows      []int
-	keys      []float64 // of every row
-	barred    []span    // for every row
-	most      int       // the neighbours that are worth trying, and that every row has
+	barred    func(row int) span
+	most      int // the neighbours that are worth trying, and that every row has
 	dependent bool
 }
 
 func (t Tuner) validation(count int) validation {
-	v := validation{keys: t.Groups, barred: make([]span, count), most: count - 1}
+	random := rand.New(rand.NewPCG(t.Seed, 0))
 	units := tune.LeftOut(t.Groups, nil)
-	v.dependent = units != nil
-	switch {
-	case !v.dependent:
-		v.rows = dense.Indexes(count)
-		v.keys = make([]float64, count)
-		for row := range count {
-			v.keys[row] = float64(row)
-			v.barred[row] = span{v.keys[row], v.keys[row]}
-		}
-		v.most = min(v.most, mostNeighbors)
-	case t.InTime:
-		for _, s := range (tune.Deal{Rows: count, Folds: tune.UsualFolds, Groups: t.Groups, Forward: true}).Splits(nil) {
-			v.hold(s.Held, math.Inf(1))
-			v.most = min(v.most, len(s.Train))
-		}
-	default:
-		pairs := 0
-		for _, unit := range units {
-			v.hold(unit, t.Groups[unit[0]])
-			v.most = min(v.most, count-len(unit))
-			pairs += len(unit) * len(unit)
-		}
-		v.most = min(v.most, mostNeighbors*pairs/len(v.rows)) // as many groups as there would be rows
+	if units == nil {
+		itself := func(row int) span { return span{from: float64(row), to: float64(row)} }
+		return validation{rows: random.Perm(count), barred: itself, most: min(count-1, mostNeighbors)}
 	}
-	slices.Sort(v.rows)
-	order := rand.New(rand.NewPCG(t.Seed, 0)).Perm(len(v.rows))
-	for i, place := range order {
-		order[i] = v.rows[place]
+	v := t.acrossGroups(units)
+	if t.InTime {
+		v = t.forwards()
 	}
-	v.rows = order
+	random.Shuffle(len(v.rows), func(a, b int) { v.rows[a], v.rows[b] = v.rows[b], v.rows[a] })
 	return v
 }
 
-// hold adds some rows to predict, for which the keys from their least to the last are barred.
-func (v *validation) hold(rows []int, last float64) {
-	barred := span{last, last}
-	for _, row := range rows {
-		barred.from = min(barred.from, v.keys[row])
+// acrossGroups predicts the rows of the units from those of other groups.
+func (t Tuner) acrossGroups(units [][]int) validation {
+	v := validation{rows: slices.Concat(units...), most: len(t.Groups), dependent: true}
+	v.barred = func(row int) span { return span{t.Groups, t.Groups[row], t.Groups[row]} }
+	pairs := 0
+	for _, unit := range units {
+		v.most = min(v.most, len(t.Groups)-len(unit))
+		pairs += len(unit) * len(unit)
 	}
-	for _, row := range rows {
-		v.barred[row] = barred
+	v.most = min(v.most, mostNeighbors*pairs/len(v.rows)) // as many groups as there would be rows
+	return v
+}
+
+// forwards predicts the rows of each late stretch of periods from those before it.
+func (t Tuner) forwards() validation {
+	v := validation{most: len(t.Groups), dependent: true}
+	var starts []float64 // of the stretches, from the latest back
+	deal := tune.Deal{Rows: len(t.Groups), Folds: tune.UsualFolds, Groups: t.Groups, Forward: true}
+	for _, s := range deal.Splits(nil) {
+		earliest := slices.MinFunc(s.Held, func(a, b int) int { return cmp.Compare(t.Groups[a], t.Groups[b]) })
+		starts = append(starts, t.Groups[earliest])
+		v.rows = append(v.rows, s.Held...)
+		v.most = min(v.most, len(s.Train))
 	}
-	v.rows = append(v.rows, rows...)
+	v.barred = func(row int) span {
+		own := slices.IndexFunc(starts, func(start float64) bool { return start <= t.Groups[row] })
+		return span{t.Groups, starts[own], math.Inf(1)}
+	}
+	return v
 }
 
 // curves holds the mean error at 1, 2, ... neighbours, and the losses that choose among them.
@@ -150,9 +148,9 @@ func (m *Model) leaveOut(team parallel.Team, v validation, rows []int, most int)
 	batchRows := max(1, min(int64(len(rows)), team.Bytes()/scratchShare/int64(8*(points.Cols+width))))
 	means := make([]float64, width)
 	for batch := range slices.Chunk(rows, int(batchRows)) {
-		r := request{queries: points.Gather(batch), k: most, keys: v.keys}
+		r := request{queries: points.Gather(batch), k: most}
 		for _, row := range batch {
-			r.barred = append(r.barred, v.barred[row])
+			r.barred = append(r.barred, v.barred(row))
 		}
 		losses := dense.New[float64](len(batch), width)
 		err := m.vote(team, r, func(voter *voter, query int, found []Neighbor) {
