@@ -131,7 +131,8 @@ func (c column) levels(levels []string, sets *coded) (b bins) {
 	b.names = append(slices.Clip(sets.common), "(other)")
 	b.counts = [2][]float64{make([]float64, len(b.names)), make([]float64, len(b.names))}
 	for i, set := range sets.codes {
-		if side, _ := locate(c.sizes, i); int(set) != sets.missing {
+		if int(set) != sets.missing {
+			side, _ := locate(c.sizes, i)
 			b.counts[side][min(int(set), other)]++
 		}
 	}

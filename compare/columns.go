@@ -130,7 +130,8 @@ func (c *coded) shiftScores(team parallel.Team, d *design) []float64 {
 	inA := d.sumsInA(team, byUnit)
 	gaps := make([]float64, d.count)
 	for split := range gaps {
-		if m, sum := inA.At(split, 0), inA.At(split, 1); m > 0 && m < totals[0] {
+		if m := inA.At(split, 0); m > 0 && m < totals[0] {
+			sum := inA.At(split, 1)
 			gaps[split] = math.Abs(sum/m - (totals[1]-sum)/(totals[0]-m))
 		}
 	}

@@ -37,7 +37,8 @@ func (l *loader) withoutCopies(p pool) (pool, error) {
 	if !counted.copied(l.held != nil) || !counted.Repeats.stayApart(l.sizes, bar) {
 		return p, nil
 	}
-	kept := l.keptRows(p, keys, common, &counted.Repeats)
+	weights := l.keptRows(p, keys, common, &counted.Repeats)
+	kept := slices.Sorted(maps.Keys(weights))
 	inA, _ := slices.BinarySearch(kept, l.sizes[0])
 	if min(inA, len(kept)-inA) < 2 {
 		return p, nil
@@ -45,14 +46,18 @@ func (l *loader) withoutCopies(p pool) (pool, error) {
 	if l.held != nil {
 		l.held, l.alone = kept, true
 		l.warnings = append(l.warnings, run.Warning{Kind: run.SampledCopies, Count: len(kept)})
-		if p, err = l.pool(); err == nil {
-			l.rounding.apply(p.table)
+		if p, err = l.pool(); err != nil {
+			return p, err
 		}
-		return p, err
+		l.rounding.apply(p.table)
+		for _, row := range kept {
+			p.weights = append(p.weights, weights[row])
+		}
+		return p, nil
 	}
-	p.copies = slices.Repeat([]bool{true}, p.rows())
-	for _, row := range kept {
-		p.copies[row] = false
+	p.weights = make([]float32, p.rows())
+	for row, weight := range weights {
+		p.weights[row] = weight
 	}
 	detail := fmt.Sprintf("%d in A and %d in B", l.sizes[0]-inA, l.sizes[1]-(len(kept)-inA))
 	l.warnings = append(l.warnings, run.Warning{Kind: run.CopiesCountOnce, Count: p.rows() - len(kept), Detail: detail})
@@ -124,14 +129,17 @@ func (l *loader) countRepeats(p pool, most int) (*repeatCensus, error) {
 	return c, l.team.Err()
 }
 
-// keptRows returns, in order, the chosen one of each set of equal rows. The common rows of the pool are thinned as much
-// as the others of their sample, so that they keep their share.
-func (l *loader) keptRows(p pool, keys []float64, common map[uint64]bool, r *repeats) (kept []int) {
-	var chosen, others [2]float64
+// keptRows returns the chosen one of each set of equal rows, with its weight. The common rows of the pool are thinned
+// as much as the others of their sample, so that they keep their share.
+func (l *loader) keptRows(p pool, keys []float64, common map[uint64]bool, r *repeats) map[int]float32 {
+	kept := make(map[int]float32, len(r.Rows))
+	var chosen, weights, others [2]float64
 	for _, repeat := range r.Rows {
 		side, _ := locate(l.sizes, repeat.Chosen)
 		chosen[side]++
-		kept = append(kept, repeat.Chosen)
+		weight := float64(repeat.Counts[0] + repeat.Counts[1])
+		weights[side] += weight
+		kept[repeat.Chosen] = float32(weight)
 	}
 	type kind struct {
 		key  uint64
@@ -151,8 +159,9 @@ func (l *loader) keptRows(p pool, keys []float64, common map[uint64]bool, r *rep
 	}
 	for k, rows := range rowsByKind {
 		share := min((chosen[k.side]+1)/(others[k.side]+1), 1)
-		kept = append(kept, rows[:int(math.Round(share*float64(len(rows))))]...)
+		for _, row := range rows[:int(math.Round(share*float64(len(rows))))] {
+			kept[row] = float32((weights[k.side] + 1) / (chosen[k.side] + 1))
+		}
 	}
-	slices.Sort(kept)
 	return kept
 }

@@ -34,7 +34,8 @@ func testPairs(team parallel.Team, columns []coded, d *design, seed uint64) (pai
 	byUnit := sumProducts(team, terms, products, d)
 	observed := make([][2]float64, len(products))
 	gaps := d.sumsInA(team, byUnit) // each row is overwritten with the gaps of its split
-	totals, rows := d.totals(byUnit), floats.Sum(d.rows)
+	totals := d.totals(byUnit)
+	rows := floats.Sum(d.rows)
 	inB := make([]float64, len(totals))
 	scales := make([]float64, len(products))
 	for split := range d.count {
@@ -67,7 +68,9 @@ func testPairs(team parallel.Team, columns []coded, d *design, seed uint64) (pai
 }
 
 // pairsOf sets the score of each product against the largest of each split.
-func pairsOf(columns []coded, terms []term, products []product, observed [][2]float64, scores, extremes []float64) []Pair {
+func pairsOf(
+	columns []coded, terms []term, products []product, observed [][2]float64, scores, extremes []float64,
+) []Pair {
 	order := dense.Indexes(len(products))
 	slices.SortStableFunc(order, func(i, j int) int { return cmp.Compare(scores[j], scores[i]) })
 	sorted := slices.Sorted(slices.Values(extremes))

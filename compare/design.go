@@ -61,7 +61,7 @@ func (d *design) place(p pool) {
 		switch {
 		case p.groups != nil:
 			d.unitOf[row] = d.layout.unit(&p.groups.index, side, p.groups.held[row])
-		case p.isCopy(row):
+		case d.layout.leftOut != nil && d.layout.leftOut[row]:
 			d.unitOf[row] = uint16(d.idle(side))
 			idle[side]++
 		default:

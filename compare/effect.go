@@ -27,7 +27,7 @@ func (c *comparison) boundEffects(team parallel.Team, r *Result) (err error) {
 			return err
 		}
 	}
-	all := p.rowSet(p.activeRows())
+	all := p.rowSet(p.rowsBySample(c.leftOut))
 	h := p.halves(all, c.Seed)
 	chance := r.Alpha
 	if len(columns) > 1 {
@@ -96,21 +96,22 @@ func (p pool) asTable(team parallel.Team, seed uint64) (pool, error) {
 	return sample, err
 }
 
-// activeRows lists those of A and of B, without the copies.
-func (p pool) activeRows() (rows [2][]int) {
+// rowsBySample lists those of A and of B. It leaves out any that are marked.
+func (p pool) rowsBySample(leftOut []bool) (rows [2][]int) {
 	for side, size := range p.sizes {
 		rows[side] = make([]int, 0, size)
 	}
 	for row := range p.rows() {
-		if side, _ := locate(p.sizes, row); !p.isCopy(row) {
+		if leftOut == nil || !leftOut[row] {
+			side, _ := locate(p.sizes, row)
 			rows[side] = append(rows[side], row)
 		}
 	}
 	return rows
 }
 
-// A holdout is two independent halves of the rows: one to learn where the samples differ, and one to measure by how much. Their
-// rows are in a random order.
+// A holdout is two independent halves of the rows: one to learn where the samples differ, and one to measure by how
+// much. Their rows are in a random order.
 type holdout struct{ train, test rowSet }
 
 // halves keeps a group on one side, with its rows of both samples.

@@ -21,6 +21,7 @@ const (
 	placeStream
 	screenStream
 	halfStream
+	weightStream
 )
 
 // A family is the kernels of a test, from the widest, each with gammaRatio times the γ of the one before.

@@ -28,7 +28,9 @@ func TestLeastGapFailsWithinItsChance(t *testing.T) {
 			sizes := [2]float64{float64(m), float64(n)}
 			gap := leastGap(float64(x)/sizes[0], float64(y)/sizes[1], sizes, -math.Log(chance))
 			for i := range failures {
-				if p, q := shares[i/len(shares)], shares[i%len(shares)]; gap > p-q {
+				p := shares[i/len(shares)]
+				q := shares[i%len(shares)]
+				if gap > p-q {
 					failures[i] += mass(m, p, x) * mass(n, q, y)
 				}
 			}
@@ -41,7 +43,7 @@ func TestLeastGapFailsWithinItsChance(t *testing.T) {
 	testkit.Near(t, "apart", leastGap(1, 0, [2]float64{8, 8}, -math.Log(chance)), 2*math.Pow(chance, 1./16)-1, 1e-6)
 }
 
-// The tails of a score overstate a total variation most if all of it lies at the two ends, so that every cut attains it.
+// The tails of a score overstate a total variation most if all of it lies at the two ends, where every cut attains it.
 func TestTheBestCutFailsWithinItsChance(t *testing.T) {
 	const chance, trials = 0.1, 1000
 	rng := rand.New(rand.NewPCG(1, 1))

@@ -20,7 +20,8 @@ type layout struct {
 	Used  [2][]int32
 	Seed  uint64
 
-	share float64 // of α, that its test may spend
+	leftOut []bool  // for a pool with copies, the rows that are idle
+	share   float64 // of α, that its test may spend
 }
 
 // unit returns that of a row of a group.
@@ -35,13 +36,20 @@ func (l *layout) unit(groups *groupIndex, side int, m member) uint16 {
 // mostPairedShare of α goes to the pairs, however few the other groups are.
 const mostPairedShare = 0.9
 
-// layouts returns one for each test that a pool needs. If only some groups are in both samples there are two, which
-// share α. In one statistic the differences between the lone groups would drown those within the pairs.
-func (t Test) layouts(p pool) []*layout {
-	g := p.groups
-	if g == nil {
-		return []*layout{{Deal: newDeal(p.activeSizes(), t.Seed), share: 1}}
+// layouts returns one for each test that the pool needs.
+func (c *comparison) layouts() []*layout {
+	switch p := c.pool; {
+	case p.groups != nil:
+		return c.groupLayouts(p.groups)
+	case p.weights != nil:
+		return c.copyLayouts()
 	}
+	return []*layout{{Deal: newDeal(c.pool.wholeSizes(), c.Seed), share: 1}}
+}
+
+// groupLayouts returns two if only some groups are in both samples, and those share α. In one statistic the
+// differences between the lone groups would drown those within the pairs.
+func (t Test) groupLayouts(g *grouping) []*layout {
 	between := g.between(t.Seed)
 	if !g.paired() {
 		return []*layout{between}
@@ -49,7 +57,8 @@ func (t Test) layouts(p pool) []*layout {
 	within := g.within(t.Seed)
 	groups := len(g.index.Keys[0]) + len(g.index.Keys[1]) - len(g.pairs)
 	share := min(max(float64(len(g.pairs))/float64(groups), 0.5), mostPairedShare)
-	leastWithin, leastBetween := t.leastP(within.Deal), t.leastP(between.Deal)
+	leastWithin := t.leastP(within.Deal)
+	leastBetween := t.leastP(between.Deal)
 	switch {
 	case leastWithin <= share*t.alpha() && leastBetween <= (1-share)*t.alpha():
 		within.share, between.share = share, 1-share
@@ -158,7 +167,10 @@ func matchedSizes(sizes [2][]int32, seed uint64) (matched [2][]int32) {
 		other := slices.Sorted(slices.Values(sizes[1-side]))
 		order := dense.Indexes(len(own))
 		slices.SortFunc(order, func(i, j int) int { // a file may be sorted, so ties fall at random
-			return cmp.Or(cmp.Compare(own[i], own[j]), cmp.Compare(mix(seed, uint64(i)), mix(seed, uint64(j))))
+			if own[i] != own[j] {
+				return cmp.Compare(own[i], own[j])
+			}
+			return cmp.Compare(mix(seed, uint64(i)), mix(seed, uint64(j)))
 		})
 		matched[side] = make([]int32, len(own))
 		for rank, i := range order {

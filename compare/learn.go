@@ -81,16 +81,20 @@ func additive(terms []shiftedTerm, noise float64) func(row int) float64 {
 }
 
 // boundPair returns the better bound from a grid over two columns, and from normal laws for their terms.
-func (h holdout) boundPair(team parallel.Team, columns []coded, terms []shiftedTerm, pair [2]int, chance float64) float64 {
+func (h holdout) boundPair(
+	team parallel.Team, columns []coded, terms []shiftedTerm, pair [2]int, chance float64,
+) float64 {
 	const rowsPerCell, mostSteps = 6, 24
 	rows := min(len(h.train.rows[0]), len(h.train.rows[1]))
 	steps := min(max(int(math.Sqrt(float64(rows/rowsPerCell))), 2), mostSteps)
 	a, b := &columns[pair[0]], &columns[pair[1]]
-	stepsA, stepsB := h.coarsen(a, steps), h.coarsen(b, steps)
+	stepsA := h.coarsen(a, steps)
+	stepsB := h.coarsen(b, steps)
 	cellOf := func(row int) int { return stepsA[a.codes[row]]*b.sets() + stepsB[b.codes[row]] }
 	best := h.boundCells(a.sets()*b.sets(), cellOf, chance/2)
 
-	own := slices.DeleteFunc(withoutSpreads(terms), func(t shiftedTerm) bool { return !slices.Contains(pair[:], t.column) })
+	ofOthers := func(t shiftedTerm) bool { return !slices.Contains(pair[:], t.column) }
+	own := slices.DeleteFunc(withoutSpreads(terms), ofOthers)
 	if n := h.normals(team, own); n != nil {
 		best = max(best, n.boundQuadratic(chance/2))
 	}
@@ -187,11 +191,13 @@ func (n *normals) boundBy(factors [2]dense.Mat, chance float64) float64 {
 	var scores [2][]float64
 	for side, rows := range n.test.rows {
 		for chunk := range slices.Chunk(rows, normalRows) {
-			fromA, fromB := n.centred(chunk, 0), n.centred(chunk, 1)
+			fromA := n.centred(chunk, 0)
+			fromB := n.centred(chunk, 1)
 			dense.SolveRows(n.team, factors[0], fromA)
 			dense.SolveRows(n.team, factors[1], fromB)
 			for i := range chunk {
-				a, b := fromA.Row(i), fromB.Row(i)
+				a := fromA.Row(i)
+				b := fromB.Row(i)
 				scores[side] = append(scores[side], snapped(dense.Dot(a, a)-dense.Dot(b, b)))
 			}
 		}
@@ -216,16 +222,19 @@ func (h holdout) boundWitness(team parallel.Team, p pool, k kernel.Kernel, chanc
 		return 0, nil
 	}
 	first := func(rows []int) []int { return rows[:min(len(rows), most)] }
-	a, b := first(h.train.rows[0]), first(h.train.rows[1])
+	a := first(h.train.rows[0])
+	b := first(h.train.rows[1])
 	x, err := p.gather(team.Budget, slices.Concat(a, b))
 	if err != nil {
 		return 0, err
 	}
-	witness, err := kernel.NewFunction(k, dense.Gonum(x), slices.Concat(shares(len(a), -1), shares(len(b), 1)), team.Budget)
+	weights := slices.Concat(shares(len(a), -1), shares(len(b), 1))
+	witness, err := kernel.NewFunction(k, dense.Gonum(x), weights, team.Budget)
 	if err != nil {
 		return 0, err
 	}
-	a, b = first(h.test.rows[0]), first(h.test.rows[1])
+	a = first(h.test.rows[0])
+	b = first(h.test.rows[1])
 	if x, err = p.gather(team.Budget, slices.Concat(a, b)); err != nil {
 		return 0, err
 	}

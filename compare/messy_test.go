@@ -10,6 +10,7 @@ import (
 
 	"github.com/mercer-go/mercer/compare"
 	"github.com/mercer-go/mercer/internal/dev/testkit"
+	"github.com/mercer-go/mercer/kernel"
 	"github.com/mercer-go/mercer/run"
 	"github.com/mercer-go/mercer/table"
 )
@@ -84,7 +85,9 @@ func TestALostCorrelationIsMeasuredAndNamed(t *testing.T) {
 func TestAChangeOfThreeColumnsTogetherIsJoint(t *testing.T) {
 	rng := rand.New(rand.NewPCG(3, 3))
 	r := compareTexts(t, quick, written("x,y,z", 600, func(side, _ int) string {
-		x, y, z := rng.IntN(2), rng.IntN(2), rng.IntN(2)
+		x := rng.IntN(2)
+		y := rng.IntN(2)
+		z := rng.IntN(2)
 		if side == 1 {
 			z = x ^ y
 		}
@@ -127,10 +130,14 @@ func TestTheVerdictAndTheColumnsAgree(t *testing.T) {
 	}
 	x, _ := table.FromMatrix(a)
 	y, _ := table.FromMatrix(b)
-	r, err := quick.Run(t.Context(), x, y)
-	testkit.Must(t, err)
-	if r.PValue > 0.01 || !r.Columns[17].Reject {
-		t.Errorf("one column of 300 gives p = %g", r.PValue)
+	for _, k := range []kernel.Kernel{nil, unit} {
+		s := quick
+		s.Kernel = k
+		r, err := s.Run(t.Context(), x, y)
+		testkit.Must(t, err)
+		if r.PValue > 0.01 || !r.Columns[17].Reject {
+			t.Errorf("one column of 300 gives p = %g, with the kernel %v", r.PValue, k)
+		}
 	}
 }
 
@@ -261,6 +268,19 @@ func TestCopiesDoNotChooseTheLevels(t *testing.T) {
 		}
 	}
 	atMost(t, "false alarms", alarms, 20, 0.05)
+}
+
+func TestAnOversampledClassIsAChange(t *testing.T) {
+	rng := rand.New(rand.NewPCG(11, 11))
+	r := compareTexts(t, quick, written("class,x", 1500, func(side, row int) string {
+		if row%10 > 0 {
+			return fmt.Sprintf("no,%g\n", rng.NormFloat64())
+		}
+		return strings.Repeat(fmt.Sprintf("yes,%g\n", rng.NormFloat64()), 1+8*side)
+	}))
+	if !r.Columns[0].Reject || r.Effect < 0.1 || r.Effect > 0.4 || !r.Warnings.Has(run.CopiesCountOnce) {
+		t.Errorf("a class goes from 10%% to 50%%: p = %g, effect %g, %v", r.PValue, r.Effect, r.Warnings)
+	}
 }
 
 func TestEverySourceTreatsAMessAlike(t *testing.T) {

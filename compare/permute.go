@@ -15,14 +15,15 @@ func (t Test) run(team parallel.Team, p pool) (r *Result, err error) {
 	t = t.withDefaults()
 	c := &comparison{Test: t, pool: p}
 	_, given, _ := kernel.Choose(t.Kernel, nil) // it has no bandwidth to refuse
-	explains := min(p.sizes[0], p.sizes[1]) > 0 && !(given && t.NoExplain)
+	explains := min(p.sizes[0], p.sizes[1]) > 0 && (!given || !t.NoExplain)
 	if explains && p.table != nil {
 		if c.columns, c.coded, err = describeColumns(team, p); err != nil {
 			return nil, err
 		}
 		team = team.Beside(codedBytes(p))
 	}
-	for _, l := range t.layouts(p) {
+	for _, l := range c.layouts() {
+		c.leftOut = l.leftOut
 		next, err := c.permute(team, l)
 		if err != nil {
 			return nil, err
@@ -45,7 +46,9 @@ type comparison struct {
 	pool    pool
 	columns []Column // of a table, described but not yet tested
 	coded   []coded
-	family  family // of the latest layout
+	// Those of the latest layout.
+	family  family
+	leftOut []bool
 }
 
 // adapt draws the encoding, the bandwidth and the sets of the columns from the rows that a design tests. Idle rows
@@ -104,7 +107,7 @@ func (c *comparison) permute(team parallel.Team, l *layout) (*Result, error) {
 		r.Pairs, e.pairs = testPairs(team, c.coded, d, c.Seed)
 	}
 	r.MMD2 = r.Kernels[f.usual].MMD2
-	r.PValue = pValue(e.combine(f))
+	r.PValue = pValue(e.combine(f, d))
 	if c.leastP(d.deal) > r.Alpha {
 		tooFew := run.Warning{Kind: run.TooFewSplits, Count: d.count, Detail: fmt.Sprint(r.Alpha)}
 		r.Warnings = r.Warnings.With(tooFew)
@@ -157,7 +160,7 @@ func (t Test) testKernels(team parallel.Team, r *Result, p pool, f family, d *de
 			strongest = i
 		}
 		r.Kernels = append(r.Kernels, KernelTest{Kernel: k.String(), MMD2: mmd2, PValue: pValue(scores)})
-		if !f.combined() && isRadial(k) && s.method == AllPairs && p.groups == nil && p.copies == nil {
+		if !f.combined() && isRadial(k) && s.method == AllPairs && p.groups == nil && p.weights == nil {
 			r.DistributionFree = distributionFree(biasedMMD2, r.Rows, r.Alpha)
 		}
 	}
@@ -178,7 +181,7 @@ func distributionFree(biased float64, rows [2]int, alpha float64) *DistributionF
 }
 
 // combine returns, for every split, the sum of each statistic's weight over its p-value, more or less.
-func (e evidence) combine(f family) []float64 {
+func (e evidence) combine(f family, d *design) []float64 {
 	combined := make([]float64, len(e.kernels[0]))
 	add := func(scores []float64, weight float64) {
 		for split, score := range scores {
@@ -197,10 +200,12 @@ func (e evidence) combine(f family) []float64 {
 	for i, scores := range e.kernels {
 		add(scores, f.weights[i])
 	}
-	if f.combined() && e.columns != nil {
-		// The split with the most extreme column of all comes first, so that nothing can outvote a clear change.
+	// The split with the most extreme column of all comes first, so that nothing can outvote a clear change. That moves
+	// a given kernel's p-value less than the draw of the splits does, but one from all the splits is left as it is.
+	if e.columns != nil && (f.combined() || !d.enumerated) {
 		scores := extremity(e.columns, columnTies)
-		top, lead := slices.Max(scores), slices.Max(combined)
+		top := slices.Max(scores)
+		lead := slices.Max(combined)
 		for split, score := range scores {
 			if score == top {
 				combined[split] += lead

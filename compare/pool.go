@@ -21,8 +21,9 @@ type pool struct {
 	encoder  feature.Encoder
 	encoding *feature.Encoding
 	groups   *grouping // nil if rows move alone
-	copies   []bool    // marks the rows that repeat another, or is nil
-	whole    *whole    // nil unless it is a sample
+	// weights says how many equal rows each stands for, which is 0 for a copy. It is nil without copies.
+	weights []float32
+	whole   *whole // nil unless it is a sample
 }
 
 // A whole is the data of which a pool holds a sample.
@@ -91,19 +92,6 @@ func (p pool) wholeSizes() [2]int {
 		return p.whole.sizes
 	}
 	return p.sizes
-}
-
-func (p pool) isCopy(row int) bool { return p.copies != nil && p.copies[row] }
-
-// activeSizes is wholeSizes without the copies.
-func (p pool) activeSizes() [2]int {
-	sizes := p.wholeSizes()
-	for row, isCopy := range p.copies {
-		if side, _ := locate(p.sizes, row); isCopy {
-			sizes[side]--
-		}
-	}
-	return sizes
 }
 
 func (p pool) wholeRows() int {

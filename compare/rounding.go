@@ -143,7 +143,8 @@ func findRoundings(team parallel.Team, p pool) roundings {
 // chooseRounding returns that of the likely storages under which the most cells have an equal in the other sample, if
 // that is more than without any.
 func chooseRounding(cells [2][]float64) (best rounding, helps bool) {
-	a, b := storageOf(cells[0]), storageOf(cells[1])
+	a := storageOf(cells[0])
+	b := storageOf(cells[1])
 	candidates := slices.Concat(a.against(b), b.against(a))
 	if a.noisy || b.noisy {
 		candidates = slices.Insert(candidates, 0, rounding{Digits: doubleDigits})

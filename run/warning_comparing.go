@@ -23,8 +23,8 @@ var comparingSentences = map[WarningKind]string{
 	SampledColumns: "the columns and the witnesses come from a sample of {count} rows",
 	TooFewSplits: "with {count} split(s) no p-value can reach {detail}: " +
 		"the test needs more rows, groups or permutations",
-	CopiesCountOnce: "{count} rows are copies of others ({detail}), and count once in the test and in the effects",
+	CopiesCountOnce: "{count} rows are copies of others ({detail}), and the test does not take them for independent rows",
 	SampledCopies:   "many rows are copies of others, so the test used a sample of {count} rows without them",
-	FewerDigits:     "{count} column(s) are stored more coarsely in one table, and were compared at that precision: {detail}",
+	FewerDigits:     "{count} column(s) have fewer digits in one table, and were compared at that precision: {detail}",
 	ShortStream:     "the stream was too short for any change to be found: compare suits a few rows",
 }

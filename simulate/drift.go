@@ -28,7 +28,7 @@ func driftExperiments() []Experiment {
 		},
 		{
 			Name:  "compare-threshold",
-			Claim: "Where a distribution-free threshold is given, the true MMD is within it in 95% of trials.",
+			Claim: "Where a distribution-free threshold is given, the true MMD is within it as often as stated.",
 			run:   thresholdLevel,
 		},
 		{
@@ -44,8 +44,8 @@ func driftExperiments() []Experiment {
 	}
 }
 
-// fewPermutations leave two splits in the tail. The level is exact with any number.
-const fewPermutations = 39
+// fewPermutations leave four splits in the tail. The level is exact with any number.
+const fewPermutations = 79
 
 // compared runs a comparison of two new tables, of which B may have changed.
 func (l *lab) compared(s compare.Tables, d drift, changed bool, rng *rand.Rand) *compare.Result {
@@ -58,12 +58,12 @@ func comparisonLevel(l *lab) {
 	const leastPower = 0.9
 	for _, d := range slices.Concat(messyDrifts(), dependentDrifts(), storedDrifts()) {
 		passed := l.sample(l.trials(2), func(rng *rand.Rand) float64 {
-			s := compare.Tables{Test: compare.Test{Permutations: 2*fewPermutations + 1, NoExplain: true}}
+			s := compare.Tables{Test: compare.Test{Permutations: fewPermutations, NoExplain: true}}
 			return event(!l.compared(s, d, false, rng).Reject)
 		})
 		l.level(d.name, confidence, exact, passed)
 		found := l.sample(l.trials(25), func(rng *rand.Rand) float64 {
-			s := compare.Tables{Test: compare.Test{Permutations: 2*fewPermutations + 1}}
+			s := compare.Tables{Test: compare.Test{Permutations: fewPermutations}}
 			return event(l.compared(s, d, true, rng).Changed == compare.InColumns)
 		})
 		l.atLeast(found, leastPower)
@@ -75,7 +75,9 @@ func comparisonEffects(l *lab) {
 	for _, d := range slices.Concat(messyDrifts(), subtleDrifts()) {
 		trials := l.trials(d.cost)
 		l.reserve(3 * trials)
-		unflagged, below, effects := make([]float64, trials), make([]float64, trials), make([]float64, trials)
+		unflagged := make([]float64, trials)
+		below := make([]float64, trials)
+		effects := make([]float64, trials)
 		l.repeat(trials, func(i int, rng *rand.Rand) {
 			r := l.compared(compare.Tables{Test: compare.Test{Permutations: fewPermutations}}, d, true, rng)
 			wronglyFlagged := func(c compare.Column) bool { return c.Reject && d.byColumn(c.Name) == 0 }
@@ -100,7 +102,8 @@ func thresholdLevel(l *lab) {
 	const gamma = 1e6
 	s := compare.Tables{Scale: feature.Unscaled}
 	s.Test = compare.Test{Kernel: kernel.Gaussian{Gamma: gamma}, Permutations: 1, NoExplain: true}
-	level := func(d drift, changed bool, mmd float64) (thresholds []float64) {
+	level := func(d drift, changed bool, mmd, stated float64) (thresholds []float64) {
+		s.Confidence = stated
 		held, thresholds := l.samplePairs(l.trials(4), func(rng *rand.Rand) (float64, float64) {
 			free := l.compared(s, d, changed, rng).DistributionFree
 			if free == nil {
@@ -108,13 +111,15 @@ func thresholdLevel(l *lab) {
 			}
 			return event(math.Abs(free.MMD-mmd) <= free.Threshold), free.Threshold
 		})
-		l.level(d.name, confidence, exact, held)
+		l.level(d.name, stated, exact, held)
 		return thresholds
 	}
 	for _, d := range messyDrifts() {
-		level(d, false, 0)
+		level(d, false, 0, confidence)
 	}
+	const evenOdds = 0.5 // the threshold is so cautious that only a low level can show a small fault in it
+	level(messyDrifts()[0], false, 0, evenOdds)
 	coins := coinDrift()
 	mmd := math.Sqrt2 * coins.variation
-	l.expect(stat.Mean(level(coins, true, mmd), nil) < mmd)
+	l.expect(stat.Mean(level(coins, true, mmd, confidence), nil) < mmd)
 }

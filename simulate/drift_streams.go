@@ -93,7 +93,8 @@ func distinctCoverage(l *lab) {
 	}
 	// Half of the rows go to another sketch, which is merged.
 	bySketch := func(s distinct.Settings, rows []string) distinct.Count {
-		first, second := must(s.Sketch()), must(s.Sketch())
+		first := must(s.Sketch())
+		second := must(s.Sketch())
 		count(first, rows[:len(rows)/2])
 		count(second, rows[len(rows)/2:])
 		stopOn(first.Merge(second))

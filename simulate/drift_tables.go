@@ -43,13 +43,14 @@ func messyDrifts() (drifts []drift) {
 			rows *= 3
 		}
 		tables := func(rng *rand.Rand, changed bool) (a, b *table.Table) {
-			a, b = w.table(rng, rows), w.table(rng, rows)
+			a = w.table(rng, rows)
+			b = w.table(rng, rows)
 			if changed {
 				b = withFarTargets(b, share)
 			}
 			return a, b
 		}
-		d := drift{name: string(m), group: w.group(), tables: tables, variation: share, byColumn: onlyIn("y", share), cost: 4}
+		d := drift{name: string(m), group: w.group(), tables: tables, variation: share, byColumn: onlyIn("y", share), cost: 2}
 		drifts = append(drifts, d)
 	}
 	return drifts
@@ -57,7 +58,8 @@ func messyDrifts() (drifts []drift) {
 
 func withFarTargets(t *table.Table, share float64) *table.Table {
 	const far = 1000
-	b, y := must(t.Find("b")), must(t.Find("y"))
+	b := must(t.Find("b"))
+	y := must(t.Find("y"))
 	var f frame
 	for j := range t.Names() {
 		f.add(t.Column(j), mat.Col(nil, j, t.Values()))
@@ -112,7 +114,8 @@ func dependentDrifts() []drift {
 		ofUsers("some groups paired", panel{both: 30, alone: [2]int{8, 12}, rows: [2]int{2, 3}, shift: slight}),
 		ofUsers("groups of unequal sizes", panel{alone: [2]int{8, 60}, rows: [2]int{12, 1}, shift: large}),
 		{name: "copies in one table", tables: func(rng *rand.Rand, changed bool) (a, b *table.Table) {
-			a, b = world{mess: clean}.table(rng, 80), world{mess: copied}.table(rng, 60)
+			a = world{mess: clean}.table(rng, 80)
+			b = world{mess: copied}.table(rng, 60)
 			return a, withFarTargets(b, event(changed))
 		}},
 	}
@@ -140,7 +143,8 @@ func storedDrifts() []drift {
 // normalDrift has standard normal columns, of which a function changes each row of B.
 func normalDrift(rows, columns int, change func(row []float64)) func(*rand.Rand, bool) (a, b *table.Table) {
 	return func(rng *rand.Rand, changed bool) (a, b *table.Table) {
-		x, y := random(rows, columns, rng.NormFloat64), random(rows, columns, rng.NormFloat64)
+		x := random(rows, columns, rng.NormFloat64)
+		y := random(rows, columns, rng.NormFloat64)
 		for i := 0; i < rows && changed; i++ {
 			change(y.RawRowView(i))
 		}

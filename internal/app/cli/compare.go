@@ -60,7 +60,8 @@ func (a *app) compareCommand() *cobra.Command {
 	r.flags.add(f, &s.Scale, "several, combined")
 	f.Var(parsed(&r.minEffect, "share", parseFloat), "min-effect",
 		"let --check pass unless at least this share of the rows is shown to have moved")
-	f.StringVar(&s.Group, "group", "", "permute whole groups of this column, such as users or days, and pair those in both tables")
+	f.StringVar(&s.Group, "group", "",
+		"permute whole groups of this column, such as users or days, and pair those in both tables")
 	f.StringVar(&r.htmlPath, "report", "", "HTML file to draw the comparison in")
 	f.Var(word(&s.Estimator), "estimator", "unbiased or biased (default unbiased)")
 	f.Var(parsed(&s.Permutations, "count", parseCount), "permutations", "how many to draw (default 999)")
