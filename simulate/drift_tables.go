@@ -112,7 +112,7 @@ func dependentDrifts() []drift {
 		ofUsers("paired groups", panel{both: 30, rows: [2]int{2, 2}, shift: slight}),
 		ofUsers("pairs of unequal sizes", panel{both: 30, rows: [2]int{8, 2}, shift: slight}),
 		ofUsers("some groups paired", panel{both: 30, alone: [2]int{8, 12}, rows: [2]int{2, 3}, shift: slight}),
-		ofUsers("groups of unequal sizes", panel{alone: [2]int{20, 400}, rows: [2]int{5, 1}, shift: large}),
+		ofUsers("groups of unequal sizes", panel{alone: [2]int{12, 480}, rows: [2]int{4, 1}, shift: large}),
 		{name: "copies in one table", tables: func(rng *rand.Rand, changed bool) (a, b *table.Table) {
 			a = world{mess: clean}.table(rng, 80)
 			b = world{mess: copied}.table(rng, 60)
