@@ -200,17 +200,25 @@ func (e evidence) combine(f family, d *design) []float64 {
 	for i, scores := range e.kernels {
 		add(scores, f.weights[i])
 	}
-	// The split with the most extreme column of all comes first, so that nothing can outvote a clear change. That moves
-	// a given kernel's p-value less than the draw of the splits does, but one from all the splits is left as it is.
-	if e.columns != nil && (f.combined() || !d.enumerated) {
-		scores := extremity(e.columns, columnTies)
-		top := slices.Max(scores)
-		lead := slices.Max(combined)
-		for split, score := range scores {
-			if score == top {
-				combined[split] += lead
-			}
-		}
+	// Nothing should outvote a clear change in a column or a pair. That moves a given kernel's p-value less than the
+	// draw of the splits does, but one from all the splits is left as it is.
+	if f.combined() || !d.enumerated {
+		putFirst(combined, e.pairs)
+		putFirst(combined, e.columns)
 	}
 	return combined
+}
+
+// putFirst ranks the split with the highest statistic, if there are any, above all the others.
+func putFirst(combined, statistics []float64) {
+	if statistics == nil {
+		return
+	}
+	top := slices.Max(statistics)
+	lead := slices.Max(combined)
+	for split, statistic := range statistics {
+		if statistic >= top-columnTies {
+			combined[split] += lead
+		}
+	}
 }
