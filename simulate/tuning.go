@@ -103,7 +103,7 @@ func tunedMethods() []tunedMethod {
 	return []tunedMethod{
 		{"ridge", mercer.Settings{Method: mercer.Ridge}, ridge, squaredMiss},
 		{"knn", mercer.Settings{Method: mercer.KNN}, ridge, squaredMiss},
-		{"krr", mercer.Settings{Method: mercer.KRR, Centers: new(centers)}, ridge, squaredMiss},
+		{"krr", mercer.Settings{Method: mercer.KRR, Centers: new(2 * centers)}, ridge, squaredMiss},
 		{"kernel logistic", kernelLogistic, logistic, logMiss},
 		{"svm", mercer.Settings{Method: mercer.SVM}, logistic, squaredMiss},
 	}
