@@ -43,9 +43,14 @@ func (l *loader) withoutCopies(p pool) (pool, error) {
 	if min(inA, len(kept)-inA) < 2 {
 		return p, nil
 	}
+	detail := fmt.Sprintf("%d in A and %d in B", l.sizes[0]-inA, l.sizes[1]-(len(kept)-inA))
+	warning := run.Warning{Kind: run.CopiesCountOnce, Count: p.rows() - len(kept), Detail: detail}
+	if l.held != nil || counted.Repeats.Halvings > 0 {
+		warning = run.Warning{Kind: run.SampledCopies, Count: len(kept)}
+	}
+	l.warnings = append(l.warnings, warning)
 	if l.held != nil {
 		l.held, l.alone = kept, true
-		l.warnings = append(l.warnings, run.Warning{Kind: run.SampledCopies, Count: len(kept)})
 		if p, err = l.pool(); err != nil {
 			return p, err
 		}
@@ -59,8 +64,6 @@ func (l *loader) withoutCopies(p pool) (pool, error) {
 	for row, weight := range weights {
 		p.weights[row] = weight
 	}
-	detail := fmt.Sprintf("%d in A and %d in B", l.sizes[0]-inA, l.sizes[1]-(len(kept)-inA))
-	l.warnings = append(l.warnings, run.Warning{Kind: run.CopiesCountOnce, Count: p.rows() - len(kept), Detail: detail})
 	return p, nil
 }
 

@@ -103,9 +103,17 @@ type search struct {
 
 // try takes a set with those shares, whose bound may fail with that chance.
 func (s *search) try(x, y, chance float64) {
-	if x-y > s.best {
-		s.best = max(s.best, leastGap(x, y, s.sizes, -math.Log(chance)))
+	excess := x - y - s.best
+	if excess <= 0 {
+		return
 	}
+	// One plausible pair of shares with no more than the best gap rules the set out, and most have one.
+	cost := -math.Log(chance)
+	p := x - excess*s.sizes[1]/(s.sizes[0]+s.sizes[1])
+	if s.sizes[0]*binaryKL(x, p)+s.sizes[1]*binaryKL(y, p-s.best) < cost {
+		return
+	}
+	s.best = max(s.best, leastGap(x, y, s.sizes, cost))
 }
 
 // tryBothWays takes a set and its complement.

@@ -21,8 +21,8 @@ func init() {
 const (
 	// glimpsedRows are enough different rows to show that one in a hundred repeats, and cost next to nothing.
 	glimpsedRows = 1024
-	// repeatBytes is the memory for a different row, in a map that may be half empty.
-	repeatBytes = 64
+	// repeatBytes is the memory for a different row, in two maps that may be half empty.
+	repeatBytes = 96
 )
 
 // rowKeys returns a whole number for each row of t, which equal rows share.
