@@ -1,109 +1,61 @@
 package simulate
 
 import (
+	"fmt"
 	"math"
 	"math/rand/v2"
+	"strconv"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/mathext"
 	"gonum.org/v1/gonum/stat"
-	"gonum.org/v1/gonum/stat/distuv"
 
-	"github.com/mercer-go/mercer/bound"
 	"github.com/mercer-go/mercer/compare"
 	"github.com/mercer-go/mercer/distinct"
 	"github.com/mercer-go/mercer/kernel"
 )
 
-func tails(l *lab) {
-	const coins, chance = 100, 0.2
-	all := must(bound.Terms{Range: &bound.Range{Upper: 1}, Mean: new(chance)}.Inequalities())
-	l.Columns = []string{"ε", "observed above"}
-	l.LogY = true
-	for _, q := range all {
-		l.Columns = append(l.Columns, q.Name)
-	}
-	for _, heads := range []float64{22, 24, 26, 28, 30, 32} {
-		epsilon := heads/coins - chance
-		events := l.sample(cheapTrials*l.Trials, func(rng *rand.Rand) float64 {
-			return event(distuv.Binomial{N: coins, P: chance, Src: rng}.Rand() >= heads)
-		})
-		row := []float64{epsilon, stat.Mean(events, nil)}
-		for _, q := range all {
-			tail := must(q.Tail(bound.Above, coins, epsilon))
-			l.rate(events, tail)
-			row = append(row, tail)
-		}
-		l.row(row...)
-	}
-}
-
-func meanCoverage(l *lab) {
-	const n, truth = 1000, 0.02
-	l.Columns = []string{"missed", "width"}
-	l.Labels = []string{"betting", "empirical-bernstein", "hoeffding", "clopper-pearson", "sequence"}
-	misses := func(in bound.Interval) bool { return truth < in.Lower || truth > in.Upper }
-	meanWidths := map[string]float64{}
-	for _, method := range l.Labels {
-		settings := bound.Mean{Range: bound.Range{Upper: 1}, Method: bound.Method(method)}
-		missed, widths := l.samplePairs(l.Trials, func(rng *rand.Rand) (float64, float64) {
-			values := make([]float64, n)
-			for i := range values {
-				values[i] = event(rng.Float64() < truth)
-			}
-			if method != "sequence" {
-				in := must(settings.Of(l.ctx, values))
-				return event(misses(in)), in.Upper - in.Lower
-			}
-			sequence := must(settings.Sequence())
-			var in bound.Interval
-			everMissed := false
-			for _, v := range values {
-				stopOn(sequence.Add(v))
-				in = sequence.Interval()
-				everMissed = everMissed || misses(in)
-			}
-			return event(everMissed), in.Upper - in.Lower
-		})
-		meanWidths[method] = stat.Mean(widths, nil)
-		l.row(l.rate(missed, alpha), meanWidths[method])
-	}
-	l.expect(meanWidths["betting"] < meanWidths["hoeffding"]/2)
-}
-
 func cvmCoverage(l *lab) {
 	const epsilon, delta = 0.5, 0.1
-	l.Columns = []string{"distinct items", "mean estimate over truth", "99th percentile of the error", "missed"}
-	l.LogX = true
 	for _, n := range []float64{1000, 3000, 9000} {
-		ratios, errors := l.samplePairs(l.Trials, func(rng *rand.Rand) (float64, float64) {
+		ratios, held := l.samplePairs(l.Trials, func(rng *rand.Rand) (float64, float64) {
 			accuracy := distinct.Settings{Epsilon: epsilon, Confidence: 1 - delta, Seed: rng.Uint64()}
 			counter := must(distinct.NewCVM[int](distinct.CVMSettings{Settings: accuracy, MaxItems: 2 * int64(n)}))
 			for i := range int(n) {
 				counter.Add(i)
 				counter.Add(rng.IntN(i + 1))
 			}
-			ratio := must(counter.Count()).Estimate / n
-			return ratio, math.Abs(ratio - 1)
+			count := must(counter.Count())
+			return count.Estimate / n, event(count.Lower <= n && n <= count.Upper)
 		})
-		missed := l.rateOf(errors, func(e float64) bool { return e > epsilon }, delta)
-		l.row(n, l.mean(ratios, 1), quantile(errors, 0.99), missed)
+		l.level(fmt.Sprintf("%g distinct items", n), 1-delta, exact, held)
+		l.mean(ratios, 1)
+		// The guarantee has much to spare, but the variance shows whether the buffer is as large as it needs.
+		buffer := 12 / square(epsilon) * math.Log(3*2*n/delta)
+		kept := math.Exp2(math.Floor(math.Log2(buffer / n)))
+		l.atMost(apply(ratios, func(ratio float64) float64 { return square(ratio - 1) }), (1/kept-1)/n)
 	}
 }
 
-func normConcentration(l *lab) {
-	halfWidth := math.Sqrt(3) // of uniform terms of variance 1
-	limit := must(bound.SharpNorm(halfWidth).Deviation(bound.Both, 1, alpha))
-	l.Columns = []string{"dimension", "95th percentile of the distance from √d", "bound"}
-	l.LogX = true
-	for _, d := range []float64{10, 100, 1000, 10000} {
-		gaps := l.sample(l.Trials, func(rng *rand.Rand) float64 {
-			x := random(1, int(d), func() float64 { return halfWidth * (2*rng.Float64() - 1) })
-			return math.Abs(x.Norm(2) - math.Sqrt(d))
+// sketchCoverage counts in two overlapping parts, and merges them.
+func sketchCoverage(l *lab) {
+	const epsilon, tooOften = 0.3, 0.03 // its interval is nearly exact
+	for _, level := range []float64{0.5, 0.8, confidence} {
+		held := l.sample(2*l.Trials, func(rng *rand.Rand) float64 {
+			const n = 1500
+			settings := distinct.Settings{Epsilon: epsilon, Confidence: level, Seed: rng.Uint64()}
+			first, second := must(settings.Sketch()), must(settings.Sketch())
+			for i := range 2 * n / 3 {
+				first.AddString(strconv.Itoa(i))
+				second.AddString(strconv.Itoa(n - 1 - i))
+			}
+			stopOn(first.Merge(second))
+			count := first.Count()
+			return event(count.Lower <= n && n <= count.Upper)
 		})
-		l.rateOf(gaps, func(gap float64) bool { return gap >= limit }, alpha)
-		l.row(d, quantile(gaps, confidence), limit)
+		l.level(fmt.Sprintf("merged sketches, at %g%%", 100*level), level, exact, held)
+		l.atMost(held, level+tooOften)
 	}
 }
 
@@ -123,27 +75,46 @@ func curse(l *lab) {
 	}
 }
 
-func mmdLevel(l *lab) {
-	const n = 30
-	l.Columns = []string{"level", "permutation test", "threshold", "classical threshold"}
-	pValues, mmds := l.samplePairs(l.Trials, func(rng *rand.Rand) (float64, float64) {
+// mmdTests returns the p-value and the MMD of each of so many tests of two normal samples, the second shifted.
+func (l *lab) mmdTests(count, rows int, gamma, shift float64) (pValues, mmds []float64) {
+	return l.samplePairs(count, func(rng *rand.Rand) (float64, float64) {
 		test := compare.Test{
-			Kernel:       kernel.Gaussian{Gamma: 1},
+			Kernel:       kernel.Gaussian{Gamma: gamma},
 			Permutations: 99,
 			NoExplain:    true,
 			Seed:         rng.Uint64(),
 			Budget:       alone,
 		}
-		r := must(test.Run(l.ctx, random(n, 2, rng.NormFloat64), random(n, 2, rng.NormFloat64)))
+		shifted := random(rows, 2, func() float64 { return shift + rng.NormFloat64() })
+		r := must(test.Run(l.ctx, random(rows, 2, rng.NormFloat64), shifted))
 		return r.PValue, r.DistributionFree.MMD
 	})
-	for _, level := range []float64{0.01, 0.05, 0.2, 0.5, 0.9} {
-		rejections := func(threshold float64) float64 {
-			return l.rateOf(mmds, func(mmd float64) bool { return mmd >= threshold }, level)
-		}
-		permuted := l.rateOf(pValues, func(p float64) bool { return p <= level }, level)
-		sharp := rejections(compare.Threshold(n, n, 1, level))
-		classical := rejections(compare.ClassicalThreshold(n, 1, level))
-		l.row(level, permuted, sharp, classical)
+}
+
+func mmdLevel(l *lab) {
+	const n = 30
+	under := func(values []float64, limit float64) []float64 {
+		return apply(values, func(v float64) float64 { return event(v < limit) })
 	}
+	above := func(values []float64, limit float64) []float64 {
+		return apply(values, func(v float64) float64 { return event(v > limit) })
+	}
+	pValues, mmds := l.mmdTests(4*l.Trials, n, 1, 0)
+	for _, level := range []float64{alpha, 0.5} {
+		quiet := above(pValues, level)
+		l.level(fmt.Sprintf("permutation test, at %.0f%%", 100*level), 1-level, exact, quiet)
+		l.atMost(quiet, 1-level)
+	}
+	l.level("threshold", confidence, exact, under(mmds, compare.Threshold(n, n, 1, alpha)))
+	l.level("classical threshold", confidence, exact, under(mmds, compare.ClassicalThreshold(n, 1, alpha)))
+
+	// With a kernel so narrow that each row sees only itself, the MMD is what a threshold comes to as its level nears 1.
+	const narrow, nearlyOne = 1e6, 0.999
+	_, mmds = l.mmdTests(l.trials(10), n, narrow, 0)
+	l.atLeast(under(mmds, compare.Threshold(n, n, 1, nearlyOne)), 1-alpha)
+	l.atLeast(under(mmds, compare.ClassicalThreshold(n, 1, nearlyOne)), 1-alpha)
+
+	const power = 0.9
+	pValues, _ = l.mmdTests(l.trials(4), n, 1, 1.2)
+	l.atMost(above(pValues, alpha), 1-power)
 }

@@ -1,6 +1,7 @@
 package simulate
 
 import (
+	"fmt"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -10,6 +11,7 @@ import (
 	"gonum.org/v1/gonum/stat"
 	"gonum.org/v1/gonum/stat/distuv"
 
+	"github.com/mercer-go/mercer"
 	"github.com/mercer-go/mercer/linear"
 	"github.com/mercer-go/mercer/reduce"
 )
@@ -117,19 +119,42 @@ func gaussMarkov(l *lab) {
 }
 
 func projection(l *lab) {
-	const n, d = 30, 600
-	x := random(n, d, l.rng.NormFloat64)
-	l.Columns = []string{"components", "95th percentile of the worst distortion", "ε"}
-	trials := max(l.Trials/5, 50) // each draws a large matrix
-	for _, epsilon := range []float64{0.8, 0.6, 0.4, 0.3} {
-		worst := l.sample(trials, func(rng *rand.Rand) float64 {
-			settings := reduce.Projection{Epsilon: epsilon, Confidence: confidence, Seed: rng.Uint64(), Budget: alone}
-			m := must(settings.Fit(l.ctx, x))
-			return worstDistortion(x, must(m.Predict(l.ctx, x)))
+	const evenOdds = 0.5
+	normal := func(rows, cols int) *mat.Dense { return random(rows, cols, l.rng.NormFloat64) }
+	skewed := func(rows, cols int) *mat.Dense {
+		return random(rows, cols, func() float64 { return math.Exp(2 * l.rng.NormFloat64()) })
+	}
+	for _, c := range []struct {
+		label               string
+		x                   *mat.Dense
+		entries             reduce.Entries
+		epsilon, confidence float64
+	}{
+		{"30 rows", normal(30, 120), reduce.Gaussian, 0.7, confidence},
+		{"30 skewed rows", skewed(30, 120), reduce.Gaussian, 0.7, confidence},
+		{"30 skewed rows, entries of ±1", skewed(30, 160), reduce.Rademacher, 0.7, confidence},
+		{"2 rows", normal(2, 40), reduce.Gaussian, 0.5, confidence},
+		{"2 rows, at 50%", normal(2, 25), reduce.Gaussian, 0.2, evenOdds},
+	} {
+		rows, cols := c.x.Dims()
+		var columns frame
+		for j := range cols {
+			columns.number(fmt.Sprint("x", j), mat.Col(nil, j, c.x))
+		}
+		t := columns.table()
+		held := l.sample(10*l.Trials/rows, func(rng *rand.Rand) float64 {
+			settings := mercer.Reduction{
+				Method: mercer.JL, Scale: mercer.Unscaled, Entries: c.entries,
+				Epsilon: c.epsilon, Confidence: c.confidence, Seed: rng.Uint64(), Budget: alone,
+			}
+			_, reduced, err := settings.FitApply(l.ctx, t)
+			return event(worstDistortion(c.x, must(reduced, err)) <= c.epsilon)
 		})
-		l.rateOf(worst, func(distortion float64) bool { return distortion > epsilon }, alpha)
-		components := must(reduce.Gaussian.Dimension(n, epsilon, confidence))
-		l.row(float64(components), quantile(worst, confidence), epsilon)
+		l.level(c.label, c.confidence, exact, held)
+		if rows == 2 { // one distance needs no union, so the level is exact but for rounding the dimension up
+			const rounding = 0.015
+			l.atMost(held, c.confidence+rounding)
+		}
 	}
 }
 

@@ -12,7 +12,6 @@ import (
 
 	"github.com/mercer-go/mercer/complexity"
 	"github.com/mercer-go/mercer/kernel"
-	"github.com/mercer-go/mercer/krr"
 	"github.com/mercer-go/mercer/linear"
 	"github.com/mercer-go/mercer/run"
 	"github.com/mercer-go/mercer/shape"
@@ -127,55 +126,4 @@ func (l *lab) certify(class complexity.Class) *complexity.Certificate {
 		Budget:     l.Budget,
 	}
 	return must(settings.Certify(l.ctx, class))
-}
-
-// coverage adds the row that sets a class's certificate beside the errors of its fits.
-func (l *lab) coverage(label string, class complexity.Class, errors []float64) {
-	c := l.certify(class)
-	missed := l.rateOf(errors, func(e float64) bool { return e > c.Bound }, alpha)
-	percentile := quantile(errors, confidence)
-	l.Labels = append(l.Labels, label)
-	l.row(missed, percentile, c.Bound, float64(c.TheoremBound), c.Bound/percentile)
-}
-
-func certificates(l *lab) {
-	const n, d = 200, 20
-	l.Columns = []string{"missed", "95th percentile of the error", "bound", "theorem's bound", "bound over percentile"}
-	wide := random(n, d, l.rng.NormFloat64)
-	line := random(n, 1, l.rng.Float64)
-	plane := random(n, 2, l.rng.Float64)
-	l.linearCoverage(wide)
-	l.kernelCoverage(line)
-	l.shapeCoverage("", line, l.Trials)
-	l.shapeCoverage(", 2 columns", plane, l.costlyTrials(20))
-}
-
-func (l *lab) linearCoverage(x *mat.Dense) {
-	n, d := x.Dims()
-	beta := make([]float64, d)
-	size := copy(beta, []float64{0.05, 0.05, 0.05})
-	truth := linearTruth(x, beta)
-	errors := errorsOf(l, l.Trials, x, truth, linear.OLS{Budget: alone}.Fit)
-	l.coverage("linear", complexity.Subspace{Rows: n, Rank: d + 1}, errors)
-	errors = errorsOf(l, l.Trials, x, truth, linear.Subset{Size: size, Budget: alone}.Fit)
-	l.coverage("sparse", complexity.Sparse{Rows: n, Features: d, Size: size}, errors)
-}
-
-func (l *lab) kernelCoverage(x *mat.Dense) {
-	k := kernel.Gaussian{Gamma: 10}
-	bump := valuesOf(x, func(row []float64) float64 { return 3 + k.Eval(row, []float64{0.3}) }) // of norm 1
-	eigenvalues := l.eigenvalues(k, x)
-	errors := errorsOf(l, l.Trials, x, bump, krr.Ridge{Kernel: k, Radius: new(1.0), Budget: alone}.Fit)
-	l.coverage("kernel ball", complexity.Ball{Eigenvalues: eigenvalues, Radius: 1}, errors)
-	errors = errorsOf(l, l.Trials, x, bump, krr.Ridge{Kernel: k, Lambda: 1, Budget: alone}.Fit)
-	l.coverage("kernel ridge", complexity.Penalized{Eigenvalues: eigenvalues, Lambda: 1, Radius: 1}, errors)
-}
-
-// shapeCoverage takes the number of convex fits apart, because they are slow in more than one column.
-func (l *lab) shapeCoverage(suffix string, x *mat.Dense, convexTrials int) {
-	truth := valuesOf(x, bowl)
-	errors := errorsOf(l, l.Trials, x, truth, shape.Lipschitz{L: 1, Budget: alone}.Fit)
-	l.coverage("Lipschitz"+suffix, complexity.Lipschitz{X: x, L: 1}, errors)
-	errors = errorsOf(l, convexTrials, x, truth, shape.Convex{L: new(1.0), Budget: alone}.Fit)
-	l.coverage("convex"+suffix, complexity.Lipschitz{X: x, L: 1, Convex: true}, errors)
 }

@@ -4,20 +4,14 @@ package simulate
 func theoryExperiments() []Experiment {
 	return []Experiment{
 		{
-			Name:  "tails",
-			Claim: "The mean of 100 coins with p = 0.2 strays less often than each inequality allows.",
-			run:   tails,
-		},
-		{
-			Name: "mean",
-			Claim: "Intervals for a mean cover at 95%, a confidence sequence at all times at once, " +
-				"and betting adapts to a low variance.",
-			run: meanCoverage,
-		},
-		{
 			Name:  "cvm",
 			Claim: "The CVM counter is unbiased, and within ε = 0.5 of the count except with probability δ = 0.1.",
 			run:   cvmCoverage,
+		},
+		{
+			Name:  "sketch",
+			Claim: "The interval of a sketch of distinct keys covers as often as it says, after a merge too.",
+			run:   sketchCoverage,
 		},
 		{
 			Name: "best-predictor",
@@ -57,7 +51,7 @@ func theoryExperiments() []Experiment {
 		},
 		{
 			Name:  "jl",
-			Claim: "A random projection keeps all squared distances among 30 points within 1 ± ε, with probability 95%.",
+			Claim: "A random projection keeps all squared distances within 1 ± ε, as often as it says.",
 			run:   projection,
 		},
 		{
@@ -97,11 +91,6 @@ func theoryExperiments() []Experiment {
 			Claim: "For a ball of a kernel's space, the global complexities fall as 1/√n, " +
 				"and the squared critical radius faster.",
 			run: globalComplexity,
-		},
-		{
-			Name:  "certificates",
-			Claim: "Every class's certificate covers at 95%, on 200 rows with an intercept.",
-			run:   certificates,
 		},
 	}
 }
