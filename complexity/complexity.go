@@ -138,7 +138,12 @@ func (s Settings) sharp(draws sampler, sigma, alpha float64) float64 {
 	case draws.fit == nil:
 		return draws.sharp(sigma, alpha)
 	case s.Noise.estimatesOne():
-		return draws.fit.studentized(1-s.Confidence).bound(sigma, alpha)
+		const usualChoices = 20 // the true number depends on y
+		risk := 1 - s.Confidence
+		if draws.choices != nil {
+			risk /= usualChoices
+		}
+		return draws.fit.studentized(risk).bound(sigma, alpha)
 	}
 	return draws.fit.bound(sigma, alpha)
 }

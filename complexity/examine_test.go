@@ -99,6 +99,6 @@ func TestTheBoundOfAFitIsNearThatOfItsSubspace(t *testing.T) {
 		testkit.Near(t, "with σ", certify(t, known, class).Bound/exact, 1.7, 0.3)
 		estimated := complexity.Settings{Noise: complexity.Noise{Squares: m.RSS(), Freedom: rows - levels}}
 		exact = p * m.RSS() / spare * distuv.F{D1: p, D2: spare}.Quantile(0.95) / rows
-		testkit.Near(t, "without", certify(t, estimated, class).Bound/exact, 2.1, 0.7)
+		testkit.Near(t, "without", certify(t, estimated, class).Bound/exact, 2, 0.6)
 	}
 }

@@ -21,11 +21,11 @@ type ofFit struct {
 // kept is a. It is near the best for 4 to 30 degrees of freedom, and makes each cost 2σ².
 const kept = 0.2
 
-// studentized returns the bound in which the residual stands for most of σ, whose own upper bound is loose. The risk is
-// that of the whole certificate.
+// studentized returns the bound in which the residual stands for most of σ, whose own upper bound is loose. It sets b so
+// that little remains of the factor of σ² for a fit with few degrees of freedom, and about that risk.
 func (f ofFit) studentized(risk float64) ofFit {
-	const usualRest = 12 // what a few degrees of freedom and a tuned setting add to the factor of σ²
-	f.logB = min((usualRest-2*math.Log(risk))/float64(f.rows), -math.Log(kept))
+	const fewFreedom = 2
+	f.logB = min(-(2*math.Log(risk)+fewFreedom*math.Log(kept))/float64(f.rows), -math.Log(kept))
 	return f
 }
 
