@@ -113,6 +113,7 @@ func ratioTrials() []ratioTrial {
 	ball.Sigma, penalised.Lambda = known, new(1.0)
 	lipschitz := mercer.Settings{Method: mercer.Lipschitz}
 	steep := mercer.Settings{Method: mercer.Lipschitz, Lipschitz: new(2 * math.Pi), Sigma: known}
+	loose := mercer.Settings{Method: mercer.Lipschitz, Lipschitz: new(1e6), Sigma: known} // the error is χ² of all rows
 	return []ratioTrial{
 		trial("ols, σ given", mercer.Settings{Method: mercer.OLS, Sigma: known}, wide, 2, 1.5, 1.65),
 		trial("ols", mercer.Settings{Method: mercer.OLS}, wide, 2, 1.5, 1.7),
@@ -122,10 +123,11 @@ func ratioTrials() []ratioTrial {
 		trial("krr, γ and λ given", penalised, bumps, 25, 5, 11),
 		trial("krr", mercer.Settings{Method: mercer.KRR, Radius: new(2.0)}, bumps, 25, 5, 10),
 		trial("lipschitz, L and σ given", steep, waves, 12, 3.3, 4.3),
+		trial("lipschitz, never binding", loose, curve(40, 1, bowl, usualNoise), 8, 2.15, 2.25),
 		trial("lipschitz, a wave", lipschitz, waves, 8, 4.3, 6),
 		trial("lipschitz, a bowl", lipschitz, bowls, 25, 4, 6),
 		trial("lipschitz, two columns", lipschitz, curve(40, 2, bowl, usualNoise), 25, 5, 12),
-		trial("convex", mercer.Settings{Method: mercer.Convex}, curve(60, 1, bowl, usualNoise), 25, 5, 12),
+		trial("convex", mercer.Settings{Method: mercer.Convex}, curve(200, 1, bowl, usualNoise), 25, 4, 7),
 	}
 }
 
