@@ -73,7 +73,9 @@ func TestEverySourceGivesTheSameCertificate(t *testing.T) {
 }
 
 func TestTinyTablesAreCertifiedOrRefusedCleanly(t *testing.T) {
-	for _, text := range []string{"x,y\n1,2\n", "x,y\n1,2\n2,2\n3,2\n", "x,y\n1,0\n1,0\n", "x,y\n1,2\n1,3\n1,5\n", "x,y\n1,1\n2,2\n3,3\n"} {
+	for _, text := range []string{
+		"x,y\n1,2\n", "x,y\n1,2\n2,2\n3,2\n", "x,y\n1,0\n1,0\n", "x,y\n1,2\n1,3\n1,5\n", "x,y\n1,1\n2,2\n3,3\n",
+	} {
 		for _, method := range []mercer.Method{mercer.OLS, mercer.Subset, mercer.Lipschitz, mercer.Convex} {
 			for _, sigma := range []*float64{nil, new(1.0)} {
 				s := mercer.Settings{Target: "y", Method: method, Certify: true, Sigma: sigma}

@@ -53,7 +53,8 @@ func (l law) bestLowerEnd(goal float64) float64 {
 	if l.mean <= 0 {
 		return 0
 	}
-	low, high := math.Log(leastReserve*l.mean), math.Log(mostReserve)
+	low := math.Log(leastReserve * l.mean)
+	high := math.Log(mostReserve)
 	best := 0.0
 	for high-low > tolerance {
 		middle := (low + high) / 2

@@ -50,7 +50,8 @@ func TestBinomialTailsAreSumsOfTheirTerms(t *testing.T) {
 }
 
 func TestBinomialSamplesAreTheLastToFailPlusOne(t *testing.T) {
-	for _, q := range []bound.Inequality{bound.WorstBinomial(), bound.Binomial(0.5), bound.Binomial(0.04), bound.ExactVote()} {
+	all := []bound.Inequality{bound.WorstBinomial(), bound.Binomial(0.5), bound.Binomial(0.04), bound.ExactVote()}
+	for _, q := range all {
 		for _, side := range sides {
 			for _, deviation := range []float64{0.06, 0.1, 0.33} {
 				if !q.Covers(side) {

@@ -64,7 +64,7 @@ func (s Settings) CertifyFit(ctx context.Context, class Class, fit Fit) (*Certif
 	if findings := e.findings(s.Noise.Sigma); findings != nil {
 		return nil, &Contradiction{findings}
 	}
-	if _, uneven := e.unevenAxis(); uneven && s.Noise.Sigma == 0 {
+	if s.Noise.Sigma == 0 && e.uneven() {
 		s.Noise = e.largestNoise()
 	}
 	return s.Certify(ctx, class)

@@ -17,9 +17,12 @@ import (
 )
 
 // certifyLine fits y = x₀ + rest by least squares on three normal columns, and certifies that.
-func certifyLine(t *testing.T, seed uint64, sigma float64, rest func(x []float64) float64) (*complexity.Certificate, error) {
+func certifyLine(
+	t *testing.T, seed uint64, sigma float64, rest func(x []float64) float64,
+) (*complexity.Certificate, error) {
 	const rows, rank = 400, 4
-	x, both := testkit.Normal(seed, rows, rank-1), mat.NewDense(rows, 2, nil)
+	x := testkit.Normal(seed, rows, rank-1)
+	both := mat.NewDense(rows, 2, nil)
 	for i := range rows {
 		both.Set(i, 0, x.At(i, 0)+rest(x.RawRowView(i)))
 	}

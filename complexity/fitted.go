@@ -2,7 +2,7 @@ package complexity
 
 import "math"
 
-// ofFit bounds the squared length of the error Δ of a least-squares fit over a convex polyhedron, by what the fit shows:
+// ofFit bounds the squared length of the error Δ of a least-squares fit over a convex polyhedron, by what it shows:
 // its degrees of freedom d, and its residual r.
 //
 // The map from the noise to T = √a·Δ + √b·r is one to one, and multiplies volumes by √(aᵈ·bⁿ⁻ᵈ). So the ratio of the
@@ -21,8 +21,8 @@ type ofFit struct {
 // kept is a. It is near the best for 4 to 30 degrees of freedom, and makes each cost 2σ².
 const kept = 0.2
 
-// studentized returns the bound in which the residual stands for most of σ, whose own upper bound is loose. It sets b so
-// that little remains of the factor of σ² for a fit with few degrees of freedom, and about that risk.
+// studentized returns the bound in which the residual stands for most of σ, whose own upper bound is loose. It sets b
+// so that little remains of the factor of σ² for a fit with few degrees of freedom, and about that risk.
 func (f ofFit) studentized(risk float64) ofFit {
 	const fewFreedom = 2
 	f.logB = min(-(2*math.Log(risk)+fewFreedom*math.Log(kept))/float64(f.rows), -math.Log(kept))

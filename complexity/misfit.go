@@ -7,8 +7,8 @@ import (
 	"gonum.org/v1/gonum/mathext"
 )
 
-// misfitLevel is the chance of a false alarm of each of the four tests of lack of fit. Each sum of residuals is measured
-// by its own terms' squares, so that uneven noise does not pass for lack of fit.
+// misfitLevel is the chance of a false alarm of each of the four tests of lack of fit. Each sum of residuals is
+// measured by its own terms' squares, so that uneven noise does not pass for lack of fit.
 const misfitLevel = 0.002
 
 // misfit returns the evidence that the true function is outside the class, if there is any.
@@ -30,8 +30,8 @@ func (e *examination) chance(statistic, freedom float64) float64 {
 	return mathext.GammaIncRegComp(freedom/2, length*length/2)
 }
 
-// variance returns that of a stretch's sum. Where the noise is quiet the residuals are mostly the error of the fit, which
-// the noise of all the rows makes, so no stretch counts as much quieter than the average.
+// variance returns that of a stretch's sum. Where the noise is quiet the residuals are mostly the error of the fit,
+// which the noise of all the rows makes, so no stretch counts as much quieter than the average.
 func (e *examination) variance(s stretch) float64 {
 	const leastShare = 0.5
 	return max(s.squares, leastShare*s.count*e.total.squares/e.total.count)
@@ -117,5 +117,6 @@ func (e *examination) leftOver() string {
 		return ""
 	}
 	size := e.Scale * math.Sqrt(e.total.squares/e.total.count)
-	return fmt.Sprintf("the residuals have a size of %.4g, and the noise only %.4g", size, math.Sqrt(e.Noise.Squares/freedom))
+	noise := math.Sqrt(e.Noise.Squares / freedom)
+	return fmt.Sprintf("the residuals have a size of %.4g, and the noise only %.4g", size, noise)
 }

@@ -93,7 +93,8 @@ func aboutLines(x, y dense.Mat) (noise Noise) {
 		if len(order) < 2*usual {
 			count = len(order)
 		}
-		at, rest := x.Gather(order[:count]).Data, y.Gather(order[:count]).Data
+		at := x.Gather(order[:count]).Data
+		rest := y.Gather(order[:count]).Data
 		floats.AddConst(-at[0], at) // which makes equal values exactly 0
 		floats.AddConst(-stat.Mean(at, nil), at)
 		floats.AddConst(-stat.Mean(rest, nil), rest)

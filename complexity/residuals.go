@@ -69,7 +69,7 @@ func newResidualPass(team parallel.Team, source batch.Source, firstFeature int) 
 			a.Ends = append(a.Ends, values[(bin*len(values)-1)/bins])
 		}
 		a.Centre = stat.Mean(values, nil)
-		a.Spread = cmp.Or(values[len(values)-1]-values[0], math.Abs(values[0]), 1)
+		a.Spread = cmp.Or(values[len(values)-1]-values[0], 1)
 		p.Axes = append(p.Axes, a)
 	}
 	for i := range values {
@@ -124,7 +124,8 @@ func (p *residualPass) Summarize(team parallel.Team, batches iter.Seq[pass.Rows]
 		Powers: dense.New[float64](len(p.Axes)*bins, 4), Far: dense.New[float64](len(p.Axes), 3),
 		Pairs: dense.New[float64](paired, paired), PairSquares: dense.New[float64](paired, paired),
 	}
-	ranks, weighted := dense.New[float64](paired, height), dense.New[float64](paired, height)
+	ranks := dense.New[float64](paired, height)
+	weighted := dense.New[float64](paired, height)
 	for rows := range batches {
 		for from := 0; from < rows.X.Rows && team.Err() == nil; from += height {
 			some := rows.Range(from, min(from+height, rows.X.Rows))

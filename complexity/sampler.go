@@ -93,7 +93,7 @@ func (s sampler) sharp(sigma, alpha float64) float64 {
 	return length * length
 }
 
-// aboutMean bounds the length of the error by its mean and a normal tail, since it is a Lipschitz function of the noise.
+// aboutMean bounds the length of the error by its mean and a normal tail, as a Lipschitz function of the noise.
 //
 // Over a convex class F, the squared length is at most the excess of t·σw over F − f*, divided by 2t − 1. An excess is
 // concave in its set, so its root has no larger a mean over F − f* than over the average of that and its mirror image,
@@ -108,7 +108,7 @@ func (s sampler) aboutMean(count int, sigma, alpha float64) float64 {
 	for _, excess := range s.draw(sharpStream, count, scale*sigma).Data {
 		mean += math.Sqrt(excess/divisor) / float64(count)
 	}
-	// By Gaussian isoperimetry, a 1-Lipschitz function exceeds its mean by more than E(z − Z)₊ no more often than Z does z.
+	// By Gaussian isoperimetry, a 1-Lipschitz function exceeds its mean by more than E(z − Z)₊ no more often than Z > z.
 	z := -distuv.UnitNormal.Quantile(alpha)
 	tail := z*(1-alpha) + distuv.UnitNormal.Prob(z)
 	return mean + tail*sigma*math.Sqrt(1+scale*scale/divisor/float64(count))

@@ -57,8 +57,8 @@ func (l Lipschitz) geometry(t parallel.Team) (geometry, error) {
 // mostStep is the coarsest grid on which the shares of choices add up to 1, to five digits.
 const mostStep = 2
 
-// choices shares the risk among the bounds of the grid, and returns the inverse of L's share. The shares follow Cauchy's
-// law in the logarithm of the length, over σ, of a function with slope L.
+// choices shares the risk among the bounds of the grid, and returns the inverse of L's share. The shares follow
+// Cauchy's law in the logarithm of the length, over σ, of a function with slope L.
 func (l Lipschitz) choices(x dense.Mat) func(sigma float64) float64 {
 	const (
 		usualLength = 30 // as a clear signal has on a few hundred rows

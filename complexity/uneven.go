@@ -23,9 +23,12 @@ type part struct {
 
 // noiseCuts returns into how many stretches to cut an axis, so that each can tell the size of its noise.
 func (e *examination) noiseCuts() []int {
-	const fewestRows = 25
+	const (
+		fewestRows = 25 // tell a variance to within a factor of two
+		mostCuts   = 16 // more would only loosen the bound for the noisiest
+	)
 	cuts := []int{2}
-	for count := 4; count <= bins/4 && float64(count*fewestRows) <= e.total.count; count *= 2 {
+	for count := 4; count <= mostCuts && float64(count*fewestRows) <= e.total.count; count *= 2 {
 		cuts = append(cuts, count)
 	}
 	return cuts
@@ -64,14 +67,14 @@ func (e *examination) showsNoise() bool {
 	return !e.exact() && e.Noise.Freedom > 0 && e.total.squares/e.total.count >= leastShare*variance
 }
 
-// unevenAxis returns the axis that has the most plainly noisy part, and whether that is more than chance.
-func (e *examination) unevenAxis() (axis int, uneven bool) {
+// uneven reports whether some part is noisier than chance allows.
+func (e *examination) uneven() bool {
 	parts := e.parts()
-	at, uneven := leastLikely(len(parts), unevenLevel, func(i int) float64 { return e.noisyByChance(parts[i]) })
-	return parts[at].axis, uneven && e.showsNoise()
+	_, significant := leastLikely(len(parts), unevenLevel, func(i int) float64 { return e.noisyByChance(parts[i]) })
+	return significant && e.showsNoise()
 }
 
-// largestNoise returns the noise of the part whose upper bound is the largest, of those that seem noisier than the rest.
+// largestNoise returns the noise of the part with the largest upper bound, of those that seem noisier than the rest.
 func (e *examination) largestNoise() Noise {
 	const seems, sure = 0.05, 0.01
 	largest, bound := e.Noise, 0.0
@@ -125,7 +128,7 @@ func (e *examination) outliers() string {
 		harmless       = 1  // excess, which changes the law of a sum of many rows by little
 	)
 	kurtosis := e.total.kurtosis()
-	if _, uneven := e.unevenAxis(); uneven {
+	if e.uneven() {
 		for axis := range e.Axes {
 			kurtosis = min(kurtosis, e.kurtosisAlong(axis))
 		}

@@ -67,7 +67,9 @@ func firstAsGood(errors dense.Mat) int {
 }
 
 // heldOutErrors sets the sum of squared errors on a fold of a good subset of each size, chosen and fitted on others.
-func (p *problem) heldOutErrors(errors []float64, forced []int, others []*moments.Moments, held *moments.Moments) error {
+func (p *problem) heldOutErrors(
+	errors []float64, forced []int, others []*moments.Moments, held *moments.Moments,
+) error {
 	train := moments.New(len(held.Mean))
 	for _, m := range others {
 		if err := train.Merge(m); err != nil {

@@ -24,7 +24,8 @@ func ofUsers(seed uint64) batch.Rows {
 		x := rows.X.RawRowView(i)
 		copy(x, own.RawRowView(i%users))
 		noise := x[0] + rng.NormFloat64()/2
-		x[0], x[1] = rng.NormFloat64(), rng.NormFloat64()
+		x[0] = rng.NormFloat64()
+		x[1] = rng.NormFloat64()
 		rows.Y.Set(i, 0, x[0]-x[1]+noise)
 		rows.Groups = append(rows.Groups, float64(i%users))
 		rows.Weights = append(rows.Weights, 1+rng.Float64())

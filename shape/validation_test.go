@@ -15,10 +15,12 @@ import (
 func TestTunersKeepUnitsTogether(t *testing.T) {
 	const users, each = 60, 10
 	rng := rand.New(rand.NewPCG(1, 1))
-	x, y := mat.NewDense(users*each, 1, nil), mat.NewDense(users*each, 1, nil)
+	x := mat.NewDense(users*each, 1, nil)
+	y := mat.NewDense(users*each, 1, nil)
 	var groups, weights []float64
 	for user := range users {
-		at, noise := rng.Float64(), rng.NormFloat64()/2
+		at := rng.Float64()
+		noise := rng.NormFloat64() / 2
 		for i := user * each; i < (user+1)*each; i++ {
 			x.Set(i, 0, at+1e-4*float64(rng.IntN(4)))
 			y.Set(i, 0, at+noise+rng.NormFloat64()/10)
@@ -45,16 +47,18 @@ func TestTunersKeepUnitsTogether(t *testing.T) {
 // The degrees of freedom are the sum of the derivatives of each fitted value by its target.
 func TestFreedomIsTheDivergence(t *testing.T) {
 	const rows, step = 40, 1e-6
+	bounded := shape.Convex{L: new(1.5)}
 	for name, c := range map[string]struct {
 		cols int
 		fit  func(x, y mat.Matrix) (*shape.Model, error)
 	}{
 		"line":   {1, func(x, y mat.Matrix) (*shape.Model, error) { return shape.Lipschitz{L: 2}.Fit(t.Context(), x, y) }},
 		"plane":  {2, func(x, y mat.Matrix) (*shape.Model, error) { return shape.Lipschitz{L: 1}.Fit(t.Context(), x, y) }},
-		"convex": {1, func(x, y mat.Matrix) (*shape.Model, error) { return shape.Convex{L: new(1.5)}.Fit(t.Context(), x, y) }},
+		"convex": {1, func(x, y mat.Matrix) (*shape.Model, error) { return bounded.Fit(t.Context(), x, y) }},
 	} {
 		for seed := range uint64(5) {
-			x, y := testkit.Normal(seed, rows, c.cols), testkit.Normal(seed+9, rows, 1)
+			x := testkit.Normal(seed, rows, c.cols)
+			y := testkit.Normal(seed+9, rows, 1)
 			x.SetRow(1, x.RawRowView(0))
 			y.Apply(func(i, _ int, v float64) float64 { return v/2 + x.At(i, 0)*x.At(i, 0)/2 }, y)
 			fitted := func() (*shape.Model, *mat.Dense) {

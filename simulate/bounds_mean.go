@@ -33,14 +33,16 @@ func (p population) normalWidth() float64 {
 
 func (p population) isIn(in bound.Interval) bool { return in.Lower <= p.mean && p.mean <= in.Upper }
 
+const faultRate = 0.02
+
 var (
 	ratings = population{
 		label: "195 ratings", count: 195, mean: 0.5, deviation: math.Sqrt(0.125),
 		draw: func(rng *rand.Rand) float64 { return float64(rng.IntN(5)) / 4 },
 	}
 	rareFaults = population{
-		label: "rare events", count: 180, mean: 0.02, deviation: 0.14,
-		draw: func(rng *rand.Rand) float64 { return event(rng.Float64() < 0.02) },
+		label: "rare events", count: 180, mean: faultRate, deviation: math.Sqrt(faultRate * (1 - faultRate)),
+		draw: func(rng *rand.Rand) float64 { return event(rng.Float64() < faultRate) },
 	}
 	ninthPowers = population{
 		label: "skew", count: 100, mean: 0.1, deviation: math.Sqrt(1.0/19 - 0.01),
@@ -121,9 +123,9 @@ func (l *lab) coverMeanAnytime(p population) {
 // checkEndsOnCoins works out how often each lower end would be missed by a mean just under it. Coins leave every method
 // the least to spare: betting has nothing when they all show heads, and the others little at a high confidence.
 func (l *lab) checkEndsOnCoins(method bound.Method) {
-	const rounding = 1e-4
+	const remote, rounding = 1e-10, 1e-4
 	for _, c := range []struct{ heads, n, risk float64 }{
-		{20, 20, alpha}, {3, 100, alpha}, {60, 100, alpha}, {1000, 1000, 1e-10}, {26000, 50000, 1e-10},
+		{20, 20, alpha}, {3, 100, alpha}, {60, 100, alpha}, {1000, 1000, remote}, {26000, 50000, remote},
 	} {
 		values := make([]float64, int(c.n))
 		floats.AddConst(1, values[:int(c.heads)])

@@ -60,7 +60,7 @@ func ofTerms(name string, terms bound.Terms) bound.Inequality {
 }
 
 func tailTrials() []tailTrial {
-	const pay, seldom = 3, 0.001
+	const pay, seldom, manyTerms = 3, 0.001, 4e7
 	onCoins := func(name string, p, n, t, tight float64) tailTrial {
 		terms := bound.Terms{Range: &bound.Range{Lower: 2, Upper: 2 + pay}, Mean: new(2 + pay*p), Binary: true}
 		return tailTrial{ofTerms(name, terms), bound.Above, coinMeans(p, pay), n, pay * t, tight}
@@ -74,7 +74,7 @@ func tailTrials() []tailTrial {
 		onCoins("Hoeffding", 0.5, 40000, 0.05, 0.97),
 		onCoins("Bernstein", 0.1, 400000, 0.01, 0.97),
 		onCoins("Chernoff", seldom, 500000, seldom, 0.97),
-		onCoins("Chernoff, relative", seldom, 4e7, seldom/10, 0.95),
+		onCoins("Chernoff, relative", seldom, manyTerms, seldom/10, 0.95),
 		onCoins("Markov", 0.04, 1, 0.96, 0.999),
 		onCoins("Chebyshev", 0.01, 1, 0.99, 0.99),
 		onCoins("Exact binomial", 0.2, 1000, 0.05, 0.999),

@@ -45,7 +45,8 @@ func sketchCoverage(l *lab) {
 		held := l.sample(2*l.Trials, func(rng *rand.Rand) float64 {
 			const n = 1500
 			settings := distinct.Settings{Epsilon: epsilon, Confidence: level, Seed: rng.Uint64()}
-			first, second := must(settings.Sketch()), must(settings.Sketch())
+			first := must(settings.Sketch())
+			second := must(settings.Sketch())
 			for i := range 2 * n / 3 {
 				first.AddString(strconv.Itoa(i))
 				second.AddString(strconv.Itoa(n - 1 - i))
@@ -111,8 +112,8 @@ func mmdLevel(l *lab) {
 	// With a kernel so narrow that each row sees only itself, the MMD is what a threshold comes to as its level nears 1.
 	const narrow, nearlyOne = 1e6, 0.999
 	_, mmds = l.mmdTests(l.trials(10), n, narrow, 0)
-	l.atLeast(under(mmds, compare.Threshold(n, n, 1, nearlyOne)), 1-alpha)
-	l.atLeast(under(mmds, compare.ClassicalThreshold(n, 1, nearlyOne)), 1-alpha)
+	least := min(compare.Threshold(n, n, 1, nearlyOne), compare.ClassicalThreshold(n, 1, nearlyOne))
+	l.rateOf(mmds, func(mmd float64) bool { return mmd >= least }, alpha)
 
 	const power = 0.9
 	pValues, _ = l.mmdTests(l.trials(4), n, 1, 1.2)

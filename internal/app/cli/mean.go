@@ -44,7 +44,8 @@ func (a *app) meanCommand() *cobra.Command {
 	f.SortFlags = false
 	f.Var(parsed(&m.Range, "lo,hi", parseRange), "range", "that holds every value that could occur, known beforehand")
 	f.StringVar(&m.column, "column", "", "to average, if there are several")
-	f.StringVar(&m.group, "group", "", "column whose equal values mark rows that depend on each other; each group counts once")
+	f.StringVar(&m.group, "group", "",
+		"column whose equal values mark rows that depend on each other; each group counts once")
 	f.Var(word(&m.Method), "method",
 		"betting, empirical-bernstein, hoeffding or clopper-pearson (default betting)")
 	f.BoolVar(&m.anytime, "anytime", false,
@@ -106,7 +107,8 @@ func (m *averager) groupsIn(t *table.Table) (func(row int) uint64, error) {
 	if err != nil {
 		return nil, err
 	}
-	c, values := t.Column(col), dense.From(t.Values())
+	c := t.Column(col)
+	values := dense.From(t.Values())
 	return func(row int) uint64 {
 		v := values.At(row, col)
 		if c.Kind == table.Category && !table.IsMissing(v) {
