@@ -146,3 +146,17 @@ func TestTuningTakesAnyGroups(t *testing.T) {
 		}
 	}
 }
+
+func TestLinearLogisticTunesOnWholeUsers(t *testing.T) {
+	// Forty rows of a user are worth little more than one, so they want a penalty many times as large.
+	lambda := func(each int) float64 {
+		s := mercer.Settings{Target: "y", Drop: []string{"w"}, Group: "user", Method: mercer.Logistic}
+		s.Tune = []string{"lambda"}
+		m, err := s.Fit(t.Context(), telltaleUsers(t, 1, slices.Repeat([]int{each}, 100), 2, 1))
+		testkit.Must(t, err)
+		return *m.Summary().Lambda
+	}
+	if few, many := lambda(2), lambda(40); many < 5*few {
+		t.Errorf("lambda is %v for 2 rows a user, and %v for 40", few, many)
+	}
+}

@@ -61,15 +61,22 @@ func (l Logistic) FitFrom(ctx context.Context, source batch.Source) (*LogisticMo
 // LogisticTuner fits Logistic at the λ with the least cross-validated log loss. It ignores Logistic's Lambda.
 type LogisticTuner struct {
 	Logistic Logistic
-	Seed     uint64
+	// Groups and InTime say which rows belong together, as they do in [batch.Rows].
+	Groups []float64
+	InTime bool
+	Seed   uint64
 }
 
 // Fit tunes on the rows of x and y, or on a sample of many, and fits them all.
 func (t LogisticTuner) Fit(ctx context.Context, x, y mat.Matrix) (*LogisticModel, error) {
-	return fitMatrices(ctx, t.FitFrom, x, y, t.Logistic.Weights)
+	rows, err := tune.Training(x, y, t.Logistic.Weights, t.Groups, t.InTime)
+	if err != nil {
+		return nil, err
+	}
+	return t.FitFrom(ctx, rows)
 }
 
-// FitFrom is Fit on a source, whose own weights take the place of Logistic's.
+// FitFrom is Fit on a source, whose own weights and groups take the place of these.
 func (t LogisticTuner) FitFrom(ctx context.Context, source batch.Source) (*LogisticModel, error) {
 	c, err := t.Logistic.problem(ctx, source, true)
 	if err != nil {
@@ -82,7 +89,9 @@ func (t LogisticTuner) FitFrom(ctx context.Context, source batch.Source) (*Logis
 	if err != nil {
 		return nil, err
 	}
-	trials, err := glm.Tuner{Problem: c.on(glm.Dense(sample), 0), Stratify: true, Seed: t.Seed}.Trials(c.team)
+	tuner := glm.Tuner{Problem: c.on(glm.Dense(sample), 0), Stratify: true, Seed: t.Seed}
+	tuner.Groups, tuner.InTime = sample.Groups, sample.InTime
+	trials, err := tuner.Trials(c.team)
 	if err != nil {
 		return nil, err
 	}

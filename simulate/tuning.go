@@ -104,6 +104,7 @@ func tunedMethods() []tunedMethod {
 		{"ridge", mercer.Settings{Method: mercer.Ridge}, ridge, squaredMiss},
 		{"knn", mercer.Settings{Method: mercer.KNN}, ridge, squaredMiss},
 		{"krr", mercer.Settings{Method: mercer.KRR, Centers: new(2 * centers)}, ridge, squaredMiss},
+		{"logistic", mercer.Settings{Method: mercer.Logistic, Tune: []string{"lambda"}}, logistic, logMiss},
 		{"kernel logistic", kernelLogistic, logistic, logMiss},
 		{"svm", mercer.Settings{Method: mercer.SVM}, logistic, squaredMiss},
 	}
