@@ -236,3 +236,11 @@ func TestRowsThatDifferInAnotherColumnAreNoCopies(t *testing.T) {
 		}
 	}
 }
+
+func TestAClassThatComesLateLeavesAFitInTimeUnscored(t *testing.T) {
+	text := lines("week,x,y", 50, func(i int) []any { return []any{i, i % 7, i >= 45} })
+	s := fit(t, mercer.Settings{Target: "y", Method: mercer.KNN, Time: "week"}, text).Summary()
+	if s.Rows != 50 || s.Holdout != nil || !s.Warnings.Has(run.NoForecast) {
+		t.Errorf("%d rows, the score %+v, and the warnings %v", s.Rows, s.Holdout, s.Warnings)
+	}
+}

@@ -6,6 +6,7 @@ const (
 	IncompleteRows  WarningKind = "incomplete rows"
 	CopiedRows      WarningKind = "copied rows"
 	NotAForecast    WarningKind = "not a forecast" // the held-out score, if a date drives the fit
+	NoForecast      WarningKind = "no forecast"
 	FilledCells     WarningKind = "filled cells"
 	UnseenLevels    WarningKind = "unseen levels"
 	NoGroups        WarningKind = "no groups" // in a table that a model with groups is scored on
@@ -27,6 +28,7 @@ var fittingSentences = map[WarningKind]string{
 		"and counts once in error bars",
 	NotAForecast: "the fit depends on the date {column}, and the held-out rows lie among the training dates, " +
 		"so their error is not that of a forecast; give that column as --time to fit for forecasts",
+	NoForecast:  "the earlier rows cannot be fitted by themselves, so the error of a forecast is not known",
 	FilledCells: "column {column}: {count} missing value(s) were filled with the training mean",
 	UnseenLevels: "column {column}: {count} row(s) hold a category not seen in training, or too rare there, " +
 		"and count as the average one",

@@ -84,7 +84,7 @@ type Model struct {
 	ExcessRisk   *Number       `json:"excess_risk,omitempty"`
 	Freedom      *Number       `json:"degrees_of_freedom,omitempty"` // effective, with the intercept's
 	Deviance     *Number       `json:"deviance,omitempty"`
-	// TuningError is the leave-one-out mean squared error, or the cross-validated loss, at the settings that it chose.
+	// TuningError is the mean loss on the rows that tuning left out, at the settings that it chose.
 	TuningError *Number `json:"tuning_error,omitempty"`
 
 	Cost           *Number `json:"cost,omitempty"`

@@ -41,9 +41,12 @@ func (p *Plan) rehearse(team parallel.Team, source shard.Source, request prepare
 
 // fitForwards scores a fit to the earlier rows on the latest ones, and then learns from all.
 func (p *Plan) fitForwards(team parallel.Team, source shard.Source) (*Model, error) {
-	r, err := p.rehearse(team, source, p.Request)
-	if err != nil {
-		return nil, err
+	r, unscored := p.rehearse(team, source, p.Request)
+	if unscored != nil && (p.Holdout != nil || !isUnfit(unscored)) {
+		return nil, unscored
+	}
+	if unscored != nil { // if all the rows have the same fault, their fit says so
+		r = &rehearsal{}
 	}
 	whole := p.Request
 	whole.Holdout = new(0.0)
@@ -56,6 +59,9 @@ func (p *Plan) fitForwards(team parallel.Team, source shard.Source) (*Model, err
 		return nil, err
 	}
 	s := &m.Summary
+	if unscored != nil {
+		s.Warnings = append(s.Warnings, run.Warning{Kind: run.NoForecast})
+	}
 	s.Holdout, s.Sample = r.summary.Holdout, r.summary.Sample
 	for _, w := range r.summary.Warnings {
 		if w.Kind == run.RarelyPredicted {
@@ -89,6 +95,7 @@ func (p *Plan) addForecast(team parallel.Team, source shard.Source, m *Model, da
 	request.Group, request.Holdout = "", nil
 	r, err := p.rehearse(team.Beside((1-rehearsalShare)*float64(team.Bytes())), source, request)
 	if isUnfit(err) {
+		s.Warnings = append(s.Warnings, run.Warning{Kind: run.NoForecast})
 		return nil
 	}
 	if err != nil {

@@ -80,6 +80,7 @@ func (e *ensemble) fitSpread(team parallel.Team, rows pass.Rows, predicted dense
 		z := dense.Gonum(m.of(x))
 		k := kernel.Matern{Nu: 1.5, Gamma: kernel.MedianGamma(kernel.Laplacian{}, z) / 2}
 		tuner := krr.Tuner{Ridge: krr.Ridge{Kernel: k, Seed: seed, Budget: team.Budget}, Centers: new(centers)}
+		tuner.Groups, tuner.InTime = rows.Range(0, n).Groups, rows.InTime
 		model, err := tuner.Fit(team.Context(), z, sizes)
 		if struggled(err) {
 			continue

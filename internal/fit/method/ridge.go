@@ -19,7 +19,9 @@ func (ridge) Declare() Declaration {
 }
 
 func (ridge) Needs(v Values) (prepare.Needs, error) {
-	return penalisedNeeds, v.refuseLambdaWithRadius()
+	needs := penalisedNeeds
+	needs.IgnoresCopies = v.given(lambda, radius)
+	return needs, v.refuseLambdaWithRadius()
 }
 
 func (ridge) Fit(j *Job) (*Learner, error) {
