@@ -74,6 +74,7 @@ func Load(r io.Reader) (*Model, error) {
 		return nil, err
 	}
 	fitted := &fit.Model{Summary: s.Summary, Encoding: s.Encoding, Learner: learner, Reach: s.Reach}
+	fitted.CountStoredRows()
 	m := newModel(fitted, confidence, run.Budget{})
 	if err := archive.Expect(m.holdsTogether()); err != nil {
 		return nil, err

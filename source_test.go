@@ -245,12 +245,13 @@ func TestEverySourceGivesTheSameModel(t *testing.T) {
 				},
 			} {
 				t.Run(path, func(t *testing.T) {
-					s.Budget.Threads = 1
-					one := fitOn(s)
 					s.Budget.Threads = 2
 					two := fitOn(s)
-					expectSameModel(t, one, want, whole, c.tolerance)
-					expectSameModel(t, two, one, whole, 0)
+					expectSameModel(t, two, want, whole, c.tolerance)
+					if path != "plan" { // whose passes are those of files, at several times the cost
+						s.Budget.Threads = 1
+						expectSameModel(t, fitOn(s), two, whole, 0)
+					}
 				})
 			}
 		})

@@ -88,6 +88,9 @@ func (m *Model) Trials() []run.Trial {
 	return trials
 }
 
+// Size returns how many training rows the model holds.
+func (m *Model) Size() int { return m.targets.Rows }
+
 // Classes returns the labels of a classifier, sorted.
 func (m *Model) Classes() []float64 { return slices.Clone(m.labels) }
 

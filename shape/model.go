@@ -164,6 +164,9 @@ func (m *Model) L() float64 {
 	return *m.saved.L
 }
 
+// Size returns at how many points the model holds its values.
+func (m *Model) Size() int { return m.points.Rows }
+
 // RSS returns the weighted residual sum of squares on the training rows.
 func (m *Model) RSS() float64 { return m.saved.RSS }
 

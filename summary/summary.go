@@ -44,7 +44,7 @@ type Model struct {
 	// Forecast is the score on the latest rows of a fit to the earlier ones, where Holdout is not that.
 	Forecast   *Score `json:"forecast,omitempty"`
 	Incomplete int    `json:"incomplete_rows,omitempty"` // that were left out for a missing cell
-	// StoredRows counts the training rows whose features the saved model holds.
+	// StoredRows is the most training rows whose features the saved model holds.
 	StoredRows int `json:"stored_rows"`
 
 	HasIntervals     bool `json:"has_intervals"`

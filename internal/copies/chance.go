@@ -39,11 +39,10 @@ func (s *Sample) Finding() *Finding {
 	if c.expectedRepeats(s.numeric) >= explained*repeats {
 		return nil
 	}
-	f := &Finding{}
+	f := &Finding{Natural: c.defaults()}
 	for _, r := range c.rows {
 		count := float64(r.Count)
-		if c.isNatural(r) {
-			f.Natural = append(f.Natural, r.Hash)
+		if slices.Contains(f.Natural, r.Hash) {
 			f.DesignEffect += count / total
 		} else {
 			f.Share += (count - 1) / total
@@ -178,17 +177,26 @@ func (c *chance) targetStep() float64 {
 	return gaps[int(quantile*float64(len(gaps)))]
 }
 
-// isNatural reports whether a row is very common, and has no value of its own.
-func (c *chance) isNatural(r distinctRow) bool {
-	const commonShare = 0.01
-	count := float64(r.Count)
-	if count < max(mostRepeats, commonShare*c.total) {
-		return false
-	}
-	for i := range allParts {
-		if c.counts[i][r.part(i)] == count {
-			return false
+// defaults returns the hashes of the very common rows that are no copies. Many such rows, each with a value of its own,
+// are an oversampled class.
+func (c *chance) defaults() (hashes []uint64) {
+	const commonShare, few = 0.01, 3
+	common := slices.DeleteFunc(slices.Clone(c.rows), func(r distinctRow) bool {
+		return float64(r.Count) < max(mostRepeats, commonShare*c.total)
+	})
+	for _, r := range common {
+		if len(common) <= few || !c.hasOwnValue(r) {
+			hashes = append(hashes, r.Hash)
 		}
 	}
-	return true
+	return hashes
+}
+
+func (c *chance) hasOwnValue(r distinctRow) bool {
+	for i := range allParts {
+		if c.counts[i][r.part(i)] == float64(r.Count) {
+			return true
+		}
+	}
+	return false
 }

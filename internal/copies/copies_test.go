@@ -77,6 +77,12 @@ var natural = map[string]source{
 		}
 		return row
 	},
+	"one default row": func(r *rand.Rand) []float64 {
+		if r.IntN(3) == 0 {
+			return []float64{0, 0, 0}
+		}
+		return continuous(r)
+	},
 	"idle rows":        idleOrContinuous,
 	"continuous":       continuous,
 	"a few of a crowd": census,

@@ -90,6 +90,9 @@ func (m *Model) Layout() output.Layout {
 	return layout
 }
 
+// CountStoredRows sets that field of the summary, which a file of format 1 lacks.
+func (m *Model) CountStoredRows() { m.Summary.StoredRows = min(m.Learner.StoredRows, m.Summary.Rows) }
+
 // Fit fits the rows of a source that have a target.
 func (p *Plan) Fit(team parallel.Team, source shard.Source) (*Model, error) {
 	if p.Time != "" && (p.Holdout == nil || *p.Holdout > 0) {
@@ -120,6 +123,7 @@ func (p *Plan) fitPrepared(data *prepare.Data, rehearsed any) (m *Model, err err
 	if m.Learner, err = p.method.Fit(job); err != nil {
 		return nil, data.Explain(err)
 	}
+	m.CountStoredRows()
 	m.Summary.HasIntervals = m.Learner.Shows(output.Interval)
 	m.Summary.HasProbabilities = m.Learner.Shows(output.Probabilities)
 	m.Summary.HasSets = m.Learner.Shows(output.Set)

@@ -66,6 +66,11 @@ func (r fitResult) describe(p *page) {
 		p.field("Set aside", "%s", some(aside))
 	}
 	p.field("Method", "%s, on %s rows", s.Method, whole(s.Rows))
+	if s.StoredRows > 0 {
+		p.field("Holds", "the features of up to %s training rows, which its file gives away", whole(s.StoredRows))
+	} else {
+		p.field("Holds", "the features of 0 training rows")
+	}
 	p.shares("Average of", s.Members, 3)
 	p.settings(s)
 	if r := s.Solver; r != nil && r.Iterations > 0 {

@@ -35,10 +35,10 @@ type prefix struct {
 	Header, Arrays uint64 // lengths in bytes
 }
 
-type header struct {
-	Kind   string          `json:"kind"`
-	Shapes [][2]int        `json:"shapes"`
-	Fields json.RawMessage `json:"fields"`
+type header[F any] struct {
+	Kind   string   `json:"kind"`
+	Shapes [][2]int `json:"shapes"`
+	Fields F        `json:"fields"`
 }
 
 // Write writes one record: fields as JSON, and the arrays bit for bit.
@@ -75,13 +75,10 @@ func Write(w io.Writer, kind string, fields any, arrays ...dense.Mat) error {
 func appendStart(dst []byte, kind string, fields any, arrays []dense.Mat) (_ []byte, err error) {
 	p := prefix{Version: version}
 	copy(p.Magic[:], magic)
-	h := header{Kind: kind}
+	h := header[any]{Kind: kind, Fields: fields}
 	for _, a := range arrays {
 		h.Shapes = append(h.Shapes, [2]int{a.Rows, a.Cols})
 		p.Arrays += uint64(valueBytes * a.Rows * a.Cols)
-	}
-	if h.Fields, err = json.Marshal(fields); err != nil {
-		return nil, err
 	}
 	text, err := json.Marshal(h)
 	if err != nil {
@@ -113,7 +110,7 @@ func Read(r io.Reader, kind string, fields any, arrays ...*dense.Mat) error {
 	if err != nil {
 		return err
 	}
-	var h header
+	var h header[json.RawMessage]
 	if err := json.Unmarshal(text, &h); err != nil {
 		return Damaged("%v", err)
 	}

@@ -46,6 +46,16 @@ func (m *Model) Shares() map[string]float64 {
 	return shares
 }
 
+// Centers returns how many training rows the members hold, of which some may be the same.
+func (m *Model) Centers() (rows int) {
+	for _, e := range m.Ensembles {
+		for _, part := range e.parts() {
+			rows += part.model.Size()
+		}
+	}
+	return rows
+}
+
 // describe names a kind of model, such as "laplacian on ranks".
 func describe(k kernel.Kernel, family string) string {
 	name, _, _ := strings.Cut(k.String(), "(")

@@ -61,13 +61,15 @@ func (p plan) searchBytes(s searchSize) float64 {
 		fittedVectors = 20
 		// Those of the validation rows: scaled and mapped; and their targets, and the sums of an average.
 		checkedCopies, checkedVectors = 2, 4
+		// Each feature has the knots of its ranks, a few usual rows, and its description.
+		featureNumbers = 400
 	)
 	fitted, checked := float64(s.fitted), float64(s.checked)
 	width, targets := float64(p.width), float64(p.targets)
 	rows := fitted*(fittedCopies*width+fittedVectors*targets) + checked*checkedCopies*width
 	predictions := checked * targets * float64(checkedVectors+s.kept)
 	factor := fitted * fitted // in float64, which a small penalty needs
-	return 8 * (rows + predictions + factor + 3*p.mixedWidth()*p.mixedWidth())
+	return 8 * (featureNumbers*float64(p.features) + rows + predictions + factor + 3*p.mixedWidth()*p.mixedWidth())
 }
 
 // mixedWidth returns the most columns that a search takes the eigenvectors of.

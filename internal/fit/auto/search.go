@@ -73,7 +73,7 @@ func (f *fitting) newSearch(team parallel.Team, source batch.Source, seed uint64
 		return nil, err
 	}
 	const usualRows = 500 // of which ten lie in an end that has a fiftieth
-	s.usual = sample.X.RowRange(0, min(s.size.fitted, usualRows)).Clone()
+	s.usual = sample.X.RowRange(0, min(s.size.fitted, usualRows, pass.Height(features))).Clone()
 	fitted, checked := s.divide(sample)
 	if s.train, err = s.view.Apply(team, fitted); err != nil {
 		return nil, err

@@ -109,26 +109,27 @@ func slopeOf(plane *krr.Model, feature int) float64 {
 // endShare is the part of a range, at each end, that shows how the fit leaves it.
 const endShare = 1.0 / 3
 
-// extend sets the slopes beyond the ranges of the axes that matter most, from the fit's mean over some rows.
+// extend sets the slopes beyond the ranges of the axes that matter, from the fit's mean over some rows.
 func (e *ensemble) extend(m *Model, x dense.Mat, importance []float64) {
-	const mostAxes, mostRows = 16, 32 // which keeps the cost well under that of a member
-	order := dense.Indexes(len(e.Axes))
-	slices.SortStableFunc(order, func(a, b int) int {
-		return cmp.Compare(importance[e.Axes[b].Feature], importance[e.Axes[a].Feature])
-	})
+	// These keep the cost well under that of a member.
+	const leastImportance, mostRows = 0.02, 16
 	rows := x.RowRange(0, min(x.Rows, mostRows))
+	moved := rows.Clone()
 	scratch := newScratch(m, rows.Rows)
 	out := dense.New[float64](rows.Rows, m.outputs())
 	meanAt := func(feature int, v float64) float64 {
-		moved := rows.Clone()
+		dense.Copy(moved, rows)
 		for i := range moved.Rows {
 			moved.Set(i, feature, v)
 		}
 		e.evaluate(out, moved, scratch)
 		return stat.Mean(out.ColRange(0, 1).Clone().Data, nil)
 	}
-	for _, k := range order[:min(len(order), mostAxes)] {
+	for k := range e.Axes {
 		a := &e.Axes[k]
+		if importance[a.Feature] < leastImportance && a.Trend == 0 {
+			continue
+		}
 		ends := [2]float64{meanAt(a.Feature, a.Range[0]), meanAt(a.Feature, a.Range[1])}
 		overall := cmp.Or(a.Trend, (ends[1]-ends[0])/(a.Range[1]-a.Range[0]))
 		for side, end := range a.Range {

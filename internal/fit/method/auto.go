@@ -27,8 +27,9 @@ import (
 type automatic struct{}
 
 var automaticFormat = format[*auto.Model]{
-	name: "auto",
-	read: auto.Load,
+	name:       "auto",
+	read:       auto.Load,
+	storedRows: (*auto.Model).Centers,
 	outputs: byTask[*auto.Model](
 		[]output.Part{output.Value, output.Interval},
 		[]output.Part{output.Probabilities, output.Set},

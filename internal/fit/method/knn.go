@@ -19,8 +19,9 @@ var (
 )
 
 var neighborsFormat = format[*neighbor.Model]{
-	name: "knn",
-	read: neighbor.Load,
+	name:       "knn",
+	read:       neighbor.Load,
+	storedRows: (*neighbor.Model).Size,
 	outputs: byTask[*neighbor.Model](
 		[]output.Part{output.Value},
 		[]output.Part{output.Value, output.Probabilities},

@@ -18,10 +18,11 @@ import (
 type kernelRidge struct{}
 
 var kernelRidgeFormat = format[*krr.Model]{
-	name:      "krr",
-	read:      krr.Load,
-	outputs:   byTask[*krr.Model]([]output.Part{output.Value}, []output.Part{output.Scores}),
-	predictor: func(m *krr.Model, budget run.Budget, _ float64) run.Predictor { return m.WithBudget(budget) },
+	name:       "krr",
+	read:       krr.Load,
+	storedRows: (*krr.Model).Size,
+	outputs:    byTask[*krr.Model]([]output.Part{output.Value}, []output.Part{output.Scores}),
+	predictor:  func(m *krr.Model, budget run.Budget, _ float64) run.Predictor { return m.WithBudget(budget) },
 }
 
 // kernelRidgeParameters are those that say what function is fitted.

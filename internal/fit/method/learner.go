@@ -14,12 +14,13 @@ import (
 
 // A Learner is a fitted model of another package, as a table model uses it.
 type Learner struct {
-	Kind      string // of its format
-	Task      summary.Task
-	Outputs   []output.Part // of its predictor, in the order of their columns
-	Hidden    []output.Part // among those, which this fit cannot stand behind
-	Predictor func(budget run.Budget, confidence float64) run.Predictor
-	Save      func(w io.Writer) error
+	Kind       string // of its format
+	Task       summary.Task
+	Outputs    []output.Part // of its predictor, in the order of their columns
+	Hidden     []output.Part // among those, which this fit cannot stand behind
+	StoredRows int           // the most training rows whose features it holds
+	Predictor  func(budget run.Budget, confidence float64) run.Predictor
+	Save       func(w io.Writer) error
 
 	// These are known only after a fit.
 	Notes      any      // for the same method's fit to all the rows, if this one was to the earlier ones
@@ -45,8 +46,9 @@ type format[M saver] struct {
 	name string // in saved files, so it never changes
 	read func(io.Reader) (M, error)
 	// outputs names the columns of the predictor.
-	outputs   func(m M, task summary.Task) []output.Part
-	predictor func(m M, budget run.Budget, confidence float64) run.Predictor
+	outputs    func(m M, task summary.Task) []output.Part
+	predictor  func(m M, budget run.Budget, confidence float64) run.Predictor
+	storedRows func(m M) int // nil if there are none
 }
 
 func (f format[M]) kind() string { return f.name }
@@ -60,10 +62,14 @@ func (f format[M]) load(r io.Reader, task summary.Task) (*Learner, error) {
 }
 
 func (f format[M]) learner(m M, task summary.Task) *Learner {
-	return &Learner{
+	l := &Learner{
 		Kind: f.name, Task: task, Outputs: f.outputs(m, task), Save: m.Save,
 		Predictor: func(budget run.Budget, confidence float64) run.Predictor { return f.predictor(m, budget, confidence) },
 	}
+	if f.storedRows != nil {
+		l.StoredRows = f.storedRows(m)
+	}
+	return l
 }
 
 // always returns the outputs of a format whose models all have the same.

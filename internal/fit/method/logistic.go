@@ -24,9 +24,10 @@ var logisticFormat = format[*linear.LogisticModel]{
 }
 
 var kernelLogisticFormat = format[*krr.LogisticModel]{
-	name:    "kernel logistic",
-	read:    krr.LoadLogistic,
-	outputs: always[*krr.LogisticModel](output.Probabilities),
+	name:       "kernel logistic",
+	read:       krr.LoadLogistic,
+	storedRows: func(m *krr.LogisticModel) int { return m.Scores().Size() },
+	outputs:    always[*krr.LogisticModel](output.Probabilities),
 	predictor: func(m *krr.LogisticModel, budget run.Budget, _ float64) run.Predictor {
 		return m.WithBudget(budget).Probabilities()
 	},

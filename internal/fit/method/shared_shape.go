@@ -23,10 +23,11 @@ func shapeNeeds(m Method) prepare.Needs {
 }
 
 var shapeFormat = format[*shape.Model]{
-	name:      "shape",
-	read:      shape.Load,
-	outputs:   always[*shape.Model](output.Value),
-	predictor: func(m *shape.Model, budget run.Budget, _ float64) run.Predictor { return m.WithBudget(budget) },
+	name:       "shape",
+	read:       shape.Load,
+	storedRows: (*shape.Model).Size,
+	outputs:    always[*shape.Model](output.Value),
+	predictor:  func(m *shape.Model, budget run.Budget, _ float64) run.Predictor { return m.WithBudget(budget) },
 }
 
 // describeShape describes a fit, certifies it among the Lipschitz functions or the convex ones of those, and returns

@@ -21,6 +21,12 @@ var (
 var svmFormat = format[*svm.Model]{
 	name: "svm",
 	read: svm.Load,
+	storedRows: func(m *svm.Model) int {
+		if w, _ := m.Weights(); w != nil { // a linear kernel keeps only those
+			return 0
+		}
+		return len(m.Support())
+	},
 	outputs: func(m *svm.Model, _ summary.Task) []output.Part {
 		if m.Probabilities() != nil {
 			return []output.Part{output.Value, output.Probabilities}
