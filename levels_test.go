@@ -226,14 +226,22 @@ func TestIncompleteRows(t *testing.T) {
 	testkit.Fails[*run.DataError](t, err, `column "a": no row is complete`)
 }
 
-func TestRowsThatDifferInAnotherColumnAreNoCopies(t *testing.T) {
-	z := testkit.Normal(5, 300, 3)
-	for other, areCopies := range map[string]bool{"depth": false, "row_id": true} {
-		text := lines("x,"+other+",y", 300, func(i int) []any { return []any{z.At(i/3, 0), i * 11 % 301, z.At(i/3, 1)} })
-		s := fit(t, mercer.Settings{Target: "y", Method: mercer.OLS, Columns: []string{"x"}}, text).Summary()
-		if (s.Clusters == 100) != areCopies {
-			t.Errorf("beside %s there are %d clusters", other, s.Clusters)
+func TestOtherColumnsAndCopies(t *testing.T) {
+	z := testkit.Normal(5, 100, 2)
+	text := lines("x,id,item,y", 300, func(i int) []any { return []any{z.At(i/3, 0), i * 11 % 301, i % 3, z.At(i/3, 1)} })
+	for _, columns := range [][]string{{"x"}, {"x", "id"}} {
+		s := fit(t, mercer.Settings{Target: "y", Method: mercer.OLS, Columns: columns}, text).Summary()
+		if s.Clusters != 100 {
+			t.Errorf("on %v there are %d clusters", columns, s.Clusters)
 		}
+	}
+	// Stones of one lot share a weight and a price, but differ in the rest.
+	stones, err := table.Reader{}.Open(t.Context(), "examples/diamonds.csv")
+	testkit.Must(t, err)
+	m, err := mercer.Settings{Target: "price", Method: mercer.OLS, Columns: []string{"carat"}}.Fit(t.Context(), stones)
+	testkit.Must(t, err)
+	if m.Summary().Warnings.Has(run.CopiedRows) {
+		t.Error("diamonds were taken for copies")
 	}
 }
 
@@ -242,5 +250,18 @@ func TestAClassThatComesLateLeavesAFitInTimeUnscored(t *testing.T) {
 	s := fit(t, mercer.Settings{Target: "y", Method: mercer.KNN, Time: "week"}, text).Summary()
 	if s.Rows != 50 || s.Holdout != nil || !s.Warnings.Has(run.NoForecast) {
 		t.Errorf("%d rows, the score %+v, and the warnings %v", s.Rows, s.Holdout, s.Warnings)
+	}
+}
+
+func TestAFewYearsGiveAForecastOfUsualWidth(t *testing.T) {
+	z := testkit.Normal(6, 320, 2)
+	row := func(i int) []any { return []any{2010 + i/80, z.At(i, 0), 2*float64(i/80) + z.At(i, 0) + z.At(i, 1)} }
+	for _, column := range []string{"", "year"} {
+		m := fit(t, mercer.Settings{Target: "y", Time: column}, lines("year,x,y", 240, row))
+		p := predict(t, m, "year,x\n2013,0\n").At(0)
+		testkit.Near(t, "next year", p.Value, 6, 1)
+		if width := p.Upper - p.Lower; !(width > 3 && width < 40) || (m.Summary().Forecast == nil) != (column != "") {
+			t.Errorf("time %q: %+v, and the forecast is %v", column, p, m.Summary().Forecast)
+		}
 	}
 }

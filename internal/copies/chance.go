@@ -2,6 +2,7 @@ package copies
 
 import (
 	"cmp"
+	"maps"
 	"math"
 	"slices"
 )
@@ -14,7 +15,8 @@ const (
 	// explained is the share of the repeats that chance must account for. Columns that depend on each other make the
 	// estimate of chance too low.
 	explained = 0.5
-	// A table with no more different rows than this is one of a few kinds of row, if each is common.
+	// A table with no more different rows than this is one of a few kinds of row, if each is common and
+	// its inputs are categories or whole numbers.
 	fewKinds = 30
 )
 
@@ -28,21 +30,19 @@ func (s *Sample) Finding() *Finding {
 		total += float64(r.Count)
 	}
 	kinds := float64(len(s.rows))
-	if total-kinds <= leastShare*total || kinds <= fewKinds && total >= mostRepeats*kinds {
+	if total-kinds <= leastShare*total || !s.fractional && kinds <= fewKinds && total >= mostRepeats*kinds {
 		return nil
 	}
-	c := newChance(s, total)
-	repeats := 0.0
-	for _, r := range c.rows {
-		repeats += min(float64(r.Count-1), mostRepeats)
-	}
-	if c.expectedRepeats(s.numeric) >= explained*repeats {
+	c := newChance(s.sorted(), math.Ldexp(1, s.halvings))
+	f := &Finding{ByChance: c.explainedShare(s.numeric)}
+	if f.ByChance < explained {
+		f.Natural = c.defaults()
+	} else if f.Oversampled = c.oversampled(); f.Oversampled == nil {
 		return nil
 	}
-	f := &Finding{Natural: c.defaults()}
 	for _, r := range c.rows {
 		count := float64(r.Count)
-		if slices.Contains(f.Natural, r.Hash) {
+		if f.isNatural(r.Hash, r.Target) {
 			f.DesignEffect += count / total
 		} else {
 			f.Share += (count - 1) / total
@@ -86,8 +86,11 @@ type chance struct {
 	counts  [allParts]map[uint64]float64 // of the rows with each value of a part
 }
 
-func newChance(s *Sample, total float64) *chance {
-	c := &chance{rows: s.sorted(), total: total, thinned: math.Ldexp(1, s.halvings)}
+func newChance(rows []distinctRow, thinned float64) *chance {
+	c := &chance{rows: rows, thinned: thinned}
+	for _, r := range rows {
+		c.total += float64(r.Count)
+	}
 	for i := range c.counts {
 		c.counts[i] = c.countBy(func(r *distinctRow) uint64 { return r.part(i) })
 	}
@@ -100,6 +103,46 @@ func (c *chance) countBy(key func(*distinctRow) uint64) map[uint64]float64 {
 		counts[key(&c.rows[i])] += float64(c.rows[i].Count)
 	}
 	return counts
+}
+
+// explainedShare returns how many repeats chance would give, over how many there are.
+func (c *chance) explainedShare(numeric bool) float64 {
+	repeats := 0.0
+	for _, r := range c.rows {
+		repeats += min(float64(r.Count-1), mostRepeats)
+	}
+	return c.expectedRepeats(numeric) / repeats
+}
+
+// oversampled returns the classes that were copied in a table whose other repeats are natural. Such a class has at
+// most half as many different rows as the others, next to none of them single, and most beside other classes' rows.
+func (c *chance) oversampled() (targets []uint64) {
+	const (
+		mostClasses, fewestKinds = 20, 8
+		mostSingles, leastMixed  = 0.1, 0.5 // shares of its different rows
+	)
+	if len(c.counts[targetPart]) > mostClasses {
+		return nil
+	}
+	cells := c.countBy(func(r *distinctRow) uint64 { return r.without(targetPart, allParts) })
+	for _, target := range slices.Sorted(maps.Keys(c.counts[targetPart])) {
+		own := slices.DeleteFunc(slices.Clone(c.rows), func(r distinctRow) bool { return r.Target != target })
+		var singles, mixed float64
+		for _, r := range own {
+			if r.Count == 1 {
+				singles += 1 / float64(len(own))
+			}
+			if cells[r.without(targetPart, allParts)] > float64(r.Count) {
+				mixed += 1 / float64(len(own))
+			}
+		}
+		isFew := len(own) >= fewestKinds && 2*len(own) <= len(c.rows)-len(own)
+		looksSo := isFew && singles <= mostSingles && mixed*c.thinned >= leastMixed
+		if looksSo && newChance(own, c.thinned).explainedShare(false) < explained {
+			targets = append(targets, target)
+		}
+	}
+	return targets
 }
 
 // expectedRepeats returns the largest of the estimates, since each is too low if its part depends on the others.

@@ -27,9 +27,10 @@ const (
 // A Sample counts the copies of each different row whose hash is low enough. It depends neither on the order of the
 // rows nor on their batches. The zero value has none.
 type Sample struct {
-	halvings int // of the share of the hashes that it takes
-	numeric  bool
-	rows     map[uint64]distinctRow
+	halvings   int  // of the share of the hashes that it takes
+	numeric    bool // the target
+	fractional bool // some input is
+	rows       map[uint64]distinctRow
 }
 
 type distinctRow struct {
@@ -42,8 +43,9 @@ type distinctRow struct {
 func (s *Sample) Add(team parallel.Team, t *table.Table, inputs []int, target int) {
 	h := newHasher(t, inputs, target)
 	s.numeric = target != NoTarget && t.Column(target).Kind != table.Category
+	s.fractional = s.fractional || h.hasFractions()
 	hashes := make([]uint64, h.values.Rows)
-	h.each(team, func(row int, _, whole uint64) { hashes[row] = whole })
+	h.each(team, func(row int, inputs, target uint64) { hashes[row] = Mix(inputs, target) })
 
 	// Only the rows that are left after all the thinning are worth describing.
 	batch := Sample{halvings: s.halvings, rows: make(map[uint64]distinctRow, min(len(hashes), mostRows))}
@@ -89,6 +91,7 @@ func (s *Sample) Merge(other *Sample) {
 		s.rows = map[uint64]distinctRow{}
 	}
 	s.numeric = s.numeric || other.numeric
+	s.fractional = s.fractional || other.fractional
 	s.thin(other.halvings)
 	for hash, r := range other.rows {
 		if s.takes(hash) {
@@ -102,9 +105,9 @@ func (s *Sample) sorted() []distinctRow {
 }
 
 type travellingSample struct {
-	Halvings uint8
-	Numeric  bool
-	Rows     []byte
+	Halvings            uint8
+	Numeric, Fractional bool
+	Rows                []byte
 }
 
 // MarshalJSON lets a sample travel in a pass's summary.
@@ -113,7 +116,7 @@ func (s Sample) MarshalJSON() ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	return json.Marshal(travellingSample{uint8(s.halvings), s.numeric, rows})
+	return json.Marshal(travellingSample{uint8(s.halvings), s.numeric, s.fractional, rows})
 }
 
 // UnmarshalJSON reads what MarshalJSON wrote.
@@ -126,7 +129,8 @@ func (s *Sample) UnmarshalJSON(text []byte) error {
 	if _, err := binary.Decode(t.Rows, binary.LittleEndian, rows); err != nil {
 		return err
 	}
-	*s = Sample{halvings: int(t.Halvings), numeric: t.Numeric, rows: make(map[uint64]distinctRow, len(rows))}
+	*s = Sample{halvings: int(t.Halvings), numeric: t.Numeric, fractional: t.Fractional}
+	s.rows = make(map[uint64]distinctRow, len(rows))
 	for _, r := range rows {
 		s.rows[r.Hash] = r
 	}
@@ -140,6 +144,13 @@ type Finding struct {
 	DesignEffect float64
 	// Natural holds the hashes of a few very common rows that are no copies, such as one of default values.
 	Natural []uint64
+	// Oversampled, if set, holds the identities of the only classes whose repeats are copies.
+	Oversampled []uint64
+	ByChance    float64 // the share of the repeats that chance explains
+}
+
+func (f *Finding) isNatural(hash, target uint64) bool {
+	return slices.Contains(f.Natural, hash) || f.Oversampled != nil && !slices.Contains(f.Oversampled, target)
 }
 
 // Units returns a key for each row of t, which its copies share. First is the number in its source of the first row.
@@ -148,9 +159,9 @@ func (f *Finding) Units(team parallel.Team, t *table.Table, inputs []int, target
 	// A class stays out of the key, so that its name changes no split.
 	isClass := target != NoTarget && t.Column(target).Kind == table.Category
 	keys := make([]float64, h.values.Rows)
-	h.each(team, func(row int, inputs, whole uint64) {
-		switch {
-		case slices.Contains(f.Natural, whole):
+	h.each(team, func(row int, inputs, target uint64) {
+		switch whole := Mix(inputs, target); {
+		case f.isNatural(whole, target):
 			keys[row] = Key(Mix(inputs, uint64(first+row)))
 		case isClass:
 			keys[row] = Key(inputs)

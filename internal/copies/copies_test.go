@@ -83,6 +83,14 @@ var natural = map[string]source{
 		}
 		return continuous(r)
 	},
+	"a rule with noise": func(r *rand.Rand) []float64 {
+		a, b := level(r, 12), level(r, 12)
+		return []float64{a, b, coin(r, 0.02+0.8*math.Floor(math.Exp(-math.Abs(a-b))))}
+	},
+	"a rare class at one end": func(r *rand.Rand) []float64 {
+		a := level(r, 50)
+		return []float64{a, level(r, 2), coin(r, 0.5*math.Exp(-a/3))}
+	},
 	"idle rows":        idleOrContinuous,
 	"continuous":       continuous,
 	"a few of a crowd": census,
@@ -150,6 +158,30 @@ func TestAnOversampledClassIsFound(t *testing.T) {
 	data := tableOf(t, rareClass, 1000, func(_ *rand.Rand, row []float64) int { return 1 + 48*int(row[2]) })
 	if found := sampleOf(t, data).Finding(); found == nil || found.Natural != nil {
 		t.Errorf("%+v", found)
+	}
+}
+
+func TestAClassOversampledAmongNaturalRepeatsIsFound(t *testing.T) {
+	draw := func(r *rand.Rand) []float64 { return []float64{level(r, 50), level(r, 2), coin(r, 0.05)} }
+	data := tableOf(t, draw, 400, func(_ *rand.Rand, row []float64) int { return 1 + 18*int(row[2]) })
+	found := sampleOf(t, data).Finding()
+	if found == nil {
+		t.Fatal("no copies were found")
+	}
+	sizes := map[float64]int{}
+	for _, key := range found.Units(testkit.Team(t, 0), data, []int{0, 1}, 2, 0) {
+		sizes[key]++
+	}
+	for _, size := range sizes {
+		if size != 1 && size%19 != 0 {
+			t.Fatalf("a unit has %d rows", size)
+		}
+	}
+}
+
+func TestAFewMeasuredRowsManyTimesOverAreCopies(t *testing.T) {
+	if sampleOf(t, tableOf(t, continuous, 25, always(10))).Finding() == nil {
+		t.Error("no copies were found")
 	}
 }
 

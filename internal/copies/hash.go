@@ -77,18 +77,30 @@ func (h *hasher) fill(buffer []byte, row int) (target uint64) {
 	return h.target.In(values)
 }
 
-// each visits every row with the hash of its inputs, and that of those and its target. It does so from several threads.
-func (h *hasher) each(team parallel.Team, visit func(row int, inputs, whole uint64)) {
+// each visits every row with the hash of its inputs, and the identity of its target. It does so from several threads.
+func (h *hasher) each(team parallel.Team, visit func(row int, inputs, target uint64)) {
 	const chunk, cellCost = 2048, 20 // rows, and floating-point operations
 	work := cellCost * float64(h.values.Rows) * float64(len(h.inputs)+1)
 	team.Worth(work).Ranges(h.values.Rows, chunk, func(_, from, to int) {
 		buffer := h.buffer()
 		for row := from; row < to; row++ {
 			target := h.fill(buffer, row)
-			inputs := xxh3.Hash(buffer)
-			visit(row, inputs, Mix(inputs, target))
+			visit(row, xxh3.Hash(buffer), target)
 		}
 	})
+}
+
+// hasFractions reports whether an input is no whole number. The first rows show that of a table of a few kinds of row.
+func (h *hasher) hasFractions() bool {
+	const enough = 100
+	for row := range min(h.values.Rows, enough) {
+		for _, in := range h.inputs {
+			if v := h.values.At(row, in.col); math.Abs(v-math.Trunc(v)) > 0 {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // describe returns what a sample keeps of a row.

@@ -11,7 +11,6 @@ import (
 	"github.com/mercer-go/mercer/run"
 	"github.com/mercer-go/mercer/shard"
 	"github.com/mercer-go/mercer/summary"
-	"github.com/mercer-go/mercer/table"
 )
 
 // A rehearsal is what a fit to the earlier rows showed on the latest ones.
@@ -102,15 +101,14 @@ func (p *Plan) addForecast(team parallel.Team, source shard.Source, m *Model, da
 		return err
 	}
 	s.Forecast = r.summary.Holdout
-	m.Reach.Drift = r.drift(own)
+	m.Reach.Time, m.Reach.Drift = date, r.drift(own)
 	return nil
 }
 
 // drivingDate returns the first date along which the fit changes, if there is one.
 func (m *Model) drivingDate() string {
 	for _, in := range m.Encoding.Inputs() {
-		varies := in.Range != nil && in.Range[0] < in.Range[1]
-		if in.Kind == table.Date && varies && !slices.Contains(m.Learner.LevelAlong, in.Name) {
+		if prepare.IsTimeline(&in) && !slices.Contains(m.Learner.LevelAlong, in.Name) {
 			return in.Name
 		}
 	}

@@ -69,7 +69,7 @@ func (r fitResult) describe(p *page) {
 	if s.StoredRows > 0 {
 		p.field("Holds", "the features of up to %s training rows, which its file gives away", whole(s.StoredRows))
 	} else {
-		p.field("Holds", "the features of 0 training rows")
+		p.field("Holds", "no training rows")
 	}
 	p.shares("Average of", s.Members, 3)
 	p.settings(s)

@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/mercer-go/mercer/internal/compute/dense"
@@ -88,11 +89,18 @@ func (e *ensemble) fitSpread(team parallel.Team, rows pass.Rows, predicted dense
 		if err != nil {
 			return err
 		}
+		fitted, err := model.Predict(team.Context(), z)
+		if err != nil {
+			return err
+		}
 		if trials := model.Trials(); trials[len(trials)-1].Error < least {
 			least = trials[len(trials)-1].Error
 			e.Spread = &member{Family: "spread", Metric: m, Share: float64(n) / float64(n+halvingRows), model: model}
 			e.Ranks = ranks
 			e.SpreadShift = -e.Spread.Share * stat.Mean(logs.Data, nil)
+			for side, limit := range []float64{mat.Min(fitted), mat.Max(fitted)} {
+				e.SpreadLimits[side] = e.Spread.Share*limit + e.SpreadShift
+			}
 		}
 	}
 	return nil

@@ -1,6 +1,7 @@
 package auto
 
 import (
+	"cmp"
 	"context"
 	"math"
 
@@ -20,7 +21,9 @@ type ensemble struct {
 	Ranks  *scaler `json:"ranks,omitempty"`
 	// SpreadShift is added to that logarithm, so that a usual row's spread is 1.
 	SpreadShift float64 `json:"spread_shift,omitempty"`
-	Axes        []Axis  `json:"axes,omitempty"`
+	// SpreadLimits are the least and the greatest that it then was on the validation rows. Zeros set no limits.
+	SpreadLimits [2]float64 `json:"spread_limits,omitzero"`
+	Axes         []Axis     `json:"axes,omitempty"`
 }
 
 // A member is one kernel ridge model on its metric.
@@ -50,6 +53,7 @@ func newScratch(m *Model, rows int) *scratch {
 // evaluate writes the probabilities of the classes for each row of x, or the prediction and its spread.
 func (e *ensemble) evaluate(out, x dense.Mat, s *scratch) {
 	const mostExponent = 600 // keeps a spread finite, and its products too
+	limits := cmp.Or(e.SpreadLimits, [2]float64{-mostExponent, mostExponent})
 	z := s.scaled.RowRange(0, x.Rows)
 	e.Scaler.apply(z, x)
 	clamp(z, e.Axes)
@@ -76,7 +80,7 @@ func (e *ensemble) evaluate(out, x dense.Mat, s *scratch) {
 		e.Spread.addTo(out.ColRange(1, 2), z, s)
 	}
 	for i := range out.Rows {
-		out.Set(i, 1, math.Exp(min(max(out.At(i, 1)+e.SpreadShift, -mostExponent), mostExponent)))
+		out.Set(i, 1, math.Exp(min(max(out.At(i, 1)+e.SpreadShift, limits[0]), limits[1])))
 	}
 }
 

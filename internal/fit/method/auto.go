@@ -104,7 +104,8 @@ func (automatic) axes(j *Job) (axes []auto.Axis) {
 	first := 0
 	for _, in := range j.Encoding.Inputs() {
 		if in.Range != nil && in.Range[0] < in.Range[1] {
-			a := auto.Axis{Feature: first, IsTime: in.Kind == table.Date || table.Fold(in.Name) == table.Fold(j.Summary.Time)}
+			isNamed := table.Fold(in.Name) == table.Fold(j.Summary.Time)
+			a := auto.Axis{Feature: first, IsTime: isNamed || prepare.IsTimeline(&in)}
 			for side, end := range in.Range {
 				a.Range[side] = (end - in.Center) / in.Scale
 			}
@@ -120,7 +121,7 @@ func (automatic) levelAlong(j *Job, importance []float64) (names []string) {
 	const leastShare = 0.03 // that can move a forecast's error by more than its noise
 	first, total := 0, floats.Sum(importance)
 	for _, in := range j.Encoding.Inputs() {
-		if in.Kind == table.Date && importance[first] < leastShare*total {
+		if prepare.IsTimeline(&in) && importance[first] < leastShare*total {
 			names = append(names, in.Name)
 		}
 		first += in.Width()

@@ -40,8 +40,8 @@ func (neighbors) Declare() Declaration {
 	}
 }
 
-func (n neighbors) Needs(Values) (prepare.Needs, error) {
-	return prepare.Needs{AllRows: n.Declare().Name}, nil
+func (n neighbors) Needs(v Values) (prepare.Needs, error) {
+	return prepare.Needs{AllRows: n.Declare().Name, IgnoresCopies: v.given(neighborCount)}, nil
 }
 
 func (neighbors) Fit(j *Job) (*Learner, error) {

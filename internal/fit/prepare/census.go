@@ -41,7 +41,7 @@ type census struct {
 	Weightless int              // rows
 	Incomplete int              // rows
 	Copies     *copies.Sample   // if they are looked for
-	Heads      map[string]*head // by column, if the method screens
+	Heads      map[string]*head // by column, if the method screens or copies are looked for
 }
 
 // hugeCells is the size of table from which a pass for its means takes more than a millisecond or so.
@@ -59,7 +59,7 @@ func (c *censusPass) Summarize(in *shard.Input) (shard.Summary, error) {
 			return err
 		}
 		found.describe(p, columns)
-		if c.Screens {
+		if c.Screens || c.Copies {
 			found.addHeads(p.Table, columns)
 		}
 		if c.Hurried && p.isHuge(columns) {

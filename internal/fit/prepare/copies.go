@@ -3,7 +3,6 @@ package prepare
 import (
 	"errors"
 	"math"
-	"slices"
 
 	"github.com/mercer-go/mercer/internal/copies"
 	"github.com/mercer-go/mercer/run"
@@ -18,13 +17,24 @@ func (p *preparation) seeksCopies() bool {
 func (p *preparation) findCopies() (err error) {
 	// Under this design effect a standard error is off by less than 5%, and it is worth more to match other tools.
 	const leastDesignEffect = 1.1
-	found, columns := p.all.Copies.Finding(), p.inputs
-	if len(columns) > 0 && len(columns) < len(p.all.Tallies) { // a copy may have an identifier of its own
+	// Where chance explains less than this, equal rows are copies whatever their other columns hold.
+	const nextToNone = 0.05
+	found := p.all.Copies.Finding()
+	// A copy may have an identifier of its own, even one that the method learns from.
+	var columns []string
+	for _, tally := range p.tallies(p.all) {
+		if !p.all.isIdentifier(tally) {
+			columns = append(columns, tally.Name)
+		}
+	}
+	if columns == nil {
+		columns = p.inputs
+	} else if len(columns) < len(p.all.Tallies) {
 		if found, err = p.copiesIn(columns); err != nil {
 			return err
 		}
 	}
-	if found != nil && p.Columns != nil { // rows that differ in a column that was not chosen are no copies
+	if found != nil && found.ByChance > nextToNone && p.Columns != nil { // columns that were not chosen may part them
 		if columns, err = p.describingColumns(); err != nil {
 			return err
 		}
@@ -49,7 +59,7 @@ func (p *preparation) copiesIn(columns []string) (*copies.Finding, error) {
 	return counted.Copies.Finding(), nil
 }
 
-// describingColumns returns the inputs, and the other columns that are neither dropped nor identifiers. A fault in a
+// describingColumns returns the columns that are neither dropped nor identifiers. A fault in a
 // column that is not used refuses nothing, so then it returns the inputs alone.
 func (p *preparation) describingColumns() ([]string, error) {
 	whole, err := p.take(&censusPass{Rows: p.rows, Drop: p.dropped(), Task: p.data.Task, Screens: true})
@@ -61,7 +71,7 @@ func (p *preparation) describingColumns() ([]string, error) {
 	}
 	var columns []string
 	for _, tally := range whole.Tallies {
-		if slices.Contains(p.inputs, tally.Name) || !whole.isIdentifier(tally) {
+		if !whole.isIdentifier(tally) {
 			columns = append(columns, tally.Name)
 		}
 	}
