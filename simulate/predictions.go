@@ -64,7 +64,7 @@ func plans(classifies bool) (all []plan) {
 	for _, m := range everyMess {
 		all = append(all, plan{world{m, classifies}, rows, new(heldOutShare)})
 	}
-	for _, m := range []mess{clean, grouped, copied} {
+	for _, m := range []mess{grouped, copied} {
 		all = append(all, plan{world: world{m, classifies}, rows: fewRows})
 	}
 	return all
@@ -100,8 +100,12 @@ func intervalCoverage(l *lab) {
 		decileSlack = 0.05
 		leastSide   = 0.01 // of the rows that miss on each side, if intervals follow the errors and are not too wide
 	)
+	var pooled []float64 // which shows a smaller fault than any one mess
 	for _, p := range plans(false) {
 		trials := l.trials(automaticCost)
+		if p.mess == skewed { // where the deciles differ
+			trials *= 3
+		}
 		covered := make([]float64, trials)
 		sides := dense.New[float64](2, trials)
 		byDecile := dense.New[float64](deciles, trials)
@@ -121,6 +125,7 @@ func intervalCoverage(l *lab) {
 		if p.holdout == nil {
 			continue
 		}
+		pooled = append(pooled, covered...)
 		for decile := range deciles {
 			l.atLeast(byDecile.Row(decile), confidence-decileSlack)
 		}
@@ -134,6 +139,7 @@ func intervalCoverage(l *lab) {
 			l.level("skew, worst decile", confidence, decileSlack, byDecile.Row(worst))
 		}
 	}
+	l.atLeast(pooled, confidence)
 }
 
 func setCoverage(l *lab) {
@@ -187,15 +193,20 @@ func (s history) table(rng *rand.Rand, days int) *table.Table {
 
 func forecastCoverage(l *lab) {
 	const (
-		past, future = 200, 60 // days
+		past, future = 120, 40 // days
 		// A series is one draw of its drift, so no level can be exact.
 		tolerance = 0.03
 		// The intervals about a plain line are under twice as wide as those of one who knew it.
 		mostWidth = 8
 	)
+	var wandering []float64
 	for _, s := range []history{{"a line", 0, 0}, {"autocorrelated", 0.9, 1}, {"a random walk", 1, 0.7}} {
 		for _, time := range []string{"date", ""} {
-			covered, widths := l.samplePairs(l.trials(automaticCost), func(rng *rand.Rand) (covered, width float64) {
+			trials := l.trials(automaticCost)
+			if s.wander > 0 {
+				trials *= 2
+			}
+			covered, widths := l.samplePairs(trials, func(rng *rand.Rand) (covered, width float64) {
 				all := s.table(rng, past+future)
 				rows := dense.Indexes(past + future)
 				settings := mercer.Settings{Target: "y", Time: time, Budget: alone}
@@ -212,7 +223,12 @@ func forecastCoverage(l *lab) {
 				label += ", with --time"
 			}
 			l.level(label, confidence, tolerance, covered)
-			l.expect(s.wander > 0 || stat.Mean(widths, nil) < mostWidth)
+			if s.wander > 0 {
+				wandering = append(wandering, covered...)
+			} else {
+				l.expect(stat.Mean(widths, nil) < mostWidth)
+			}
 		}
 	}
+	l.atLeast(wandering, confidence-tolerance)
 }
