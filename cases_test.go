@@ -33,8 +33,8 @@ func TestASmoothTableHasAnAutomaticModel(t *testing.T) {
 	}
 	data, err := table.Reader{}.Open(t.Context(), testkit.Shared(t, "inputs/smooth-20k.csv.gz"))
 	testkit.Must(t, err)
-	// The fault shows with the fewer centres of this budget too, in half the time.
-	m, err := mercer.Settings{Target: "y", Budget: run.Budget{Memory: 512e6}}.Fit(t.Context(), data)
+	// The fault shows with the fewer centres of this budget too, in a part of the time.
+	m, err := mercer.Settings{Target: "y", Budget: run.Budget{Memory: 160e6}}.Fit(t.Context(), data)
 	testkit.Must(t, err)
 	s := m.Summary()
 	testkit.Near(t, "RMSE, for noise of 0.3", float64(s.Holdout.Value), 0.305, 0.015)
