@@ -95,6 +95,7 @@ func (e Encoder) FitTallies(tallies []Tally) (*Encoding, run.Warnings, error) {
 func (e Encoder) number(t Tally) Input {
 	in := Input{Name: t.Name, Kind: t.Kind, DayFirst: t.DayFirst, Scale: 1, Fill: t.Mean}
 	in.Deviation, in.Range = t.Deviation, t.Range
+	in.Bulk, in.Parts = t.layout()
 	partlyMissing := t.Count > 0 && t.Count < t.Rows
 	in.Flagged = e.Open || partlyMissing && !e.NoFlags
 	if e.Scale != Unscaled {
@@ -102,7 +103,7 @@ func (e Encoder) number(t Tally) Input {
 		in.Scale = cmp.Or(t.Deviation, 1)
 	}
 	if e.Calendar && t.Kind == table.Date {
-		in.Calendar, in.Span = true, t.Range
+		in.Calendar, in.Span = true, in.Ends()
 		in.OpenEnded = e.OpenEnded
 	}
 	return in

@@ -25,10 +25,14 @@ type Input struct {
 	Deviation float64 `json:"deviation,omitempty"` // of the training values about that mean
 	// Range holds the least and the greatest training value, in the data's units. It is nil if there was none, and in a
 	// file of format 1.
-	Range    *[2]float64 `json:"range,omitempty"`
-	Calendar bool        `json:"calendar,omitempty"`
-	// Span holds the first and the last training date. A kernel forgets all that it learned far beyond them, so other
-	// dates count as the nearer, unless the input is OpenEnded.
+	Range *[2]float64 `json:"range,omitempty"`
+	// Bulk is the range without a few stray values that lie beyond a wide gap. It is nil if there are none.
+	Bulk *[2]float64 `json:"bulk,omitempty"`
+	// Parts holds the ranges between the wide gaps, rising. It is nil if there are none.
+	Parts    [][2]float64 `json:"parts,omitempty"`
+	Calendar bool         `json:"calendar,omitempty"`
+	// Span holds the ends of the training dates. A kernel forgets all that it learned far beyond them, so other dates
+	// count as the nearer, unless the input is OpenEnded.
 	Span      *[2]float64 `json:"span,omitempty"`
 	OpenEnded bool        `json:"open_ended,omitempty"`
 	DayFirst  *bool       `json:"day_first,omitempty"`
@@ -54,7 +58,7 @@ func (in *Input) valid() bool {
 	if in.Kind == table.Category {
 		return len(in.Levels) > 0 && len(in.Shares) == len(in.Levels) && in.Dropped >= 0 && in.Width() >= 0
 	}
-	ordered := in.Range == nil || in.Range[0] <= in.Range[1]
+	ordered := in.Range == nil && in.Bulk == nil && in.Parts == nil || in.Range != nil && in.Range[0] <= in.Range[1]
 	return ordered && in.Levels == nil && in.Scale > 0 && check.IsFinite(in.Scale) && check.IsFinite(in.Center)
 }
 

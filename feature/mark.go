@@ -17,7 +17,7 @@ type Novelty uint8
 
 // The novelties.
 const (
-	Outside Novelty = iota + 1 // a number or a date beyond the range of the training rows
+	Outside Novelty = iota + 1 // a number or a date beyond the range of the training rows, or in a wide gap among them
 	Unseen                     // a level that training never saw, or that was too rare there for a feature
 	Filled                     // a missing cell, for which a guess stands in
 )
@@ -41,7 +41,7 @@ func (n Novelty) MarshalText() ([]byte, error) { return []byte(n.String()), nil 
 // A Mark tells of one novel cell. Its fields are narrow, since a table can have one for each cell.
 type Mark struct {
 	Row, Input int32
-	// Excess is how far the cell is outside, over the width of the range. It is infinite if the column was constant.
+	// Excess is how far the cell is outside, over the width of the training values. It is infinite if the column was constant.
 	Excess float32
 	Kind   Novelty
 }
@@ -64,11 +64,13 @@ func (in *Input) markNumber(v float64) Mark {
 	switch {
 	case math.IsNaN(v):
 		return Mark{Kind: Filled}
-	case in.Range == nil || in.Range[0] <= v && v <= in.Range[1]:
+	case in.Range == nil || in.Parts == nil && in.Range[0] <= v && v <= in.Range[1]:
 		return Mark{}
 	}
-	least, most := in.Range[0]/2, in.Range[1]/2 // halves, whose differences cannot overflow
-	return Mark{Kind: Outside, Excess: float32(max(least-v/2, v/2-most) / (most - least))}
+	if excess := in.excess(v); excess > 0 {
+		return Mark{Kind: Outside, Excess: float32(excess)}
+	}
+	return Mark{}
 }
 
 // markGuess returns the mark of a category's cell that is none of its levels.
@@ -127,7 +129,8 @@ func (a *application) suspects(rows dense.Mat) (inputs []int) {
 	for i, j := range a.columns {
 		in := &a.stored.Inputs[i]
 		mayBeGuessed := in.Kind == table.Category || a.stored.NaNIsMissing || a.table.Column(j).Missing > 0
-		if mayBeGuessed || in.markNumber(least[j-first]).Kind != 0 || in.markNumber(most[j-first]).Kind != 0 {
+		isOutside := in.markNumber(least[j-first]).Kind != 0 || in.markNumber(most[j-first]).Kind != 0
+		if mayBeGuessed || isOutside || in.Parts != nil {
 			inputs = append(inputs, i)
 		}
 	}
@@ -145,7 +148,7 @@ func (e *Encoding) OutsideWarnings(marks Marks) (warnings run.Warnings) {
 	for i, count := range counts {
 		if count > 0 {
 			in := &e.stored.Inputs[i]
-			span := in.Kind.Format(in.Range[0]) + " to " + in.Kind.Format(in.Range[1])
+			span := in.usualValues()
 			warnings = append(warnings, run.Warning{Kind: run.OutsideRange, Column: in.Name, Count: count, Detail: span})
 		}
 	}

@@ -43,20 +43,28 @@ const (
 )
 
 // spreadsOf describes the given columns.
-func spreadsOf(team parallel.Team, values dense.Mat, columns []int) []spread {
+func spreadsOf(team parallel.Team, values dense.Mat, columns []int) ([]spread, []stretches) {
 	const cellCost = 30 // in floating-point operations
 	type part struct {
 		spreads []spread
 		scratch []float64
 	}
 	total := make([]spread, len(columns))
-	parallel.Fold(team.Worth(cellCost*float64(values.Rows*len(columns))), parallel.Pieces(values.Rows, blockRows),
+	team = team.Worth(cellCost * float64(values.Rows*len(columns)))
+	byWorker := make([][]stretches, team.Threads)
+	parallel.Fold(team, parallel.Pieces(values.Rows, blockRows),
 		func() part { return part{make([]spread, len(columns)), make([]float64, blockRows*blockCols)} },
-		func(_, i int, p part) {
+		func(worker, i int, p part) {
+			if byWorker[worker] == nil {
+				byWorker[worker] = make([]stretches, len(columns))
+			}
 			block := values.RowRange(i*blockRows, min(values.Rows, (i+1)*blockRows))
 			for from := 0; from < len(columns); {
 				count := adjacent(columns[from:])
 				summarize(p.spreads[from:][:count], block.ColRange(columns[from], columns[from]+count), p.scratch)
+				for k := from; k < from+count; k++ {
+					byWorker[worker][k].addColumn(block.ColRange(columns[k], columns[k]+1), p.spreads[k], p.scratch)
+				}
 				from += count
 			}
 		},
@@ -65,7 +73,13 @@ func spreadsOf(team parallel.Team, values dense.Mat, columns []int) []spread {
 				total[k].merge(p.spreads[k])
 			}
 		})
-	return total
+	joined := make([]stretches, len(columns))
+	for _, own := range byWorker {
+		for k := range own {
+			joined[k].merge(own[k])
+		}
+	}
+	return total, joined
 }
 
 // adjacent returns how many of the first columns make a block.

@@ -23,6 +23,7 @@ type Tally struct {
 
 	Mean, Deviation float64        // over Count
 	Range           *[2]float64    // the least and the greatest of those numbers, or nil if there are none
+	Stretches       []Stretch      // where those numbers lie, rising
 	Levels          map[string]int // after a merge, only the 50,000 commonest are sure to be there
 	// Records holds, for a few levels, the hashes of up to five different rows.
 	Records map[string][]uint64
@@ -51,8 +52,10 @@ func Tallies(ctx context.Context, t *table.Table, columns []int, budget run.Budg
 		numericColumns = append(numericColumns, j)
 	}
 	team := parallel.New(ctx, budget)
-	for k, s := range spreadsOf(team, values, numericColumns) {
+	spreads, stretches := spreadsOf(team, values, numericColumns)
+	for k, s := range spreads {
 		numeric[k].setSpread(s)
+		numeric[k].Stretches = stretches[k]
 	}
 	return tallies, team.Err()
 }
@@ -136,6 +139,7 @@ func (t *Tally) merge(next Tally) error {
 	joined := t.spread()
 	joined.merge(next.spread())
 	t.setSpread(joined)
+	(*stretches)(&t.Stretches).merge(next.Stretches)
 	t.Rows += next.Rows
 	t.DayFirst = cmp.Or(t.DayFirst, next.DayFirst)
 	t.mergeRecords(next.Records)

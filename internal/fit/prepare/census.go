@@ -139,10 +139,8 @@ func (c *census) addHurried(team parallel.Team, asked *censusPass, p *part, colu
 		return err
 	}
 	ranges := rangesOf(team, p, columns)
-	for i, col := range columns {
-		tallies[i].Rows = p.count()
-		tallies[i].Count = p.count()
-		tallies[i].Range = &ranges[col]
+	if err := extend(team, tallies, p, columns, ranges); err != nil {
+		return err
 	}
 	c.Weight += float64(p.count())
 	if p.target >= 0 {

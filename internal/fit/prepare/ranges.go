@@ -3,6 +3,7 @@ package prepare
 import (
 	"slices"
 
+	"github.com/mercer-go/mercer/feature"
 	"github.com/mercer-go/mercer/internal/compute/dense"
 	"github.com/mercer-go/mercer/internal/compute/parallel"
 )
@@ -21,4 +22,25 @@ func rangesOf(team parallel.Team, p *part, columns []int) [][2]float64 {
 		ranges[first+j] = [2]float64{least[j] + 0, most[j] + 0} // without −0, as in any tally
 	}
 	return ranges
+}
+
+// extend makes the tallies of a sample stand for the whole table. It reads again only the columns in which the sample
+// and the range leave room for a wide gap.
+func extend(team parallel.Team, tallies []feature.Tally, p *part, columns []int, ranges [][2]float64) error {
+	var doubtful []*feature.Tally
+	var doubtfulColumns []int
+	for i, col := range columns {
+		if !tallies[i].Extend(p.count(), ranges[col]) {
+			doubtful = append(doubtful, &tallies[i])
+			doubtfulColumns = append(doubtfulColumns, col)
+		}
+	}
+	if doubtful == nil {
+		return nil
+	}
+	whole, err := feature.Tallies(team.Context(), p.Table, doubtfulColumns, team.Budget)
+	for k := range whole {
+		doubtful[k].Stretches = whole[k].Stretches
+	}
+	return err
 }
