@@ -6,11 +6,12 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/stat/combin"
+
 	"github.com/mercer-go/mercer/internal/compute/dense"
 	"github.com/mercer-go/mercer/internal/compute/pass"
 	"github.com/mercer-go/mercer/internal/survey"
 	"github.com/mercer-go/mercer/run"
-	"github.com/mercer-go/mercer/table"
 )
 
 // Copies of a row are not independent, so the test keeps one row of each set of equal ones. It is drawn from both
@@ -24,20 +25,11 @@ func (l *loader) withoutCopies(p pool) (pool, error) {
 		l.repeats.add(keys[:p.sizes[0]], 0, 0)
 		l.repeats.add(keys[p.sizes[0]:], 1, p.sizes[0])
 	}
-	bar := naturalCrossing(p.table)
-	if !l.repeats.stayApart(l.sizes, bar) {
-		return p, nil
-	}
-	common, others := commonRows(keys)
-	counted, err := l.countRepeats(p, others)
-	if err != nil {
+	counted, common, err := l.findCopies(p, keys)
+	if counted == nil {
 		return p, err
 	}
-	maps.DeleteFunc(counted.Repeats.Rows, func(key uint64, _ repeat) bool { return common[key] })
-	if !counted.copied(l.held != nil) || !counted.Repeats.stayApart(l.sizes, bar) {
-		return p, nil
-	}
-	weights := l.keptRows(p, keys, common, &counted.Repeats)
+	weights := l.keptRows(p, keys, common, counted)
 	kept := slices.Sorted(maps.Keys(weights))
 	inA, _ := slices.BinarySearch(kept, l.sizes[0])
 	if min(inA, len(kept)-inA) < 2 {
@@ -45,7 +37,7 @@ func (l *loader) withoutCopies(p pool) (pool, error) {
 	}
 	detail := fmt.Sprintf("%d in A and %d in B", l.sizes[0]-inA, l.sizes[1]-(len(kept)-inA))
 	warning := run.Warning{Kind: run.CopiesCountOnce, Count: p.rows() - len(kept), Detail: detail}
-	if l.held != nil || counted.Repeats.Halvings > 0 {
+	if l.held != nil || counted.Halvings > 0 {
 		warning = run.Warning{Kind: run.SampledCopies, Count: len(kept)}
 	}
 	l.warnings = append(l.warnings, warning)
@@ -55,59 +47,90 @@ func (l *loader) withoutCopies(p pool) (pool, error) {
 			return p, err
 		}
 		l.rounding.apply(p.table)
+		p.copying = counted.oneSided()
 		for _, row := range kept {
 			p.weights = append(p.weights, weights[row])
 		}
 		return p, nil
 	}
 	p.weights = make([]float32, p.rows())
+	p.copying = counted.oneSided()
 	for row, weight := range weights {
 		p.weights[row] = weight
 	}
 	return p, nil
 }
 
-// naturalCrossing returns how often repeated rows must be in both samples, as a share of how often chance would put
-// them there, to count as natural. With one column that varies there is little else to judge by.
-func naturalCrossing(t *table.Table) float64 {
-	const usual, oneNumber = 0.75, 0.25
-	values := dense.From(t.Values())
-	var varying []table.Kind
-	for j := 0; j < values.Cols && len(varying) < 2; j++ {
-		for i := range values.Rows {
-			if math.Float64bits(values.At(i, j)) != math.Float64bits(values.At(0, j)) {
-				varying = append(varying, t.Column(j).Kind)
-				break
+// findCopies counts the equal rows, other than the common ones. It returns nil unless their repeats are copies.
+func (l *loader) findCopies(p pool, keys []float64) (counted *repeats, common map[uint64]bool, err error) {
+	// A choice of the different rows shows many small sets, and a choice of all the rows a few large ones.
+	drawn := repeats{Most: glimpsedRows}
+	for _, row := range sortedSample(glimpsedRows, len(keys), l.Seed, subsampleStream) {
+		side, _ := locate(p.sizes, row)
+		drawn.add(keys[row:row+1], side, row)
+	}
+	suspect := l.repeats.stayApart(l.sizes, nearlyAlways) || drawn.stayApart(p.sizes, nearlyAlways)
+	if !suspect || min(p.sizes[0], p.sizes[1]) == 0 {
+		return nil, nil, nil
+	}
+	rows, large := differentRows(keys, p.sizes)
+	m := makeupOf(p.table, rows)
+	common, others := m.commonRows(large, p.sizes)
+	c, err := l.countRepeats(p, others)
+	if err != nil {
+		return nil, nil, err
+	}
+	isCommon := func(key uint64, _ repeat) bool { return common[key] }
+	maps.DeleteFunc(c.Repeats.Rows, isCommon)
+	maps.DeleteFunc(large, isCommon)
+	telling := repeats{Rows: large} // which a count of only some rows may have missed
+	maps.Copy(telling.Rows, c.Repeats.Rows)
+	if m.fine != nil || m.particular > 1 {
+		// A few chance meetings would decide for such rows. Plain ones have those, and so do single ones, which also
+		// meet where two exports overlap.
+		for _, row := range slices.Concat(rows[0], rows[1]) {
+			if key := uint64(keys[row]); telling.Rows[key].Counts == [2]int{1, 1} || m.plain(row) {
+				delete(telling.Rows, key)
 			}
 		}
 	}
-	switch {
-	case len(varying) > 1:
-		return usual
-	case len(varying) == 1 && varying[0] != table.Category:
-		return oneNumber
+	unexplained := m.fine != nil || c.Samples[0].Finding() != nil || c.Samples[1].Finding() != nil
+	if unexplained && telling.matter(l.held != nil) && telling.stayApart(l.sizes, m.naturalCrossing(&telling)) {
+		return &c.Repeats, common, nil
 	}
-	return 0
+	return nil, nil, nil
 }
 
-// commonRows returns the keys of the rows that are far too common to be copies like the others, such as one of default
-// values, and how many rows the other keys have. A change in the share of such a row is a real one.
-func commonRows(keys []float64) (common map[uint64]bool, others int) {
-	const timesTheMean, leastShare = 10, 0.01
-	sorted := slices.Sorted(slices.Values(keys))
-	kinds := len(slices.Compact(slices.Clone(sorted)))
-	least := float64(len(keys)) * max(timesTheMean/float64(kinds), leastShare)
-	common = map[uint64]bool{}
-	for len(sorted) > 0 {
-		count := countUpTo(sorted, sorted[0])
-		if float64(count) >= least {
-			common[uint64(sorted[0])] = true
-		} else {
-			others += count
+// A copying says that only one sample has copies, which is a change. The zero value says nothing.
+type copying struct {
+	found  bool
+	pValue float64 // of the claim that rows are copied alike in both
+}
+
+// oneSided is Fisher's exact test of how many of each sample's different rows repeat, if one has next to none that do.
+func (r *repeats) oneSided() copying {
+	var kinds, repeated [2]float64
+	for _, repeat := range r.Rows {
+		for side, count := range repeat.Counts {
+			kinds[side] += float64(min(count, 1))
+			if count > 1 {
+				repeated[side]++
+			}
 		}
-		sorted = sorted[count:]
 	}
-	return common, others
+	all := repeated[0] + repeated[1]
+	for side, few := range repeated {
+		if few*kinds[1-side] > nextToNone*repeated[1-side]*kinds[side] {
+			continue
+		}
+		choose := combin.LogGeneralizedBinomial
+		tail := 0.0
+		for k := max(0, all-kinds[1-side]); k <= few; k++ {
+			tail += math.Exp(choose(kinds[side], k) + choose(kinds[1-side], all-k) - choose(kinds[0]+kinds[1], all))
+		}
+		return copying{found: true, pValue: 2 * tail}
+	}
+	return copying{}
 }
 
 // countRepeats counts the rows that equal each of up to so many different ones.

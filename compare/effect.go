@@ -1,6 +1,8 @@
 package compare
 
 import (
+	"cmp"
+	"math"
 	"math/rand/v2"
 	"slices"
 
@@ -28,8 +30,21 @@ func (c *comparison) boundEffects(team parallel.Team, r *Result) (err error) {
 		}
 	}
 	all := p.rowSet(p.rowsBySample(c.leftOut))
+	r.Units = all.sizes
+	rest, found := p.withoutGiants(all)
+	if !found {
+		return c.boundBy(team, r, p, columns, all, r.Alpha)
+	}
+	if err := c.boundBy(team, r, p, columns, all, r.Alpha/2); err != nil {
+		return err
+	}
+	return c.boundBy(team, r, p, columns, rest, r.Alpha/2)
+}
+
+// boundBy raises the effects to what some rows show, which fails with at most the chance α.
+func (c *comparison) boundBy(team parallel.Team, r *Result, p pool, columns []coded, all rowSet, alpha float64) error {
 	h := p.halves(all, c.Seed)
-	chance := r.Alpha
+	chance := alpha
 	if len(columns) > 1 {
 		chance *= columnChance / float64(len(columns))
 	}
@@ -39,40 +54,45 @@ func (c *comparison) boundEffects(team parallel.Team, r *Result) (err error) {
 			effects[j] = h.boundColumn(all, &columns[j], chance)
 		}
 	})
-	r.Effect = slices.Max(effects)
+	all.raise(&r.Effect, slices.Max(effects))
 	for j := range r.Columns {
-		r.Columns[j].Effect = effects[j]
+		all.raise(&r.Columns[j].Effect, effects[j])
 	}
-	if len(columns) > 1 && !h.train.empty() && !h.test.empty() {
-		return c.boundJointly(team, r, p, columns, h)
+	if len(columns) == 1 || h.train.empty() || h.test.empty() {
+		return team.Err()
 	}
-	return team.Err()
-}
-
-// boundJointly sets the effects of the pairs, and raises that of the table by those and by scores of whole rows.
-func (c *comparison) boundJointly(team parallel.Team, r *Result, p pool, columns []coded, h holdout) error {
 	terms := h.terms(columns)
 	everyPair := float64(len(columns) * (len(columns) - 1) / 2) // all the rows chose among them
 	for i := range r.Pairs {
 		pair := &r.Pairs[i]
-		pair.Effect = h.boundPair(team, columns, terms, pair.columns, pairChance*r.Alpha/everyPair)
+		all.raise(&pair.Effect, h.boundPair(team, columns, terms, pair.columns, pairChance*alpha/everyPair))
 		r.Effect = max(r.Effect, pair.Effect)
 	}
 	const kernelPart = 0.15
-	r.Effect = max(r.Effect, h.boundTerms(team, terms, (1-kernelPart)*jointChance*r.Alpha))
-	strongest := 0
+	all.raise(&r.Effect, h.boundTerms(team, terms, (1-kernelPart)*jointChance*alpha))
+	chance = kernelPart * jointChance * alpha / float64(len(r.Kernels))
+	effect, err := h.boundWitness(team, p, c.family.kernels[r.strongestKernel()], chance)
+	all.raise(&r.Effect, effect)
+	return cmp.Or(err, team.Err())
+}
+
+func (r *Result) strongestKernel() (strongest int) {
 	for i, k := range r.Kernels {
 		if best := r.Kernels[strongest]; k.PValue < best.PValue || k.PValue == best.PValue && k.MMD2 > best.MMD2 {
 			strongest = i
 		}
 	}
-	chance := kernelPart * jointChance * r.Alpha / float64(len(r.Kernels))
-	effect, err := h.boundWitness(team, p, c.family.kernels[strongest], chance)
-	r.Effect = max(r.Effect, effect)
-	if err != nil {
-		return err
+	return strongest
+}
+
+// Margin returns about how far Effect falls short of a total variation that lies in one column, for want of Units. It
+// is 0 if those are not known.
+func (r *Result) Margin() float64 {
+	if min(r.Units[0], r.Units[1]) == 0 {
+		return 0
 	}
-	return team.Err()
+	cost := -math.Log(r.Alpha / (2 * nestedSets * float64(max(len(r.Columns), 1))))
+	return min(math.Sqrt(cost*(1/r.Units[0]+1/r.Units[1])/2), 1) // by Hoeffding's inequality
 }
 
 // asTable returns a pool of matrices, or a sample of it that the memory allows, as one of a table.

@@ -58,6 +58,8 @@ type rowSet struct {
 	// sizes counts the independent rows that each is worth: (Σs)²/Σs² for groups of s rows, which holds even if all the
 	// rows of a group are equal.
 	sizes [2]float64
+	// omitted is the share of a sample's rows that the set does not stand for, in the sample where that is larger.
+	omitted float64
 }
 
 func (p pool) rowSet(rows [2][]int) rowSet {
@@ -68,13 +70,19 @@ func (p pool) rowSet(rows [2][]int) rowSet {
 		if p.groups == nil || count == 0 {
 			continue
 		}
-		sizes := make([]float64, len(p.groups.index.Keys[side]))
-		for _, row := range own {
-			sizes[p.groups.held[row].Group]++
-		}
+		sizes := p.groupSizes(side, own)
 		s.sizes[side] = count * count / floats.Dot(sizes, sizes)
 	}
 	return s
+}
+
+// groupSizes counts some rows of one sample by group.
+func (p pool) groupSizes(side int, rows []int) []float64 {
+	sizes := make([]float64, len(p.groups.index.Keys[side]))
+	for _, row := range rows {
+		sizes[p.groups.held[row].Group]++
+	}
+	return sizes
 }
 
 func (s rowSet) empty() bool { return len(s.rows[0]) == 0 || len(s.rows[1]) == 0 }

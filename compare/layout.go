@@ -69,10 +69,10 @@ func (t Test) groupLayouts(g *grouping) []*layout {
 	return []*layout{between}
 }
 
-// leastP returns the smallest p-value that a deal allows. A split of pairs ties with its mirror image.
+// leastP returns the smallest p-value that a deal allows. A split into equal halves ties with its mirror image.
 func (t Test) leastP(d deal) float64 {
 	splits := d.allSplits()
-	if d.Paired {
+	if d.Moving[0] == d.Moving[1] {
 		splits /= 2
 	}
 	return 1 / min(splits, float64(t.Permutations)+1)

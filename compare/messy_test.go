@@ -213,7 +213,16 @@ func TestRoundingIsNoChange(t *testing.T) {
 		{prices[2:3], full, single, false},
 		{[]float64{0.3, 0.7}, full, func(v float64) string { return full(math.Nextafter(v, 1)) }, false},
 		{[]float64{1_700_000_001, 1_700_000_999}, full, single, false},
+		{[]float64{20240101, 20240103, 20240105, 20240107}, full, single, false},
+		{sevenths[:3], printed("%.6f"), printed("%.4f"), false},
+		{sevenths[:3], printed("%.10f"), printed("%.5f"), false},
+		{[]float64{-0.1, 0, 0.1, 0.2}, full, func(v float64) string { return full(v + 0.3 - 0.1 - 0.2) }, false},
+		{[]float64{0.1, 0.2, 0.7}, full, func(v float64) string { return full(100 + v - 100) }, false},
 
+		{[]float64{1234561, 1234562, 1234563}, full, printed("%.6g"), true},
+		{[]float64{40.71281, 40.712793, 40.712822}, full, printed("%.4f"), true},
+		{[]float64{20240103.5, 20240104.25}, full, single, true},
+		{[]float64{1e-20, 1e-10, 0.5, 0.7}, full, func(v float64) string { return full(max(v, 1.23456789012345e-15)) }, true},
 		{sevenths, full, plus(1e-9), true},
 		{sevenths, single, plus(1e-5), true},
 		{sevenths, printed("%.6g"), plus(1e-4), true},
@@ -243,6 +252,23 @@ func TestNaturalRepeatsCountInFull(t *testing.T) {
 		"few categories": func(side, _ int) string { return fmt.Sprintf("k%d,k%d\n", tilted(side, 3), rng.IntN(4)) },
 		"many levels":    func(side, _ int) string { return fmt.Sprintf("k%d,1\n", tilted(side, 50)) },
 		"counts":         func(side, _ int) string { return fmt.Sprintf("%d,1\n", tilted(side, 200)) },
+		"raised prices": func(side, _ int) string {
+			return fmt.Sprintf("%.2f,1\n", 4.99+5*float64(rng.IntN(30))+0.5*float64(side))
+		},
+		"all products replaced": func(side, _ int) string {
+			product := rng.IntN(40) + 40*side
+			return fmt.Sprintf("p%d,%.2f\n", product, 50+40*math.Sin(float64(product)))
+		},
+		"most places replaced": func(side, _ int) string {
+			place := float64(rng.IntN(40) + 30*side)
+			return fmt.Sprintf("%.6f,%.6f\n", math.Sin(place), math.Sin(place*place))
+		},
+		"a stuck row": func(side, row int) string {
+			if side == 1 && row%5 == 0 {
+				return "0.123456,0.654321\n"
+			}
+			return fmt.Sprintf("%g,%g\n", rng.NormFloat64(), rng.NormFloat64())
+		},
 		"a new row of defaults": func(side, row int) string {
 			if side == 1 && row%5 == 0 {
 				return "0,0\n"
@@ -256,18 +282,60 @@ func TestNaturalRepeatsCountInFull(t *testing.T) {
 	}
 }
 
-// Were the levels chosen from all the rows, those of the table with copies would be the commonest, and so stand out.
+// Were the levels chosen from all the rows, those of the table with more copies would be the commonest, and so stand out.
 func TestCopiesDoNotChooseTheLevels(t *testing.T) {
 	rng, alarms := rand.New(rand.NewPCG(10, 10)), 0
 	for range 20 {
 		r := compareTexts(t, quick, written("name,x", 80, func(side, _ int) string {
-			return strings.Repeat(fmt.Sprintf("n%d,%g\n", rng.Int(), rng.NormFloat64()), 1+11*side)
+			return strings.Repeat(fmt.Sprintf("n%d,%g\n", rng.Int(), rng.NormFloat64()), 2+10*side)
 		}))
 		if r.Reject {
 			alarms++
 		}
 	}
 	atMost(t, "false alarms", alarms, 20, 0.05)
+}
+
+func TestCopiesInOnlyOneTableAreAChange(t *testing.T) {
+	for _, copiedInA := range []int{0, 5} {
+		rng := rand.New(rand.NewPCG(12, 12))
+		copied := [2]int{copiedInA, 15}
+		r := compareTexts(t, quick, written("x,y", 200, func(side, row int) string {
+			line := fmt.Sprintf("%g,%g\n", rng.NormFloat64(), rng.NormFloat64())
+			if row < copied[side] {
+				return strings.Repeat(line, 8)
+			}
+			return line
+		}))
+		if r.Reject != (copiedInA == 0) || r.Reject && r.Changed != compare.InCopies || r.Effect > 0 {
+			t.Errorf("%v rows are copied: p = %g, effect %g, in %q", copied, r.PValue, r.Effect, r.Changed)
+		}
+	}
+}
+
+func TestAGiantGroupLeavesAnEffect(t *testing.T) {
+	// The small groups move wholly. If the giant moves the other way, it takes back as many rows as it has.
+	const giant, rows = 100, 1000
+	for _, c := range []struct{ giantInA, giantInB, least, variation float64 }{{0, 1, 0.7, 1}, {1, 0, 0.7, 0.8}} {
+		s := quick
+		s.Group = "user"
+		r := compareTexts(t, s, written("user,x", rows, func(side, row int) string {
+			if row < giant {
+				return fmt.Sprintf("giant,%g\n", [2]float64{c.giantInA, c.giantInB}[side])
+			}
+			return fmt.Sprintf("u%d,%d\n", row, side)
+		}))
+		if r.Effect < c.least || r.Effect > c.variation {
+			t.Errorf("%+v: an effect of %g", c, r.Effect)
+		}
+	}
+	rng := rand.New(rand.NewPCG(13, 13))
+	r := compareTexts(t, compare.Tables{Test: quick.Test, Group: "user"}, written("user,x", 5000, func(side, row int) string {
+		return fmt.Sprintf("u%d,%.3f\n", max(row, 1000), rng.NormFloat64()+float64(side))
+	}))
+	if r.Effect < 0.05 || r.Effect > 0.38 {
+		t.Errorf("an effect of %g, for a total variation of 0.38", r.Effect)
+	}
 }
 
 func TestAnOversampledClassIsAChange(t *testing.T) {

@@ -37,6 +37,7 @@ func (t Test) run(team parallel.Team, p pool) (r *Result, err error) {
 		}
 	}
 	r.namePairs()
+	r.addCopying(p.copying)
 	return r, nil
 }
 
@@ -108,7 +109,7 @@ func (c *comparison) permute(team parallel.Team, l *layout) (*Result, error) {
 	}
 	r.MMD2 = r.Kernels[f.usual].MMD2
 	r.PValue = pValue(e.combine(f, d))
-	if c.leastP(d.deal) > r.Alpha {
+	if c.leastP(d.deal) > l.share*r.Alpha {
 		tooFew := run.Warning{Kind: run.TooFewSplits, Count: d.count, Detail: fmt.Sprint(r.Alpha)}
 		r.Warnings = r.Warnings.With(tooFew)
 	}

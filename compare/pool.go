@@ -23,6 +23,7 @@ type pool struct {
 	groups   *grouping // nil if rows move alone
 	// weights says how many equal rows each stands for, which is 0 for a copy. It is nil without copies.
 	weights []float32
+	copying copying
 	whole   *whole // nil unless it is a sample
 }
 

@@ -100,7 +100,7 @@ func (r *repeats) within(rows int) bool {
 }
 
 // stayApart reports whether the rows that repeat within a sample are in both less often than that share of what chance
-// would give. Natural repeats turn up in the other sample too, and copies do not.
+// would give.
 func (r *repeats) stayApart(sizes [2]int, share float64) bool {
 	const fewKinds = 10 // of row, which any small table of categories has
 	inA := float64(sizes[0]) / float64(sizes[0]+sizes[1])
@@ -117,6 +117,23 @@ func (r *repeats) stayApart(sizes [2]int, share float64) bool {
 		}
 	}
 	return repeated && len(r.Rows) > fewKinds && crossing < share*expected
+}
+
+// matter reports whether either sample has enough repeats to move a level. To leave them out of a table that is not
+// held costs most of its rows, so there it takes more.
+func (r *repeats) matter(sampled bool) bool {
+	leastDesignEffect := 1.01
+	if sampled {
+		leastDesignEffect = 1.05
+	}
+	var rows, squares [2]float64
+	for _, repeat := range r.Rows {
+		for side, count := range repeat.Counts {
+			rows[side] += float64(count)
+			squares[side] += float64(count * count)
+		}
+	}
+	return squares[0] > leastDesignEffect*rows[0] || squares[1] > leastDesignEffect*rows[1]
 }
 
 // A repeatPass takes the repeatCensus of all the rows.
@@ -172,16 +189,4 @@ func (c *repeatCensus) Merge(summary shard.Summary) error {
 		c.Samples[side].Merge(&next.Samples[side])
 	}
 	return nil
-}
-
-// copied reports whether either sample has copies. To leave them out of a table that is not held costs most of its
-// rows, so there they must be enough to matter.
-func (c *repeatCensus) copied(sampled bool) bool {
-	const leastDesignEffect = 1.05
-	for side := range c.Samples {
-		if f := c.Samples[side].Finding(); f != nil && (!sampled || f.DesignEffect >= leastDesignEffect) {
-			return true
-		}
-	}
-	return false
 }

@@ -20,6 +20,8 @@ type Result struct {
 	// Effect is a lower confidence bound on the total variation: the share of rows that would have to change to make the
 	// distributions equal. It holds together with those of the columns and the pairs, and is 0 unless the test rejects.
 	Effect float64 `json:"effect"`
+	// Units counts the independent rows that A and B are worth to Effect, if that was measured.
+	Units [2]float64 `json:"units,omitzero"`
 	// Changed says where the columns of two tables were found to differ.
 	Changed Extent `json:"changed,omitempty"`
 
@@ -53,6 +55,7 @@ const (
 	InColumns Extent = "columns" // some column moved, and perhaps some pair as well
 	InPairs   Extent = "pairs"   // no column moved, but the dependence within some pair changed
 	Jointly   Extent = "joint"   // the rows differ, but no column or pair stands out
+	InCopies  Extent = "copies"  // the values are alike, but only one table has copied rows
 )
 
 // A Pair is two columns whose dependence differs between A and B.

@@ -145,10 +145,7 @@ func findRoundings(team parallel.Team, p pool) roundings {
 func chooseRounding(cells [2][]float64) (best rounding, helps bool) {
 	a := storageOf(cells[0])
 	b := storageOf(cells[1])
-	candidates := slices.Concat(a.against(b), b.against(a))
-	if a.noisy || b.noisy {
-		candidates = slices.Insert(candidates, 0, rounding{Digits: doubleDigits})
-	}
+	candidates := slices.Concat(denoising(a, b), a.against(b), b.against(a))
 	if len(candidates) == 0 {
 		return best, false
 	}

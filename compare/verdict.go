@@ -84,6 +84,17 @@ func (r *Result) namePairs() {
 	}
 }
 
+// addCopying joins the test of the copies to that of the values, which has left it a share of α.
+func (r *Result) addCopying(c copying) {
+	if !c.found {
+		return
+	}
+	r.PValue = min(r.PValue, c.pValue/copyingShare)
+	if !r.Reject && r.PValue <= r.Alpha {
+		r.Reject, r.Changed = true, InCopies
+	}
+}
+
 // explains reports whether the column moved by about as much as an effect, or more.
 func (c *Column) explains(effect float64) bool {
 	moved := max(c.Effect, float64(c.TotalVariation))

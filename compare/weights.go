@@ -9,6 +9,9 @@ import (
 	"gonum.org/v1/gonum/stat/distuv"
 )
 
+// copyingShare of α goes to the test of whether only one sample has copies.
+const copyingShare = 0.02
+
 // copyLayouts returns one in which each set of equal rows counts once. If rows were copied by their values, as when a
 // class is oversampled, the copies are part of the distribution. A second layout then keeps each row with a chance in
 // proportion to its weight, which gives independent rows from that distribution.
@@ -16,6 +19,7 @@ func (c *comparison) copyLayouts() []*layout {
 	const weightedShare = 0.25 // of α
 	weights := c.pool.weights
 	once := c.keeping(func(row int) bool { return weights[row] > 0 })
+	once.share = 1 - copyingShare
 	rows := c.pool.rowsBySample(once.leftOut)
 	if !c.copiedByValue(rows[0]) && !c.copiedByValue(rows[1]) {
 		return []*layout{once}
@@ -26,7 +30,8 @@ func (c *comparison) copyLayouts() []*layout {
 	if min(weighted.Deal.Counts[0], weighted.Deal.Counts[1]) < 2 {
 		return []*layout{once}
 	}
-	once.share, weighted.share = 1-weightedShare, weightedShare
+	once.share -= weightedShare
+	weighted.share = weightedShare
 	return []*layout{once, weighted}
 }
 

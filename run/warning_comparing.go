@@ -11,6 +11,7 @@ const (
 	CopiesCountOnce WarningKind = "copies count once"
 	SampledCopies   WarningKind = "sampled copies"
 	FewerDigits     WarningKind = "fewer digits"
+	TooFewUnits     WarningKind = "too few units"
 )
 
 const tooLarge = "all pairs would take too long or too much memory, so the test used "
@@ -26,5 +27,7 @@ var comparingSentences = map[WarningKind]string{
 	CopiesCountOnce: "{count} rows are copies of others ({detail}), and the test does not take them for independent rows",
 	SampledCopies:   "many rows are copies of others, so the test used a sample of {count} rows without them",
 	FewerDigits:     "{count} column(s) have fewer digits in one table, and were compared at that precision: {detail}",
-	ShortStream:     "the stream was too short for any change to be found: compare suits a few rows",
+	TooFewUnits: "a table is worth only {count} independent row(s), so the effect may miss --min-effect " +
+		"unless {detail} of the rows have changed",
+	ShortStream: "the stream was too short for any change to be found: compare suits a few rows",
 }

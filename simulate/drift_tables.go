@@ -113,12 +113,38 @@ func dependentDrifts() []drift {
 		ofUsers("pairs of unequal sizes", panel{both: 30, rows: [2]int{8, 2}, shift: slight}),
 		ofUsers("some groups paired", panel{both: 30, alone: [2]int{8, 12}, rows: [2]int{2, 3}, shift: slight}),
 		ofUsers("groups of unequal sizes", panel{alone: [2]int{12, 480}, rows: [2]int{4, 1}, shift: large}),
-		{name: "copies in one table", tables: func(rng *rand.Rand, changed bool) (a, b *table.Table) {
-			a = world{mess: clean}.table(rng, 80)
-			b = world{mess: copied}.table(rng, 60)
-			return a, withFarTargets(b, event(changed))
+		{name: "long-tailed copies", tables: func(rng *rand.Rand, changed bool) (a, b *table.Table) {
+			return withLongTailedCopies(rng), withFarTargets(withLongTailedCopies(rng), event(changed))
+		}},
+		{name: "natural repeats", tables: func(rng *rand.Rand, changed bool) (a, b *table.Table) {
+			return sales(rng, 0), sales(rng, event(changed)/2)
 		}},
 	}
+}
+
+// withLongTailedCopies returns a table in which a row comes at least k times with probability 1/k, up to a limit.
+func withLongTailedCopies(rng *rand.Rand) *table.Table {
+	const kinds, mostTimes = 30, 60
+	var rows []int
+	for row := range kinds {
+		times := min(1/rng.Float64(), mostTimes)
+		rows = append(rows, slices.Repeat([]int{row}, int(times))...)
+	}
+	return world{mess: clean}.table(rng, kinds).Select(rows)
+}
+
+// sales returns independent sales of some products, of which a share are new. Their values do not show which.
+func sales(rng *rand.Rand, replaced float64) *table.Table {
+	const rows, products = 70, 12
+	var names []string
+	for product := range 2 * products {
+		names = append(names, fmt.Sprint("product ", product))
+	}
+	sold := random(1, rows, func() float64 { return float64(rng.IntN(products)) + replaced*products }).RawRowView(0)
+	var f frame
+	f.category("product", sold, names)
+	f.number("price", apply(sold, func(product float64) float64 { return math.Round(1000+500*math.Sin(product)) / 100 }))
+	return f.table()
 }
 
 // storedDrifts has columns of a few values, which B stores more coarsely. The change is a shift of one part in 10,000.

@@ -82,6 +82,7 @@ func (c *comparer) compare(paths []string) error {
 		return err
 	}
 	c.found = c.flags.check && r.Reject && r.Effect >= c.minEffect
+	r.Warnings = r.Warnings.With(tooFewUnits(r, c.minEffect)...)
 	describe := func(p *page) {
 		describeComparison(p, r, paths, c.minEffect)
 		describePairs(p, r)
@@ -94,6 +95,20 @@ func (c *comparer) compare(paths []string) error {
 		}
 	}
 	return c.show(r, r.Warnings, describe)
+}
+
+// tooFewUnits warns if a difference passes the limit where one that is far larger would too.
+func tooFewUnits(r *compare.Result, minEffect float64) run.Warnings {
+	const wideMargin = 0.1
+	if r.Effect >= minEffect || r.Margin() < wideMargin {
+		return nil
+	}
+	needed := "nearly all"
+	if share := minEffect + r.Margin(); share < 1-wideMargin {
+		needed = fmt.Sprintf("about %.0f%%", 100*share)
+	}
+	units := int(math.Round(min(r.Units[0], r.Units[1])))
+	return run.Warnings{{Kind: run.TooFewUnits, Count: units, Detail: needed}}
 }
 
 // settle completes the settings from the flags, and checks them.
@@ -165,7 +180,7 @@ func describeComparison(p *page, r *compare.Result, paths []string, minEffect fl
 		verdict = "the tables differ"
 	}
 	if r.Reject && r.Effect < minEffect {
-		verdict += ", but by less than --min-effect"
+		verdict += ", but the change is not shown to reach --min-effect"
 	}
 	p.field("Result", "%s (p = %s, against %s)", verdict, short(r.PValue), short(r.Alpha))
 	if r.Reject {
@@ -204,6 +219,8 @@ func describeChange(p *page, r *compare.Result) {
 		p.field("Changed", "%s", strings.Join(parts, "; "))
 	} else if r.Changed == compare.Jointly {
 		p.field("Changed", "the columns jointly: no single column or pair stands out")
+	} else if r.Changed == compare.InCopies {
+		p.field("Changed", "only one table has copied rows; no change was found in the values")
 	}
 	if r.Effect > 0 {
 		const effect = "%s: at least %s of the rows would have to change, with %s confidence"
