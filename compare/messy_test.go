@@ -276,13 +276,14 @@ func TestNaturalRepeatsCountInFull(t *testing.T) {
 			return fmt.Sprintf("%g,%g\n", rng.NormFloat64(), rng.NormFloat64())
 		},
 	} {
+		rng = rand.New(rand.NewPCG(8, 8)) // whatever the order of the cases
 		if r := compareTexts(t, quick, written("x,y", 500, line)); !r.Reject || r.Warnings.Has(run.CopiesCountOnce) {
 			t.Errorf("%s: p = %g, %v", name, r.PValue, r.Warnings)
 		}
 	}
 }
 
-// Were the levels chosen from all the rows, those of the table with more copies would be the commonest, and so stand out.
+// Were the levels chosen from all the rows, those of the table with more copies would be the commonest, and stand out.
 func TestCopiesDoNotChooseTheLevels(t *testing.T) {
 	rng, alarms := rand.New(rand.NewPCG(10, 10)), 0
 	for range 20 {
@@ -316,9 +317,8 @@ func TestCopiesInOnlyOneTableAreAChange(t *testing.T) {
 func TestAGiantGroupLeavesAnEffect(t *testing.T) {
 	// The small groups move wholly. If the giant moves the other way, it takes back as many rows as it has.
 	const giant, rows = 100, 1000
+	s := compare.Tables{Test: quick.Test, Group: "user"}
 	for _, c := range []struct{ giantInA, giantInB, least, variation float64 }{{0, 1, 0.7, 1}, {1, 0, 0.7, 0.8}} {
-		s := quick
-		s.Group = "user"
 		r := compareTexts(t, s, written("user,x", rows, func(side, row int) string {
 			if row < giant {
 				return fmt.Sprintf("giant,%g\n", [2]float64{c.giantInA, c.giantInB}[side])
@@ -330,7 +330,7 @@ func TestAGiantGroupLeavesAnEffect(t *testing.T) {
 		}
 	}
 	rng := rand.New(rand.NewPCG(13, 13))
-	r := compareTexts(t, compare.Tables{Test: quick.Test, Group: "user"}, written("user,x", 5000, func(side, row int) string {
+	r := compareTexts(t, s, written("user,x", 5000, func(side, row int) string {
 		return fmt.Sprintf("u%d,%.3f\n", max(row, 1000), rng.NormFloat64()+float64(side))
 	}))
 	if r.Effect < 0.05 || r.Effect > 0.38 {

@@ -75,7 +75,8 @@ func (s storage) against(finer storage) (candidates []rounding) {
 			candidates = append(candidates, r)
 		}
 	}
-	if finer.single && s.digits > usualDigits && s.digits <= singleDigits && !stuck { // each lacks digits that the other has
+	// Each may lack digits that the other has.
+	if finer.single && s.digits > usualDigits && s.digits <= singleDigits && !stuck {
 		candidates = append(candidates, rounding{Digits: usualDigits})
 	}
 	return candidates

@@ -215,11 +215,12 @@ func describeChange(p *page, r *compare.Result) {
 	if more := len(parts) - mostNamed; more > 0 {
 		parts = append(parts[:mostNamed], fmt.Sprintf("and %s more", whole(more)))
 	}
-	if len(parts) > 0 {
+	switch {
+	case len(parts) > 0:
 		p.field("Changed", "%s", strings.Join(parts, "; "))
-	} else if r.Changed == compare.Jointly {
+	case r.Changed == compare.Jointly:
 		p.field("Changed", "the columns jointly: no single column or pair stands out")
-	} else if r.Changed == compare.InCopies {
+	case r.Changed == compare.InCopies:
 		p.field("Changed", "only one table has copied rows; no change was found in the values")
 	}
 	if r.Effect > 0 {
