@@ -16,7 +16,8 @@ func differentRows(keys []float64, sizes [2]int) (rows [2][]int, large map[uint6
 		side, _ := locate(sizes, row)
 		kind, _ := slices.BinarySearch(kinds, key)
 		count := &counts[kind]
-		if count[side]++; count[side] == 1 {
+		count[side]++
+		if count[side] == 1 {
 			rows[side] = append(rows[side], row)
 		}
 		if count[0]+count[1] >= manyRows {

@@ -253,7 +253,7 @@ func TestNaturalRepeatsCountInFull(t *testing.T) {
 		"many levels":    func(side, _ int) string { return fmt.Sprintf("k%d,1\n", tilted(side, 50)) },
 		"counts":         func(side, _ int) string { return fmt.Sprintf("%d,1\n", tilted(side, 200)) },
 		"raised prices": func(side, _ int) string {
-			return fmt.Sprintf("%.2f,1\n", 4.99+5*float64(rng.IntN(30))+0.5*float64(side))
+			return fmt.Sprintf("%.2f,1\n", 4.99+5*float64(rng.IntN(40))+30.5*float64(side))
 		},
 		"all products replaced": func(side, _ int) string {
 			product := rng.IntN(40) + 40*side

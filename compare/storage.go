@@ -157,9 +157,10 @@ func denoising(a, b storage) (candidates []rounding) {
 	scale := min(both.scale(), slices.Max(both.values)-slices.Min(both.values))
 	// Values that run down through every size, as probabilities may, are small in earnest.
 	const clearOfNoise = 1e5
+	const mostNoise = 0.1 // which leaves a decimal, since whole numbers are exact
 	noise := arithmeticNoise * scale
 	small := func(v float64) bool { return math.Abs(v) > noise && math.Abs(v) < clearOfNoise*noise }
-	if noise == 0 || noise >= 0.1 || slices.ContainsFunc(both.values, small) {
+	if noise == 0 || noise > mostNoise || slices.ContainsFunc(both.values, small) {
 		return candidates
 	}
 	return append(candidates, rounding{Decimals: int(-math.Log10(noise))})
