@@ -2,8 +2,10 @@ package mercer_test
 
 import (
 	"fmt"
+	"maps"
 	"math"
 	"os"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -97,6 +99,63 @@ func TestAForecastKeepsItsInterval(t *testing.T) {
 	}
 }
 
+func TestAForecastWithoutItsTimeStillDrifts(t *testing.T) {
+	z := testkit.Normal(9, 300, 2)
+	for _, step := range []float64{0, 0.1} {
+		text := lines("day,x,y", 300, func(i int) []any { return []any{i, z.At(i, 0), step*float64(i) + z.At(i, 1)} })
+		s := mercer.Settings{Method: mercer.OLS, Target: "y", Columns: []string{"x"}, Time: "day"}
+		_, m := saveAndLoad(t, fit(t, s, text))
+		var p mercer.Prediction
+		testkit.Must(t, m.PredictRow(&p, map[string]any{"x": 0}))
+		next := step * 360
+		if p.Upper < next || step == 0 && p.Upper > 2.7 || fmt.Sprintf("%.6v", p) != fmt.Sprintf("%.6v", predict(t, m, "x\n0\n").At(0)) {
+			t.Errorf("the level will soon be %v, and the prediction is %v", next, p)
+		}
+	}
+}
+
+func TestTheAutomaticFitMarksNewCombinationsAndChangedConstants(t *testing.T) {
+	z := testkit.Normal(10, 100, 3)
+	fitted := fit(t, mercer.Settings{Target: "y"}, lines("a,dose,b,site,since,y", 100, func(i int) []any {
+		a := z.At(i, 0)
+		return []any{a, 0, a + z.At(i, 1)/20, "Secret", "2026-03-04", a + z.At(i, 2)}
+	}))
+	file, m := saveAndLoad(t, fitted)
+	mustNotHold(t, file, "secret")
+	var p mercer.Prediction
+	for _, c := range []struct {
+		row     map[string]any
+		notes   string
+		warning run.WarningKind
+	}{
+		{map[string]any{"a": 1, "b": 1}, "", ""},
+		{map[string]any{"a": 1, "b": 1, "dose": "0.0", "site": "secret", "since": "2026-03-04"}, "", ""},
+		{map[string]any{"a": 1, "b": 1, "dose": "", "site": "", "since": ""}, "", ""},
+		{map[string]any{"a": "", "b": 1.5}, "filled:a", run.FilledCells},
+		{map[string]any{"a": 1, "b": -1}, "outside:[ab]", run.NewCombination},
+		{map[string]any{"a": 1, "b": 1, "dose": 5}, "outside:dose", run.ChangedConstant},
+		{map[string]any{"a": 1, "b": 1, "site": "B", "since": "2027-01-01"}, "unseen:site outside:since", run.ChangedConstant},
+	} {
+		names := slices.Sorted(maps.Keys(c.row))
+		all := predict(t, m, lines(strings.Join(names, ","), 1, func(int) (cells []any) {
+			for _, name := range names {
+				cells = append(cells, c.row[name])
+			}
+			return cells
+		}))
+		testkit.Must(t, m.PredictRow(&p, c.row))
+		isNoted := regexp.MustCompile(`^\[` + c.notes + `\]$`).MatchString(fmt.Sprint(p.Notes))
+		isAlike := fmt.Sprintf("%.6v", p) == fmt.Sprintf("%.6v", all.At(0))
+		isWarned := all.Warnings.Has(c.warning) || c.warning == "" && len(all.Warnings) == 0
+		if !isNoted || !isAlike || !isWarned || math.IsNaN(p.Lower) != strings.Contains(c.notes, "outside") {
+			t.Errorf("%v: %v alone, and %v in a table, with %q", c.row, p, all.At(0), all.Warnings)
+		}
+		if c.row["since"] == nil {
+			testkit.NoAllocations(t, func() { _ = m.PredictRow(&p, c.row) })
+		}
+	}
+}
+
 // One at a time, or as if independent, these cells would seem to matter far less than they do.
 func TestSeveralFilledCellsAreCovered(t *testing.T) {
 	const rows = 400
@@ -159,12 +218,13 @@ func TestAHugeTableHasItsTrueRanges(t *testing.T) {
 	m, err := mercer.Settings{Method: mercer.OLS, Target: "c1"}.FitFrom(t.Context(), shard.Tables{data})
 	testkit.Must(t, err)
 	values.Set(5, 3, 50.001)
+	values.Set(6, 3, 25) // between the bulk and the stray
 	values.Set(99_999, cols-1, -60.001)
 	all, err := m.Predict(t.Context(), data)
 	testkit.Must(t, err)
 	w := all.Warnings
-	got := fmt.Sprint(all.At(5).Notes, all.At(99_999).Notes, len(w), w[0].Count, w[1].Count)
-	if got != "[outside:c4] [outside:c35] 2 1 1" {
+	got := fmt.Sprint(all.At(6).Notes, all.At(99_999).Notes, len(w), w[0].Count, w[1].Count)
+	if got != "[outside:c4] [outside:c35] 2 2 1" {
 		t.Errorf("%s: %q", got, all.Warnings)
 	}
 }

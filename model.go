@@ -16,7 +16,7 @@ import (
 type Model struct {
 	fitted  *fit.Model
 	layout  output.Layout
-	columns []string // by input
+	columns []string // by the index in a mark
 
 	confidence float64
 	budget     run.Budget
@@ -26,7 +26,9 @@ type Model struct {
 func newModel(fitted *fit.Model, confidence float64, budget run.Budget) *Model {
 	m := &Model{fitted: fitted, layout: fitted.Layout(), confidence: confidence, budget: budget}
 	m.predictor = fitted.Predictor(budget, confidence)
-	m.columns = fitted.Encoding.Columns()
+	for _, in := range fitted.Encoding.Watched() {
+		m.columns = append(m.columns, in.Name)
+	}
 	return m
 }
 

@@ -96,6 +96,35 @@ func TestAFileHoldsNoIdentifierOrRareLevel(t *testing.T) {
 	}
 }
 
+func TestNamesAndCopiesDecideWhatIsHidden(t *testing.T) {
+	const rows = 400
+	noise := testkit.Normal(5, rows, 2)
+	holdsText := func(column string, level func(i int) any, copies int) bool {
+		text := lines(column+",x,y", rows*copies, func(row int) []any {
+			i := row % rows
+			return []any{level(i), noise.At(i, 0), noise.At(i, 1)}
+		})
+		file, _ := saveAndLoad(t, fit(t, mercer.Settings{Method: mercer.Ridge, Target: "y", Lambda: new(1.0)}, text))
+		return bytes.Contains(file, []byte("secret"))
+	}
+	for column, hiddenFrom := range map[string]int{
+		"customer_name": 3, "PatientID": 3, "Phone Number": 3, "name of client": 10, "e-mail": 10, "customer type": 10,
+		"grid": 32, "who": 32,
+	} {
+		for _, levels := range []int{3, 9, 10, 31, 32} {
+			if holdsText(column, func(i int) any { return fmt.Sprint("secret", i%levels) }, 1) != (levels < hiddenFrom) {
+				t.Errorf("%s is not hidden from just %d levels on: it has %d", column, hiddenFrom, levels)
+			}
+		}
+	}
+	for _, different := range []int{2, 4, 5} {
+		city := func(i int) any { return []string{"secret", "Leeds", "York"}[min(i/different, 1+i%2)] }
+		if holdsText("city", city, 3) != (different == 5) {
+			t.Errorf("a level of %d different rows, each three times", different)
+		}
+	}
+}
+
 func TestASavedReductionHoldsNoIdentifier(t *testing.T) {
 	data := read(t, table.Reader{}, clients(5))
 	r, want, err := mercer.Reduction{}.FitApply(t.Context(), data)
@@ -172,23 +201,23 @@ func TestStandInsFollowTheModelAndNotTheShards(t *testing.T) {
 	}
 }
 
-// A category with a long tail is no identifier, and neither are the varieties of a trial.
+// The varieties of a trial are no identifier, but a column of many levels may be one under any name.
 func TestCommonLevelsStayReadable(t *testing.T) {
 	noise := testkit.Normal(4, 400, 2)
 	text := lines("variety,city,x,y", 400, func(i int) []any {
-		city := fmt.Sprint("a", i)
+		city := fmt.Sprint("a", i/2)
 		if i >= 100 {
-			city = fmt.Sprint("big", i%30)
+			city = fmt.Sprint("big", i%5)
 		}
-		return []any{fmt.Sprint("v", i/5), city, noise.At(i, 0), noise.At(i, 1)}
+		return []any{fmt.Sprint("v", i%30), city, noise.At(i, 0), noise.At(i, 1)}
 	})
 	_, loaded := saveAndLoad(t, fit(t, mercer.Settings{Method: mercer.Ridge, Target: "y", Lambda: new(1.0)}, text))
 	hidden := 0
 	for _, c := range loaded.Summary().Coefficients {
 		hidden += strings.Count(c.Name, "#")
 	}
-	if hidden != 100 {
-		t.Errorf("%d levels are hidden, and 100 are rare", hidden)
+	if hidden != 50 {
+		t.Errorf("%d levels are hidden, and 50 are rare", hidden)
 	}
 }
 

@@ -49,8 +49,10 @@ type Encoder struct {
 	NoFlags bool
 	// Open keeps apart what training never saw: every number gets a missing flag, and every category a feature for
 	// other levels. A constant number becomes a category.
-	Open   bool
-	Budget run.Budget
+	Open bool
+	// CopiedShare is that of the rows which repeat another. A level must have that many more to be saved as text.
+	CopiedShare float64
+	Budget      run.Budget
 }
 
 const otherLevel = "\x00other"
@@ -70,6 +72,9 @@ func (e Encoder) Fit(ctx context.Context, t *table.Table, columns []int) (*Encod
 func (e Encoder) FitTallies(tallies []Tally) (*Encoding, run.Warnings, error) {
 	if err := e.Scale.Validate(); err != nil {
 		return nil, nil, err
+	}
+	if !(e.CopiedShare >= 0 && e.CopiedShare < 1) {
+		return nil, nil, check.Refuse("copied share", "at least 0 and below 1", e.CopiedShare)
 	}
 	inputs := make([]Input, len(tallies))
 	var warnings run.Warnings
@@ -126,7 +131,7 @@ func (e Encoder) category(t Tally) (in Input, rare int) {
 		counts[""] = t.Rows - t.Count
 	}
 	in = Input{Name: t.Name, Kind: t.Kind, DayFirst: t.DayFirst, Levels: commonest(counts)}
-	in.PublicRows = t.publicRows()
+	in.PublicRows = t.publicRows(e.CopiedShare)
 	if e.MaxLevels > 0 {
 		in.Levels = in.Levels[:min(len(in.Levels), e.MaxLevels)]
 	}

@@ -14,28 +14,40 @@ import (
 
 // An Encoding maps named columns to features. It is immutable and safe for concurrent use.
 type Encoding struct {
-	stored stored
-	starts []int // of each input's features, and then their total
-	levels []labels.Finder
+	stored  stored
+	starts  []int           // of each input's features, and then their total
+	watched []Input         // the inputs, and then the constants
+	levels  []labels.Finder // by those
 }
 
 type stored struct {
 	Inputs       []Input `json:"inputs"`
 	NaNIsMissing bool    `json:"nan_is_missing,omitempty"`
 
+	Constants []Input   `json:"constants,omitempty"`
+	Relations relations `json:"relations,omitzero"`
+
 	Salt   labels.Salt             `json:"salt,omitzero"`
-	Hidden map[int][]labels.Hidden `json:"hidden,omitempty"` // by input: the levels that are only stand-ins
+	Hidden map[int][]labels.Hidden `json:"hidden,omitempty"` // by watched column: the levels that are only stand-ins
 }
 
 func newEncoding(s stored) (*Encoding, error) {
-	e := &Encoding{stored: s, starts: []int{0}}
-	for i, in := range s.Inputs {
+	e := &Encoding{stored: s, starts: []int{0}, watched: s.Inputs}
+	if len(s.Constants) > 0 {
+		e.watched = slices.Concat(s.Inputs, s.Constants)
+	}
+	for i, in := range e.watched {
 		isStray := func(h labels.Hidden) bool { return h.Index < 0 || h.Index >= len(in.Levels) }
 		if !in.valid() || slices.ContainsFunc(s.Hidden[i], isStray) {
 			return nil, &run.DataError{Column: in.Name, Problem: "its values are out of range"}
 		}
-		e.starts = append(e.starts, e.starts[i]+in.Width())
 		e.levels = append(e.levels, labels.NewHiddenFinder(in.Levels, s.Salt, s.Hidden[i]))
+	}
+	for i, in := range s.Inputs {
+		e.starts = append(e.starts, e.starts[i]+in.Width())
+	}
+	if !s.Relations.valid(s.Inputs) {
+		return nil, check.Data("the relations are not those of the columns")
 	}
 	if e.Width() == 0 {
 		return nil, check.Data("there are no columns to learn from")
@@ -84,7 +96,9 @@ func (e *Encoding) Names() (names []string) {
 // Unscaled returns the same encoding without its centring and scaling, and what each feature would be divided by.
 func (e *Encoding) Unscaled() (raw *Encoding, scales []float64) {
 	raw = new(*e)
-	raw.stored.Inputs = e.Inputs()
+	raw.watched = slices.Clone(e.watched)
+	raw.stored.Inputs = raw.watched[:len(e.stored.Inputs)]
+	raw.stored.Relations = relations{} // which are in the units of the features
 	scales = slices.Repeat([]float64{1}, e.Width())
 	for i := range raw.stored.Inputs {
 		if in := &raw.stored.Inputs[i]; in.Kind != table.Category {
@@ -100,7 +114,7 @@ func (e *Encoding) Reader(r table.Reader) table.Reader {
 	r.KeepEmptyRows = true
 	r.Categories = slices.Clone(r.Categories)
 	r.Numbers = slices.Clone(r.Numbers)
-	for _, in := range e.stored.Inputs {
+	for _, in := range e.watched {
 		switch in.Kind {
 		case table.Category:
 			r.Categories = append(r.Categories, in.Name)

@@ -30,15 +30,15 @@ func (e *Encoding) Hidden(model string, rows int) (*Encoding, error) {
 		return e, nil
 	}
 	seasoning := []string{fmt.Sprint(model, rows)}
-	for _, in := range e.stored.Inputs {
+	for _, in := range e.watched {
 		seasoning = append(append(seasoning, in.Name), in.Levels...)
 	}
 	s := e.stored
-	s.Inputs = e.Inputs()
+	watched := slices.Clone(e.watched)
 	salt := labels.NewSalt(seasoning)
 	hidden := map[int][]labels.Hidden{}
-	for i := range s.Inputs {
-		in := &s.Inputs[i]
+	for i := range watched {
+		in := &watched[i]
 		in.Levels = slices.Clone(in.Levels)
 		for level, text := range in.Levels {
 			if in.isPrivate(level, rows) {
@@ -51,6 +51,7 @@ func (e *Encoding) Hidden(model string, rows int) (*Encoding, error) {
 	if len(hidden) == 0 {
 		return e, nil
 	}
+	s.Inputs, s.Constants = watched[:len(s.Inputs)], watched[len(s.Inputs):]
 	s.Salt, s.Hidden = salt, hidden
 	return newEncoding(s)
 }

@@ -1,7 +1,6 @@
 package feature
 
 import (
-	"maps"
 	"math"
 	"regexp"
 	"slices"
@@ -14,8 +13,8 @@ import (
 )
 
 const (
-	// probedLevels is how many levels, the first as text, show whether the rows of a column's levels are copies.
-	probedLevels = 64
+	// A column with more than manyLevels, the days of a month, may name people or things, whatever it is called.
+	manyLevels = 31
 	// A level with more rows than mostCopies is common, even if they repeat, as in a table of a few categories.
 	mostCopies = 200
 )
@@ -43,45 +42,29 @@ func (r records) of(row int) uint64 {
 	return record
 }
 
-// probe finds a few different rows for each of the first levels of a column.
+// probe finds a few different rows for each level of a column, unless it has many.
 func (t *Tally) probe(rows records, col int) {
-	levels := rows.Column(col).Levels
-	pending := make([]bool, len(levels))
-	left := 0
-	t.Records = map[string][]uint64{}
-	for _, code := range t.firstLevels(levels) {
-		t.Records[levels[code]] = nil
-		if t.Levels[levels[code]] <= mostCopies {
-			pending[code] = true
-			left++
-		}
+	if len(t.Levels) > manyLevels {
+		return
 	}
+	levels := rows.Column(col).Levels
+	pending := make([]int, len(levels)) // how many more rows of each to look at
+	for code, level := range levels {
+		pending[code] = min(t.Levels[level], mostCopies)
+	}
+	t.Records = map[string][]uint64{}
 	values := dense.From(rows.Values())
-	for row := 0; row < values.Rows && left > 0; row++ {
+	for row, left := 0, len(t.Levels); left > 0; row++ {
 		v := values.At(row, col)
-		if table.IsMissing(v) || !pending[int(v)] {
+		if table.IsMissing(v) || pending[int(v)] == 0 {
 			continue
 		}
-		if t.addRecord(levels[int(v)], rows.of(row)) == leastRows {
-			pending[int(v)] = false
+		pending[int(v)]--
+		if t.addRecord(levels[int(v)], rows.of(row)) == leastRows || pending[int(v)] == 0 {
+			pending[int(v)] = 0
 			left--
 		}
 	}
-}
-
-// firstLevels returns the indexes of the levels to probe, among those that some row has.
-func (t *Tally) firstLevels(levels []string) (first []int) {
-	compare := func(code int, level string) int { return strings.Compare(levels[code], level) }
-	for code, level := range levels {
-		isLater := len(first) == probedLevels && level > levels[first[probedLevels-1]]
-		if isLater || t.Levels[level] == 0 {
-			continue
-		}
-		place, _ := slices.BinarySearchFunc(first, level, compare)
-		first = slices.Insert(first, place, code)
-		first = first[:min(len(first), probedLevels)]
-	}
-	return first
 }
 
 // addRecord takes in a row of a level, and returns how many different ones the level has, up to leastRows.
@@ -92,62 +75,83 @@ func (t *Tally) addRecord(level string, record uint64) int {
 	return len(t.Records[level])
 }
 
+// mergeRecords follows the merge of the levels.
 func (t *Tally) mergeRecords(next map[string][]uint64) {
+	if len(t.Levels) > manyLevels {
+		t.Records = nil
+		return
+	}
 	if t.Records == nil && next != nil {
 		t.Records = map[string][]uint64{}
 	}
 	for level, hashes := range next {
-		if _, known := t.Records[level]; !known {
-			t.Records[level] = nil
-		}
 		for _, record := range hashes {
 			t.addRecord(level, record)
 		}
 	}
-	if len(t.Records) > probedLevels {
-		for _, level := range slices.Sorted(maps.Keys(t.Records))[probedLevels:] {
-			delete(t.Records, level)
-		}
-	}
 }
 
-var identifierName = regexp.MustCompile(`[a-z]I[dD]$|(?i:^(sur|(first|last|full|user).?)?name$|` +
-	`(^|[ _.-])(id|key|no|[ug]uid|ssn|iban|e?-?mail|phone|address|user|customer|patient|account)$)`)
+// These match a column's name as [words] gives it.
+const (
+	person = `(customer|cust|client|patient|user|member|employee|staff|student|person|subject|owner|doctor|account|contact)`
+	handle = `(id|key|no|nr|num|number|name)`
+	// private is what no column of kinds is called.
+	private = `(ssn|iban|passport|surname|(first|last|full|given|family) ?name|(phone|mobile) ?(no|number)|` +
+		person + ` ?` + handle + `)`
+)
 
-// publicRows returns how many rows a level must have for a shared encoding to hold its text. Copies of a row count
-// once. An identifier's levels name people or things, so only one that a good share of the rows has, such as
-// "unknown", is public. It is known by its column's name, or by differing in most rows.
-func (t *Tally) publicRows() int {
-	const (
-		fewestLevels              = 10    // under which they are more likely to be kinds
-		namedParts, distinctParts = 4, 10 // of the rows, one of which is that good share
-	)
-	if len(t.Records) < fewestLevels {
-		return leastRows
-	}
-	least := leastRows
-	if identifierName.MatchString(t.Name) {
-		least = max(least, t.Rows/namedParts)
-	}
-	if 2*len(t.Levels) > t.Count {
-		least = max(least, t.Rows/distinctParts)
-	}
-	return max(least, t.copiedRows())
+var (
+	privateName = regexp.MustCompile(`\b` + private + `\b`)
+	// identifierName could also be that of a few kinds, as "customer type" and "plan name" are.
+	identifierName = regexp.MustCompile(`\b(` + person + `|` + handle + `|u?[ug]id|guid|e?mail|(tele)?phone|mobile|address)s?\b`)
+
+	wordStart = regexp.MustCompile(`(\p{Ll})(\p{Lu})`)
+	nonLetter = regexp.MustCompile(`\PL+`)
+)
+
+// words returns "patient id" for "PatientID" or "patient_id".
+func words(name string) string {
+	return strings.ToLower(nonLetter.ReplaceAllString(wordStart.ReplaceAllString(name, "$1 $2"), " "))
 }
 
-// copiedRows returns a number of rows under which a level probably has too few different ones, if most levels do.
-func (t *Tally) copiedRows() int {
-	var levels, different, rows, most int // of the levels with too few
+// These are the shares of the rows from which a level that could name somebody, such as "unknown", is public.
+const (
+	amongFew  = 1.0 / 4
+	amongMany = 1.0 / 10
+)
+
+// fewestLevels is the number under which they are more likely to be kinds than people or things.
+const fewestLevels = 10
+
+// publicRows returns how many rows a level must have for a shared encoding to hold its text, if that share of the rows
+// are copies.
+func (t *Tally) publicRows(copiedShare float64) int {
+	least := max(int((leastRows-1)/(1-copiedShare))+1, t.copiedRows())
+	switch name := words(t.Name); {
+	case privateName.MatchString(name):
+		return t.Rows + 1
+	case len(t.Levels) >= fewestLevels && identifierName.MatchString(name):
+		return max(least, int(amongFew*float64(t.Rows)))
+	case len(t.Levels) > manyLevels:
+		return max(least, int(amongMany*float64(t.Rows)))
+	}
+	return least
+}
+
+// copiedRows returns a number of rows above that of every level with too few different ones. It is zero if a few levels
+// are all so, as they are in a table of a few categories, whose rows repeat by nature.
+func (t *Tally) copiedRows() (rows int) {
+	areCopies := len(t.Records) >= fewestLevels
 	for level, hashes := range t.Records {
-		if len(hashes) > 0 && len(hashes) < leastRows && t.Levels[level] <= mostCopies {
-			levels++
-			different += len(hashes)
-			rows += t.Levels[level]
-			most = max(most, t.Levels[level])
+		count := t.Levels[level]
+		if len(hashes) == leastRows {
+			areCopies = true
+		} else if count <= mostCopies && float64(count) < amongFew*float64(t.Rows) {
+			rows = max(rows, count+1)
 		}
 	}
-	if 2*levels <= len(t.Records) {
+	if !areCopies {
 		return 0
 	}
-	return max(leastRows*rows/different, most+1)
+	return rows
 }

@@ -95,9 +95,11 @@ func (in *Input) names() (names []string) {
 	return names
 }
 
+func (in *Input) scaled(v float64) float64 { return (v - in.Center) / in.Scale }
+
 // set encodes a finite number.
 func (in *Input) set(dst []float64, v float64) {
-	dst[0] = (v - in.Center) / in.Scale
+	dst[0] = in.scaled(v)
 	if in.Calendar {
 		in.setCalendar(dst, v)
 	}
@@ -113,7 +115,7 @@ func (in *Input) setCalendar(dst []float64, date float64) {
 	if span := in.Span; span != nil {
 		seen := min(max(date, span[0]), span[1])
 		if !in.OpenEnded {
-			dst[0] = (seen - in.Center) / in.Scale
+			dst[0] = in.scaled(seen)
 		}
 		// Within one year the season only repeats the date, and would take a part of its trend.
 		if isShort := span[1]-span[0] < year; isShort && in.OpenEnded {

@@ -40,10 +40,12 @@ func (n Novelty) MarshalText() ([]byte, error) { return []byte(n.String()), nil 
 
 // A Mark tells of one novel cell. Its fields are narrow, since a table can have one for each cell.
 type Mark struct {
-	Row, Input int32
+	Row, Input int32 // among the watched columns
 	// Excess is how far the cell is outside, over the width of the training values. It is infinite if the column was constant.
 	Excess float32
 	Kind   Novelty
+	// Jointly says that the cell is outside only for a row with those other cells.
+	Jointly bool
 }
 
 // Marks is a list in the order of the rows, and within a row in that of the inputs.
@@ -57,6 +59,15 @@ func (all Marks) Of(row int) Marks {
 		to++
 	}
 	return all[from:to]
+}
+
+// with appends the mark of an input's cell, unless the cell is ordinary.
+func (all Marks) with(mark Mark, input int) Marks {
+	if mark.Kind == 0 {
+		return all
+	}
+	mark.Input = int32(input)
+	return append(all, mark)
 }
 
 // markNumber returns the mark of a number, whose kind is zero if the number is ordinary.
@@ -92,30 +103,39 @@ func (e *Encoding) Mark(ctx context.Context, t *table.Table, budget run.Budget) 
 		return nil, err
 	}
 	rows, _ := t.Dims()
-	team := parallel.New(ctx, budget).Worth(cellCost * float64(rows) * float64(len(a.columns)))
+	constants := a.locateConstants()
+	related := &e.stored.Relations
+	rowCost := cellCost*len(e.watched) + 2*len(related.All)*len(related.Inputs)
+	team := parallel.New(ctx, budget).Worth(float64(rows) * float64(rowCost))
 	found := make([]Marks, parallel.Pieces(rows, chunk))
-	team.Ranges(rows, chunk, func(_, from, to int) { found[from/chunk] = a.mark(from, to) })
+	team.Ranges(rows, chunk, func(_, from, to int) { found[from/chunk] = a.mark(from, to, constants) })
 	return slices.Concat(found...), team.Err()
 }
 
-// mark returns the marks of rows [from, to).
-func (a *application) mark(from, to int) (marks Marks) {
+// mark returns the marks of rows [from, to). The constants are in those columns.
+func (a *application) mark(from, to int, constants []int) (marks Marks) {
 	values := dense.From(a.table.Values())
 	suspects := a.suspects(values.RowRange(from, to))
-	for row := from; row < to && suspects != nil; row++ {
+	if suspects == nil && constants == nil && a.stored.Relations.All == nil {
+		return nil
+	}
+	var own Marks
+	for row := from; row < to; row++ {
 		cells := values.Row(row)
+		own = own[:0]
 		for _, i := range suspects {
-			var mark Mark
 			in, v := &a.stored.Inputs[i], cells[a.columns[i]]
 			if in.Kind != table.Category {
-				mark = in.markNumber(v)
+				own = own.with(in.markNumber(v), i)
 			} else if a.level(row, i, v) < 0 {
-				mark = markGuess(table.MeansMissing(a.table.Text(row, a.columns[i]), table.Category))
+				own = own.with(markGuess(table.MeansMissing(a.table.Text(row, a.columns[i]), table.Category)), i)
 			}
-			if mark.Kind != 0 {
-				mark.Row, mark.Input = int32(row), int32(i)
-				marks = append(marks, mark)
-			}
+		}
+		own = a.markRelations(own, func(i int) float64 { return a.stored.Inputs[i].scaled(cells[a.columns[i]]) })
+		own = a.markConstants(own, row, cells, constants)
+		for _, mark := range own {
+			mark.Row = int32(row)
+			marks = append(marks, mark)
 		}
 	}
 	return marks
@@ -137,19 +157,27 @@ func (a *application) suspects(rows dense.Mat) (inputs []int) {
 	return inputs
 }
 
-// OutsideWarnings counts, for each column, the marks of the rows that are outside its range.
+// OutsideWarnings counts, for each column, the marks of cells that are outside or that differ from a constant.
 func (e *Encoding) OutsideWarnings(marks Marks) (warnings run.Warnings) {
-	counts := make([]int, len(e.stored.Inputs))
+	alone := make([]int, len(e.watched))
+	jointly := make([]int, len(e.watched))
 	for _, mark := range marks {
-		if mark.Kind == Outside {
-			counts[mark.Input]++
+		if mark.Jointly {
+			jointly[mark.Input]++
+		} else if mark.Kind == Outside || int(mark.Input) >= len(e.stored.Inputs) {
+			alone[mark.Input]++
 		}
 	}
-	for i, count := range counts {
-		if count > 0 {
-			in := &e.stored.Inputs[i]
-			span := in.usualValues()
-			warnings = append(warnings, run.Warning{Kind: run.OutsideRange, Column: in.Name, Count: count, Detail: span})
+	for i := range e.watched {
+		in := &e.watched[i]
+		if alone[i] > 0 && i >= len(e.stored.Inputs) {
+			warnings = append(warnings, run.Warning{Kind: run.ChangedConstant, Column: in.Name, Count: alone[i]})
+		} else if alone[i] > 0 {
+			w := run.Warning{Kind: run.OutsideRange, Column: in.Name, Count: alone[i], Detail: in.usualValues()}
+			warnings = append(warnings, w)
+		}
+		if jointly[i] > 0 {
+			warnings = append(warnings, run.Warning{Kind: run.NewCombination, Column: in.Name, Count: jointly[i]})
 		}
 	}
 	return warnings

@@ -23,9 +23,12 @@ func (e *Encoding) ApplyRow(dst []float64, row map[string]any) error {
 	return e.MarkRow(dst, nil, row)
 }
 
-// MarkRow is ApplyRow, and appends those of the row's novel cells to marks, unless that is nil.
+// MarkRow is ApplyRow, and sets marks to those of the row's novel cells, unless it is nil.
 func (e *Encoding) MarkRow(dst []float64, marks *Marks, row map[string]any) error {
 	clear(dst)
+	if marks != nil {
+		*marks = (*marks)[:0]
+	}
 	for i := range e.stored.Inputs {
 		in, dst := &e.stored.Inputs[i], dst[e.starts[i]:]
 		cell, ok := row[in.Name]
@@ -39,46 +42,63 @@ func (e *Encoding) MarkRow(dst []float64, marks *Marks, row map[string]any) erro
 		case !ok:
 			problem = fmt.Sprintf("a %T is neither a number nor text", cell)
 		case in.Kind == table.Category:
-			mark = e.setCategory(dst, i, v, text)
+			var index int
+			index, mark = e.findLevel(i, v, text)
+			in.setLevel(dst, index)
 		default:
 			mark, problem = e.setNumber(dst, in, v, text)
 		}
 		if problem != "" {
 			return &run.DataError{Column: in.Name, Problem: problem}
 		}
-		if mark.Kind != 0 && marks != nil {
-			mark.Input = int32(i)
-			*marks = append(*marks, mark)
+		if marks != nil {
+			*marks = marks.with(mark, i)
+		}
+	}
+	if marks == nil {
+		return nil
+	}
+	*marks = e.markRelations(*marks, func(input int) float64 { return dst[e.starts[input]] })
+	for i := len(e.stored.Inputs); i < len(e.watched); i++ {
+		if v, text, ok := cellValue(row[e.watched[i].Name]); ok {
+			*marks = marks.with(e.markConstant(i, v, text), i)
 		}
 	}
 	return nil
 }
 
-func (e *Encoding) setCategory(dst []float64, input int, v float64, text string) Mark {
-	var index int
+// findLevel returns the index of a cell among an input's levels, or -1 and its mark.
+func (e *Encoding) findLevel(input int, v float64, text string) (index int, mark Mark) {
 	isNumber := text == "" && !math.IsNaN(v)
 	if isNumber {
 		index = e.levels[input].IndexOfNumber(v)
 	} else {
 		index = e.levels[input].Index(text)
 	}
-	if e.stored.Inputs[input].setLevel(dst, index) {
-		return Mark{}
+	if index < 0 {
+		mark = markGuess(!isNumber && table.MeansMissing(text, table.Category))
 	}
-	return markGuess(!isNumber && table.MeansMissing(text, table.Category))
+	return index, mark
+}
+
+// parse returns the number that a cell stands for.
+func (in *Input) parse(v float64, text string) (float64, bool) {
+	if table.MeansMissing(text, in.Kind) {
+		return v, true
+	}
+	if in.Kind == table.Date {
+		return table.Reader{DayFirst: in.DayFirst}.ParseDate(text)
+	}
+	if v, ok := labels.Truth(text); ok {
+		return v, true
+	}
+	return table.ParseNumber(text, '.')
 }
 
 func (e *Encoding) setNumber(dst []float64, in *Input, v float64, text string) (mark Mark, problem string) {
-	if !table.MeansMissing(text, in.Kind) {
-		var ok bool
-		if in.Kind == table.Date {
-			v, ok = table.Reader{DayFirst: in.DayFirst}.ParseDate(text)
-		} else if v, ok = labels.Truth(text); !ok {
-			v, ok = table.ParseNumber(text, '.')
-		}
-		if !ok {
-			return mark, fmt.Sprintf("%.60q is not a %s", text, in.Kind)
-		}
+	v, ok := in.parse(v, text)
+	if !ok {
+		return mark, fmt.Sprintf("%.60q is not a %s", text, in.Kind)
 	}
 	if !check.IsFinite(v) {
 		return in.markNumber(v), e.fill(dst, in, v)

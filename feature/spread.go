@@ -76,7 +76,11 @@ func spreadsOf(team parallel.Team, values dense.Mat, columns []int) ([]spread, [
 	joined := make([]stretches, len(columns))
 	for _, own := range byWorker {
 		for k := range own {
-			joined[k].merge(own[k])
+			if joined[k] == nil {
+				joined[k] = own[k]
+			} else {
+				joined[k].merge(own[k])
+			}
 		}
 	}
 	return total, joined

@@ -1,11 +1,6 @@
 package feature
 
-import (
-	"slices"
-
-	"github.com/mercer-go/mercer/internal/compute/check"
-	"github.com/mercer-go/mercer/internal/compute/dense"
-)
+import "slices"
 
 // A Stretch is one value of a column, or some values that leave no gap of more than a quarter of their range.
 type Stretch struct {
@@ -109,56 +104,4 @@ func (s stretches) closeNarrowestGap() stretches {
 		}
 	}
 	return slices.Replace(s, at-1, at+1, s[at-1:at+1].whole())
-}
-
-// addColumn takes in the finite values of a block's column, which have that spread. Most blocks lie within one stretch,
-// and are not read again.
-func (s *stretches) addColumn(column dense.Mat, own spread, scratch []float64) {
-	const scouts = 8 // values, which with the extremes often show that the block is a stretch
-	block := Stretch{own.least, own.most, own.count}
-	if own.count == 0 || s.absorb(block) {
-		return
-	}
-	for row := 0; row < column.Rows; row += max(column.Rows/scouts, 1) {
-		if v := column.At(row, 0); check.IsFinite(v) {
-			s.add(Stretch{Least: v, Most: v})
-		}
-	}
-	s.add(Stretch{Least: own.least, Most: own.least})
-	s.add(Stretch{Least: own.most, Most: own.most})
-	if s.absorb(block) {
-		return
-	}
-	values := scratch[:0]
-	for row := range column.Rows {
-		if v := column.Data[row*column.Stride]; check.IsFinite(v) {
-			values = append(values, v)
-		}
-	}
-	for i := range *s {
-		values = (*s)[i].take(values)
-	}
-	for _, v := range values {
-		s.add(Stretch{v, v, 1})
-	}
-}
-
-// take counts the values that the stretch spans, and returns the others. It does not branch on them, since the values
-// of a column of flags would defeat the processor's guesses.
-func (s *Stretch) take(values []float64) []float64 {
-	least, most := s.Least, s.Most
-	left := 0
-	for _, v := range values {
-		values[left] = v
-		left += oneIf(v < least) | oneIf(v > most)
-	}
-	s.Count += len(values) - left
-	return values[:left]
-}
-
-func oneIf(condition bool) int {
-	if condition {
-		return 1
-	}
-	return 0
 }

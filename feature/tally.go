@@ -25,7 +25,7 @@ type Tally struct {
 	Range           *[2]float64    // the least and the greatest of those numbers, or nil if there are none
 	Stretches       []Stretch      // where those numbers lie, rising
 	Levels          map[string]int // after a merge, only the 50,000 commonest are sure to be there
-	// Records holds, for a few levels, the hashes of up to five different rows.
+	// Records holds the hashes of up to five different rows of each level, unless the levels are many.
 	Records map[string][]uint64
 }
 
@@ -142,13 +142,13 @@ func (t *Tally) merge(next Tally) error {
 	(*stretches)(&t.Stretches).merge(next.Stretches)
 	t.Rows += next.Rows
 	t.DayFirst = cmp.Or(t.DayFirst, next.DayFirst)
-	t.mergeRecords(next.Records)
 	if t.Levels == nil && next.Levels != nil {
 		t.Levels = map[string]int{}
 	}
 	for level, count := range next.Levels {
 		t.Levels[level] += count
 	}
+	t.mergeRecords(next.Records)
 	if len(t.Levels) > 2*mostLevels {
 		for _, level := range commonest(t.Levels)[mostLevels:] {
 			delete(t.Levels, level)

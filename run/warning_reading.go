@@ -10,6 +10,8 @@ const (
 	SkippedEmpty    WarningKind = "skipped empty"     // lines or cells without a value
 	SkippedMissing  WarningKind = "skipped missing"   // values that a mean leaves out
 	OutsideRange    WarningKind = "outside range"     // rows to predict, beyond those of training
+	NewCombination  WarningKind = "new combination"   // of numbers that followed each other in training
+	ChangedConstant WarningKind = "changed constant"  // in a column that the fit set aside
 )
 
 var readingSentences = map[WarningKind]string{
@@ -21,6 +23,9 @@ var readingSentences = map[WarningKind]string{
 	SkippedEmpty:    "{count} empty {detail}(s) were not counted",
 	SkippedMissing:  "{count} missing value(s) were left out",
 	OutsideRange:    "column {column}: {count} row(s) are outside its range in training, {detail}",
+	NewCombination:  "column {column}: {count} row(s) are outside the range that it had in training beside their other numbers",
+	ChangedConstant: "column {column}: {count} row(s) differ from the one value that it had in training; " +
+		"if that does not matter, leave the column out",
 }
 
 // QuotesData reports whether the warning's detail is text from a file that was read.

@@ -76,6 +76,8 @@ type doubt struct {
 	encoding  *feature.Encoding
 	inputs    []feature.Input
 	predictor run.Predictor
+	// ahead is the excess in time of every row, for a model that drifts along a time that is none of its inputs.
+	ahead float64
 
 	tail, z float64                        // the chance that one end misses, and its normal quantile
 	typical []func() []float64             // by input: see typicalValues
@@ -84,7 +86,10 @@ type doubt struct {
 
 func newDoubt(m *Model, predictor run.Predictor, confidence float64) *doubt {
 	d := &doubt{Reach: *m.Reach, layout: m.Layout(), encoding: m.Encoding, predictor: predictor}
-	d.inputs = m.Encoding.Inputs()
+	d.inputs = m.Encoding.Watched()
+	if drifts := d.Drift.Added+d.Drift.Lasting > 0; drifts && m.Summary.Time != "" && d.Time == "" {
+		d.ahead = d.Drift.Horizon
+	}
 	d.tail = (1 - confidence) / 2
 	d.z = -distuv.UnitNormal.Quantile(d.tail)
 	for i := range d.inputs {
@@ -109,6 +114,11 @@ func (d *doubt) marginsOf(outputs []float64) margins {
 	return margins{value - lower, upper - value}
 }
 
+// concerns reports whether there is anything to widen among rows with those marks. A nil doubt has nothing.
+func (d *doubt) concerns(marks feature.Marks) bool {
+	return d != nil && (len(marks) > 0 || d.ahead > 0)
+}
+
 // widen changes the outputs of a row with those features and marks.
 func (d *doubt) widen(outputs, x []float64, marks feature.Marks, s *scenarios) {
 	excess, inTime := d.excesses(marks)
@@ -129,6 +139,7 @@ func (d *doubt) widen(outputs, x []float64, marks feature.Marks, s *scenarios) {
 
 // excesses returns the largest excess of a row's times, and that of its other cells.
 func (d *doubt) excesses(marks feature.Marks) (other, inTime float64) {
+	inTime = d.ahead
 	for _, mark := range marks {
 		if in := &d.inputs[mark.Input]; in.Kind == table.Date || in.Name == d.Time {
 			inTime = max(inTime, float64(mark.Excess))

@@ -127,8 +127,8 @@ func (p *Plan) fitPrepared(data *prepare.Data, rehearsed any) (m *Model, err err
 	m.Summary.HasIntervals = m.Learner.Shows(output.Interval)
 	m.Summary.HasProbabilities = m.Learner.Shows(output.Probabilities)
 	m.Summary.HasSets = m.Learner.Shows(output.Set)
-	if data.HeldOut == nil {
-		return m, nil
+	if err := p.relate(m, data); err != nil || data.HeldOut == nil {
+		return m, err
 	}
 	return m, m.scoreHeldOut(data.Team, data.HeldOut)
 }

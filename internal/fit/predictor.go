@@ -55,14 +55,13 @@ func (p *Predictor) Release(r *Row) { p.rows.Put(r) }
 
 // PredictRow predicts a row of cells, by their columns' names.
 func (p *Predictor) PredictRow(dst *Row, cells map[string]any) error {
-	dst.Marks = dst.Marks[:0]
 	if err := p.encoding.MarkRow(dst.features, &dst.Marks, cells); err != nil {
 		return err
 	}
 	if err := p.Learned.PredictRow(dst.Outputs, dst.features); err != nil {
 		return err
 	}
-	if p.doubt != nil && len(dst.Marks) > 0 {
+	if p.doubt.concerns(dst.Marks) {
 		p.doubt.widen(dst.Outputs, dst.features, dst.Marks, &dst.scenarios)
 	}
 	return nil
@@ -75,14 +74,14 @@ func (p *Predictor) Predict(ctx context.Context, t *table.Table) (dense.Mat, fea
 		return dense.Mat{}, nil, nil, err
 	}
 	a := application{predictor: p.Learned, encoding: p.encoding, budget: p.budget}
-	if p.doubt != nil && len(marks) > 0 {
+	if p.doubt.concerns(marks) {
 		a.finish = func(out, x dense.Mat, first int) error { return p.widen(ctx, out, x, first, marks) }
 	}
 	out, warnings, err := a.run(ctx, t)
 	return out, marks, append(warnings, p.encoding.OutsideWarnings(marks)...), err
 }
 
-// widen changes the outputs of the marked rows among some, which start at first.
+// widen changes the outputs of the rows in doubt among some, which start at first.
 func (p *Predictor) widen(ctx context.Context, out, x dense.Mat, first int, marks feature.Marks) error {
 	const (
 		chunk    = 32  // rows
@@ -93,7 +92,7 @@ func (p *Predictor) widen(ctx context.Context, out, x dense.Mat, first int, mark
 	scratch := slices.Repeat([]scenarios{{together: true}}, team.Threads)
 	team.Ranges(out.Rows, chunk, func(worker, from, to int) {
 		for i := from; i < to; i++ {
-			if own := marks.Of(first + i); len(own) > 0 {
+			if own := marks.Of(first + i); p.doubt.concerns(own) {
 				p.doubt.widen(out.Row(i), x.Row(i), own, &scratch[worker])
 			}
 		}

@@ -198,7 +198,7 @@ func (p *preparation) tallies(c *census) []feature.Tally {
 // learnEncoding settles all that depends on the training rows alone.
 func (p *preparation) learnEncoding(training *census) error {
 	d := &p.data
-	encoding, warnings, err := p.Encoder.FitTallies(p.tallies(training))
+	encoding, warnings, err := p.encode(training)
 	if err != nil {
 		return err
 	}
