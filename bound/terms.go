@@ -1,7 +1,6 @@
 package bound
 
 import (
-	"cmp"
 	"fmt"
 
 	"github.com/mercer-go/mercer/internal/compute/check"
@@ -27,9 +26,11 @@ type Terms struct {
 	SubGaussian    *float64
 	SubExponential *[2]float64 // ν and α
 	Binary         bool        // every term is at one end of the Range, which is from 0 to 1 by default
+	ChiSquare      bool        // every term is the square of a standard normal
 }
 
-// Inequalities returns all that hold for the mean of such terms, in their own units.
+// Inequalities returns all that hold for the mean of such terms, in their own units. That of binary terms comes last.
+// It refuses fields that contradict each other.
 func (t Terms) Inequalities() (all []Inequality, err error) {
 	if t.Binary && t.Range == nil {
 		t.Range = &Range{Upper: 1}
@@ -51,10 +52,18 @@ func (t Terms) Inequalities() (all []Inequality, err error) {
 	if p := t.SubExponential; p != nil {
 		all = append(all, SubExponential(p[0], p[1]))
 	}
-	for _, q := range all {
-		err = cmp.Or(err, q.err)
+	if t.Binary {
+		all = append(all, t.binomial(*t.Range))
 	}
-	return all, err
+	if t.ChiSquare {
+		all = append(all, ChiSquare())
+	}
+	for _, q := range all {
+		if q.err != nil {
+			return all, q.err
+		}
+	}
+	return all, t.contradiction()
 }
 
 // withinRange returns the inequalities that follow from a range, which bounds the variance too.
@@ -83,9 +92,6 @@ func (t Terms) withinRange(r Range) ([]Inequality, error) {
 		variance = min(variance, *t.Variance)
 	}
 	all = append(all, Bernstein(variance, reach), Chebyshev(variance))
-	if t.Binary {
-		all = append(all, t.binomial(r))
-	}
 	return all, nil
 }
 

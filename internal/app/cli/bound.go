@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -40,7 +41,7 @@ func (a *app) boundCommand() *cobra.Command {
 type question struct {
 	bound.Terms
 	differences, norm *float64
-	chiSquare, vote   bool
+	vote              bool
 	side              bound.Side
 	givenSamples      bool
 	samples, epsilon  float64
@@ -69,7 +70,7 @@ func (a *app) inequalityCommand(c *cobra.Command, givenSamples bool) *cobra.Comm
 		"their tails are within a normal's of this standard deviation")
 	f.Var(optional(&q.SubExponential, "nu,alpha", parsePair), "sub-exponential",
 		"they are sub-exponential with these parameters")
-	f.BoolVar(&q.chiSquare, "chi-square", false, "they are squares of standard normals")
+	f.BoolVar(&q.ChiSquare, "chi-square", false, "they are squares of standard normals")
 	f.Var(optional(&q.differences, "c", parseFloat), "differences",
 		"not a mean, but a function that each input moves by at most c/n")
 	f.Var(optional(&q.norm, "a", parseFloat), "norm",
@@ -90,16 +91,20 @@ func (q *question) inequalities() ([]bound.Inequality, error) {
 	if err != nil {
 		return nil, err
 	}
-	if q.chiSquare {
-		all = append(all, bound.ChiSquare())
-	}
 	if q.differences != nil {
+		if q.ChiSquare || q.Binary && *q.differences < q.width() {
+			const problem = "is less than one such term can move a mean; for another function, say nothing of the terms"
+			return nil, &run.SettingError{Name: "differences", Problem: problem}
+		}
 		all = append(all, bound.McDiarmid(*q.differences))
 	}
 	if q.norm != nil {
 		all = append(all, bound.Norm(*q.norm), bound.SharpNorm(*q.norm))
 	}
 	if q.vote {
+		if q.side == bound.Above {
+			return nil, check.Refuse("side", "below for a vote, which fails when too few runs are right", q.side)
+		}
 		all = append(all, bound.MajorityVote(), bound.ExactVote())
 		q.side = bound.Below
 	}
@@ -112,6 +117,12 @@ func (q *question) inequalities() ([]bound.Inequality, error) {
 		return all, nil
 	}
 	return covering, nil
+}
+
+// width returns that of the range, which is from 0 to 1 by default.
+func (q *question) width() float64 {
+	r := cmp.Or(q.Range, &bound.Range{Upper: 1})
+	return r.Upper - r.Lower
 }
 
 // An unknown is what a question asks of each inequality: a tail, a deviation or a number of samples.
@@ -167,8 +178,11 @@ func (a *app) answer(q *question) error {
 	if err != nil {
 		return err
 	}
-	if q.delta == 0 {
-		q.delta = check.Alpha(a.level())
+	const rounding = 1e-6 // of a chance that was taken from 1
+	alpha := check.Alpha(a.level())
+	q.delta = cmp.Or(q.delta, alpha)
+	if a.confidence != nil && math.Abs(q.delta/alpha-1) > rounding {
+		return check.Refuse("delta", "1 − confidence if both are given", q.delta)
 	}
 	u := q.unknown()
 	values := make([]float64, len(all))
@@ -214,10 +228,12 @@ func (a *app) answer(q *question) error {
 // ifBinary returns the exact binomial, if it would apply once the user said that the terms are binary. It does not hold
 // for all terms within a range, so until then it is only on offer.
 func (q *question) ifBinary() (exact bound.Inequality, offered bool) {
-	if q.Binary || q.Range == nil || q.differences != nil || q.chiSquare {
+	if q.Binary || q.Range == nil || q.differences != nil {
 		return exact, false
 	}
-	all, err := bound.Terms{Range: q.Range, Mean: q.Mean, Binary: true}.Inequalities()
+	binary := q.Terms
+	binary.Binary = true
+	all, err := binary.Inequalities()
 	if err != nil {
 		return exact, false
 	}
