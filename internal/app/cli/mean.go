@@ -14,6 +14,7 @@ import (
 
 	"github.com/mercer-go/mercer/bound"
 	"github.com/mercer-go/mercer/internal/compute/dense"
+	"github.com/mercer-go/mercer/internal/compute/parallel"
 	"github.com/mercer-go/mercer/run"
 	"github.com/mercer-go/mercer/table"
 )
@@ -28,6 +29,11 @@ type averager struct {
 	every    int
 	missing  int
 	warnings run.Warnings // of the reader
+
+	copies copyFilter
+	copied run.Warnings // of what that found
+	piped  bool
+	replay []*table.Table // all that a pipe held, if that was little
 }
 
 func (a *app) meanCommand() *cobra.Command {
@@ -65,6 +71,8 @@ func (m *averager) average(paths []string) error {
 	}
 	m.Confidence = m.level()
 	m.Budget = m.budget
+	m.piped = slices.ContainsFunc(paths, isPipe)
+	m.copies.team = parallel.New(m.ctx, m.budget)
 	if err := m.Validate(); err != nil {
 		return err
 	}
@@ -118,8 +126,11 @@ func (m *averager) groupsIn(t *table.Table) (func(row int) uint64, error) {
 	}, c.Fault
 }
 
-// each passes add the values of the column that are not missing. It names the place of one that add refuses.
+// each passes add the values of the column that are not missing, nor known to be copies. It names the place of one that
+// add refuses.
 func (m *averager) each(tables iter.Seq2[*table.Table, error], add func(group uint64, v float64) error) error {
+	m.missing, m.warnings = 0, nil
+	m.copies.startPass()
 	for t, err := range tables {
 		if err != nil {
 			return err
@@ -133,11 +144,19 @@ func (m *averager) each(tables iter.Seq2[*table.Table, error], add func(group ui
 		if err != nil {
 			return err
 		}
+		counts := everyRow
+		if m.group == "" {
+			if counts, err = m.copies.take(t, col, m.drop); err != nil {
+				return err
+			}
+		}
 		values := dense.From(t.Values())
 		for i := range values.Rows {
 			v := values.At(i, col)
 			if table.IsMissing(v) {
 				m.missing++
+			} else if !counts(i) {
+				continue
 			} else if err := add(groupOf(i), v); err != nil {
 				return placed(err, t, i, col)
 			}
@@ -161,38 +180,48 @@ const (
 	averagedShare     = 16
 )
 
+func (m *averager) heldBytes() int64 {
+	return max(1, min(m.budget.Bytes()/averagedShare, mostAveragedBytes))
+}
+
 // parts reads the files as one table if that is small, and otherwise in batches.
 func (m *averager) parts(paths []string) iter.Seq2[*table.Table, error] {
-	if !slices.ContainsFunc(paths, isPipe) {
+	if !m.piped {
 		reader := m.reader
-		reader.Limit = max(1, min(m.budget.Bytes()/averagedShare, mostAveragedBytes))
+		reader.Limit = m.heldBytes()
 		t, err := m.readTable(reader, paths...)
 		if _, large := errors.AsType[*table.LimitError](err); !large {
 			return func(yield func(*table.Table, error) bool) { yield(t, err) }
 		}
 	}
-	return m.batches(m.reader, paths)
+	return m.replayed(m.reader, paths)
 }
 
 func (m *averager) once(paths []string) error {
-	sample, err := m.Sample()
+	interval, err := m.withoutCopies(func() (bound.Interval, error) { return m.ofSample(paths) })
 	if err != nil {
 		return err
 	}
-	add := func(_ uint64, v float64) error { return sample.Add(v) }
 	assumes := "independent values from one distribution, in any order"
 	if m.group != "" {
-		add, assumes = sample.AddTo, "independent groups, each of which counts once, with values"
+		assumes = "independent groups, each of which counts once, with values"
+	}
+	return m.report(interval, string(cmp.Or(m.Method, bound.ByBetting)), assumes)
+}
+
+func (m *averager) ofSample(paths []string) (bound.Interval, error) {
+	sample, err := m.Sample()
+	if err != nil {
+		return bound.Interval{}, err
+	}
+	add := func(_ uint64, v float64) error { return sample.Add(v) }
+	if m.group != "" {
+		add = sample.AddTo
 	}
 	if err := m.each(m.parts(paths), add); err != nil {
-		return err
+		return bound.Interval{}, err
 	}
-	interval, err := sample.Interval(m.ctx)
-	if err != nil {
-		return err
-	}
-	method := cmp.Or(m.Method, bound.ByBetting)
-	return m.report(interval, string(method), assumes)
+	return sample.Interval(m.ctx)
 }
 
 // An average is the JSON of bound mean.
@@ -206,7 +235,8 @@ type average struct {
 
 func (m *averager) report(in bound.Interval, method, assumes string) error {
 	assumes += fmt.Sprintf(", from %g to %g", m.Range.Lower, m.Range.Upper)
-	result := average{Interval: in, Method: method, Confidence: m.Confidence, Assumes: assumes, Warnings: m.warnings}
+	result := average{Interval: in, Method: method, Confidence: m.Confidence, Assumes: assumes}
+	result.Warnings = m.warnings.With(m.copied...)
 	if m.missing > 0 {
 		result.Warnings = result.Warnings.With(run.Warning{Kind: run.SkippedMissing, Count: m.missing})
 	}

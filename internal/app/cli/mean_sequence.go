@@ -1,23 +1,20 @@
 package cli
 
 import (
-	"slices"
-
 	"github.com/mercer-go/mercer/bound"
 	"github.com/mercer-go/mercer/run"
 )
 
 // follow reports a confidence sequence.
 func (m *averager) follow(paths []string) error {
-	var last bound.Interval
-	var err error
-	switch {
-	case m.every == 0:
-		last, err = m.sequence(paths, nil)
-	case slices.ContainsFunc(paths, isPipe):
-		last, err = m.followStream(paths)
-	default:
-		last, err = m.followFiles(paths)
+	last, err := m.withoutCopies(func() (bound.Interval, error) {
+		if m.every > 0 && m.piped {
+			return m.followStream(paths)
+		}
+		return m.sequence(paths, nil)
+	})
+	if err == nil && m.every > 0 && !m.piped {
+		err = m.followFiles(paths, last)
 	}
 	if err != nil {
 		return err
@@ -34,9 +31,8 @@ func (m *averager) sequence(paths []string, look func(bound.Interval) error) (bo
 	}
 	reader := m.reader
 	reader.Live = m.every > 0
-	m.missing, m.warnings = 0, nil
 	seen := 0
-	err = m.each(m.batches(reader, paths), func(_ uint64, v float64) error {
+	err = m.each(m.replayed(reader, paths), func(_ uint64, v float64) error {
 		seen++
 		if err := sequence.Add(v); err != nil || look == nil || seen%m.every > 0 {
 			return err
@@ -48,16 +44,13 @@ func (m *averager) sequence(paths []string, look func(bound.Interval) error) (bo
 
 // followFiles widens each interval to hold the last. The first values of a sorted file are no random sample, but the
 // last interval holds in every order, and then so do all.
-func (m *averager) followFiles(paths []string) (bound.Interval, error) {
-	last, err := m.sequence(paths, nil)
-	if err != nil {
-		return last, err
-	}
-	return m.sequence(paths, func(in bound.Interval) error {
+func (m *averager) followFiles(paths []string, last bound.Interval) error {
+	_, err := m.sequence(paths, func(in bound.Interval) error {
 		in.Lower = min(in.Lower, last.Lower)
 		in.Upper = max(in.Upper, last.Upper)
 		return m.showSoFar(in)
 	})
+	return err
 }
 
 // followStream cannot look ahead. It warns as soon as its intervals contradict each other.
