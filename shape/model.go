@@ -42,6 +42,7 @@ type saved struct {
 	L       *float64    `json:"lipschitz,omitempty"`
 	RSS     float64     `json:"rss"`
 	Freedom int         `json:"freedom,omitempty"`
+	Trend   *Trend      `json:"trend,omitempty"`
 	Trials  []run.Trial `json:"trials,omitempty"`
 	Solver  run.Report  `json:"solver"`
 }
@@ -72,6 +73,9 @@ func (m *Model) with(points dense.Mat, values []float64, slopes dense.Mat) *Mode
 			out.Set(i, 0, m.saved.Level+highest)
 		}
 	})
+	if m.saved.Trend != nil {
+		m.rows = m.saved.Trend.carry(m.rows, points.Rows)
+	}
 	return m
 }
 
@@ -203,6 +207,7 @@ func Load(r io.Reader) (*Model, error) {
 	case planes:
 		consistent = slopes.Rows == points.Rows && slopes.Cols == points.Cols
 	}
+	consistent = consistent && (m.saved.Trend == nil || m.saved.Trend.suits(points.Cols))
 	if err := archive.Expect(consistent && len(points.Data) > 0 && len(values.Data) == points.Rows); err != nil {
 		return nil, err
 	}

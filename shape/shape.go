@@ -1,7 +1,8 @@
 // Package shape fits least squares over the functions of a given shape: [Lipschitz], [Convex] or [Isotonic].
 //
 // With one column the fits are exact, and take near-linear time. With several they take up to 10,000 different rows.
-// Predictions keep the shape everywhere. Distances and slopes are in the units of x and y, as given.
+// Predictions keep the shape everywhere, unless a [Trend] carries them on. Distances and slopes are in the units of x
+// and y, as given.
 package shape
 
 import (

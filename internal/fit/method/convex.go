@@ -37,5 +37,5 @@ func (convex) Fit(j *Job) (*Learner, error) {
 	if settings.Concave {
 		j.Summary.Shape = "concave"
 	}
-	return j.describeShape(m, true)
+	return j.describeShape(m, convexShape)
 }

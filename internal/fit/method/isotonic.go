@@ -35,12 +35,14 @@ func (isotonic) Fit(j *Job) (*Learner, error) {
 		return nil, err
 	}
 	agreement := stat.Correlation(mat.Col(nil, 0, rows.X), mat.Col(nil, 0, rows.Y), rows.Weights)
+	class := risingShape
 	j.Summary.Shape = "increasing"
 	if settings.Decreasing {
+		class = fallingShape
 		j.Summary.Shape, agreement = "decreasing", -agreement
 	}
 	if agreement < contrary {
 		j.warn(run.Warning{Kind: run.WrongDirection, Detail: j.Summary.Shape})
 	}
-	return j.describeShape(m, false)
+	return j.describeShape(m, class)
 }

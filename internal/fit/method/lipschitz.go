@@ -31,5 +31,5 @@ func (lipschitz) Fit(j *Job) (*Learner, error) {
 	if err != nil {
 		return nil, err
 	}
-	return j.describeShape(m, false)
+	return j.describeShape(m, lipschitzShape)
 }
