@@ -17,11 +17,11 @@ import (
 func TestDiamondsGetNoCertificate(t *testing.T) {
 	diamonds, err := table.Reader{}.Open(t.Context(), "examples/diamonds.csv")
 	testkit.Must(t, err)
-	for method, fault := range map[mercer.Method]string{mercer.OLS: "lack of fit", mercer.Lipschitz: "heavy tails"} {
+	for _, method := range []mercer.Method{mercer.OLS, mercer.Lipschitz} {
 		settings := mercer.Settings{Target: "price", Columns: []string{"carat"}, Method: method, Certify: true}
 		m, err := settings.Fit(t.Context(), diamonds)
 		testkit.Must(t, err)
-		if s := m.Summary(); s.Certificate != nil || !strings.HasPrefix(s.Uncertified, fault) {
+		if s := m.Summary(); s.Certificate != nil || !strings.HasPrefix(s.Uncertified, "lack of fit") {
 			t.Errorf("%s: %+v, because of %q", method, s.Certificate, s.Uncertified)
 		}
 	}

@@ -17,6 +17,9 @@ type Fit struct {
 	Rows  batch.Source // the training rows, with two targets: y and the fitted value
 	Names []string     // of the features; they are numbered without
 	Noise Noise        // what the data say of σ, if anything
+	// Whitened, if set, is the rows of a linear class as a model of package linear whitens them. The certificate then
+	// allows for rows of high leverage, whose noise the residuals do not show.
+	Whitened batch.Source
 }
 
 // A Fault is a way in which the assumptions of a certificate can fail.
@@ -28,6 +31,7 @@ const (
 	DependentRows Fault = "dependent rows"
 	HeavyTails    Fault = "heavy tails"
 	SmallSigma    Fault = "noise above sigma"
+	UnseenNoise   Fault = "unseen noise"
 )
 
 // A Finding is a fault, and the evidence for it in words.
@@ -57,6 +61,9 @@ func (s Settings) CertifyFit(ctx context.Context, class Class, fit Fit) (*Certif
 	if err := s.validate(); err != nil {
 		return nil, err
 	}
+	if s.Noise.Sigma > 0 {
+		fit.Whitened = nil
+	}
 	e, err := examine(parallel.New(ctx, s.Budget), class, fit)
 	if err != nil {
 		return nil, err
@@ -64,10 +71,15 @@ func (s Settings) CertifyFit(ctx context.Context, class Class, fit Fit) (*Certif
 	if findings := e.findings(s.Noise.Sigma); findings != nil {
 		return nil, &Contradiction{findings}
 	}
-	if s.Noise.Sigma == 0 && e.uneven() {
+	if s.Noise.Sigma == 0 {
 		s.Noise = e.largestNoise()
 	}
-	return s.Certify(ctx, class)
+	c, err := s.Certify(ctx, class)
+	if err != nil {
+		return nil, err
+	}
+	e.allowForHeavyRows(c, class)
+	return c, nil
 }
 
 // An examination is a fit with the summary of its residuals.
@@ -79,6 +91,8 @@ type examination struct {
 	// A linear fit's residuals are independent of its values, and its Noise is exact.
 	linear bool
 	bias   float64 // the length that a penalty may add to the residual, in the units of the summary
+
+	lone, heavy, notable sway // of the rows above the decisive, the heavy and the notable leverage
 }
 
 func examine(team parallel.Team, class Class, fit Fit) (*examination, error) {
@@ -108,7 +122,10 @@ func examine(team parallel.Team, class Class, fit Fit) (*examination, error) {
 	}
 	e.total = e.stretches(0, 1)[0]
 	e.bias /= e.Scale
-	return e, nil
+	if fit.Whitened != nil && !e.exact() {
+		err = e.weigh(team, fit.Whitened)
+	}
+	return e, err
 }
 
 // findings returns what the source says against the assumptions, and the first thing that the residuals do. Any later
@@ -122,6 +139,7 @@ func (e *examination) findings(sigma float64) (found []Finding) {
 		{SmallSigma, func() string { return e.excessOver(sigma) }},
 		{HeavyTails, e.outliers},
 		{DependentRows, e.serial},
+		{UnseenNoise, e.unseen},
 	}
 	for _, test := range tests {
 		if evidence := test.evidence(); evidence != "" && !e.exact() {

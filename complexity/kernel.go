@@ -24,7 +24,8 @@ type Spectrum struct {
 }
 
 // Of returns the eigenvalues on the rows of x, one a row. With an intercept they are those of the doubly centred
-// matrix, and +Inf for the constants. Unless y is nil, it bounds σ too, by the lower half of the eigenvectors.
+// matrix, and +Inf for the constants. Unless y is nil, it bounds σ too, by the lower half of the eigenvectors,
+// and any more whose eigenvalues are only rounding.
 func (s Spectrum) Of(ctx context.Context, x, y mat.Matrix) (eigenvalues []float64, noise Noise, err error) {
 	team := parallel.New(ctx, s.Budget)
 	inputs, err := check.View("x", x)
@@ -61,13 +62,24 @@ func (s Spectrum) Of(ctx context.Context, x, y mat.Matrix) (eigenvalues []float6
 	}
 	if y != nil && team.Err() == nil {
 		rest := targets.Transposed().Row(0)
-		upper := spectrum.Vectors(team, (n+1)/2)
+		upper := spectrum.Vectors(team, min((n+1)/2, numericalRank(spectrum.Values)))
 		for i := range upper.Rows {
 			dense.Axpy(rest, -dense.Dot(rest, upper.Row(i)), upper.Row(i))
 		}
-		noise = Noise{Squares: dense.Dot(rest, rest), Freedom: n / 2}
+		noise = Noise{Squares: dense.Dot(rest, rest), Freedom: n - upper.Rows}
 	}
 	return eigenvalues, noise, team.Err()
+}
+
+// numericalRank counts the falling eigenvalues that are more than rounding, and at least the first. The vectors of the
+// others depend on the order of the rows, and so on y if that sorted them: only their whole span does not.
+func numericalRank(eigenvalues []float64) int {
+	const rounding = 1e-12 // of the largest
+	rank := 1
+	for rank < len(eigenvalues) && eigenvalues[rank] > rounding*eigenvalues[0] {
+		rank++
+	}
+	return rank
 }
 
 // centre centres the rows and the columns, and then gives the constants the largest eigenvalue.

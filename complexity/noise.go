@@ -61,7 +61,8 @@ func (n Noise) bound(alpha float64) (sigma, rest float64, assumes string) {
 }
 
 // NeighborNoise bounds σ by the differences in y between disjoint pairs of nearby rows or, with one column, by the
-// residuals of a line through each few. It suits any smooth function.
+// residuals of a line through each few. It suits any smooth function. Rows with equal inputs are taken together, so
+// the order of the rows does not matter, even if y decided it.
 func NeighborNoise(ctx context.Context, x, y mat.Matrix, budget run.Budget) (Noise, error) {
 	team := parallel.New(ctx, budget)
 	inputs, targets, err := check.Training(team, x, y, nil)
@@ -71,27 +72,60 @@ func NeighborNoise(ctx context.Context, x, y mat.Matrix, budget run.Budget) (Noi
 	if inputs.Cols == 1 && inputs.Rows > 2 {
 		return aboutLines(inputs, targets), nil
 	}
-	order, err := pairNeighbors(team, inputs)
-	if err != nil {
-		return Noise{}, err
+	return betweenPairs(team, inputs, targets)
+}
+
+// sortedRows returns the numbers of the rows of x, in the order of their cells.
+func sortedRows(x dense.Mat) []int {
+	order := dense.Indexes(x.Rows)
+	slices.SortFunc(order, func(i, j int) int { return slices.Compare(x.Row(i), x.Row(j)) })
+	return order
+}
+
+// runOf returns how many rows to take from the start of an order: at least so many, and then all that equal the last.
+func runOf(x dense.Mat, order []int, least int) int {
+	count := least
+	for count < len(order) && slices.Equal(x.Row(order[count]), x.Row(order[least-1])) {
+		count++
 	}
-	noise := Noise{Freedom: len(order) / 2}
-	for pair := range noise.Freedom {
-		difference := targets.At(order[2*pair], 0) - targets.At(order[2*pair+1], 0)
-		noise.Squares += difference * difference / 2
+	return count
+}
+
+// betweenPairs returns the residuals about the mean of each set of equal rows, and of each pair of the other rows.
+func betweenPairs(team parallel.Team, x, y dense.Mat) (noise Noise, err error) {
+	add := func(rows []int) {
+		values := y.Gather(rows).Data
+		floats.AddConst(-stat.Mean(values, nil), values)
+		noise.Squares += dense.Dot(values, values)
+		noise.Freedom += len(rows) - 1
 	}
-	return noise, nil
+	var single []int
+	for order := sortedRows(x); len(order) > 0; {
+		count := runOf(x, order, 1)
+		if count == 1 {
+			single = append(single, order[0])
+		} else {
+			add(order[:count])
+		}
+		order = order[count:]
+	}
+	if len(single) < 2 {
+		return noise, nil
+	}
+	pairs, err := pairNeighbors(team, x.Gather(single))
+	for at := 0; at+1 < len(pairs); at += 2 {
+		add([]int{single[pairs[at]], single[pairs[at+1]]})
+	}
+	return noise, err
 }
 
 // aboutLines returns the residuals of a line through each run of rows, in the order of x's one column.
 func aboutLines(x, y dense.Mat) (noise Noise) {
 	const usual = 4 // rows, which leave as many degrees of freedom as pairs would, and far less of a steep slope
-	order := dense.Indexes(x.Rows)
-	slices.SortFunc(order, func(i, j int) int { return cmp.Or(cmp.Compare(x.At(i, 0), x.At(j, 0)), i-j) })
-	for len(order) > 0 {
-		count := usual
-		if len(order) < 2*usual {
-			count = len(order)
+	for order := sortedRows(x); len(order) > 0; {
+		count := len(order)
+		if count >= 2*usual {
+			count = runOf(x, order, usual)
 		}
 		at := x.Gather(order[:count]).Data
 		rest := y.Gather(order[:count]).Data

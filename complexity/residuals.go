@@ -88,35 +88,6 @@ type residuals struct {
 	Order              order
 }
 
-// An order is what the rows show in the order of the source.
-type order struct {
-	Rows, Rises, Falls int        // the last two of y, from one row to the next
-	Product, Square    float64    // the sums of the products of successive residuals, and of their squares
-	First, Last        [2]float64 // y and the residual
-}
-
-func (o *order) join(next order) {
-	if next.Rows == 0 {
-		return
-	}
-	if o.Rows == 0 {
-		*o = next
-		return
-	}
-	if next.First[0] > o.Last[0] {
-		o.Rises++
-	} else if next.First[0] < o.Last[0] {
-		o.Falls++
-	}
-	product := o.Last[1] * next.First[1]
-	o.Product += product + next.Product
-	o.Square += product*product + next.Square
-	o.Rows += next.Rows
-	o.Rises += next.Rises
-	o.Falls += next.Falls
-	o.Last = next.Last
-}
-
 func (p *residualPass) Summarize(team parallel.Team, batches iter.Seq[pass.Rows]) (*residuals, error) {
 	const height = 256 // rows at a time, which stay in the cache
 	paired := min(len(p.Axes), mostPaired)
@@ -141,8 +112,7 @@ func (p *residualPass) add(team parallel.Team, r *residuals, rows pass.Rows, ran
 	values := make([]float64, rows.X.Rows)
 	for i := range values {
 		values[i] = (rows.Y.At(i, 0) - rows.Y.At(i, 1)) / p.Scale
-		row := [2]float64{rows.Y.At(i, 0), values[i]}
-		r.Order.join(order{Rows: 1, First: row, Last: row})
+		r.Order.add(rows.Y.At(i, 0)/p.Scale, rows.Y.At(i, 1)/p.Scale)
 	}
 	team.Worth(cellCost*float64(len(values)*len(p.Axes))).For(len(p.Axes), func(_, j int) {
 		a, far := p.Axes[j], r.Far.Row(j)

@@ -1,8 +1,10 @@
 package complexity
 
 import (
+	"cmp"
 	"fmt"
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/mathext"
 	"gonum.org/v1/gonum/stat/distuv"
@@ -11,7 +13,6 @@ import (
 // These are the chances of a false alarm of the tests of the noise.
 const (
 	sigmaLevel  = 0.002
-	serialLevel = 0.001
 	unevenLevel = 0.02 // which only widens the bound, while a miss could make it false
 )
 
@@ -74,23 +75,35 @@ func (e *examination) uneven() bool {
 	return significant && e.showsNoise()
 }
 
-// largestNoise returns the noise of the part with the largest upper bound, of those that seem noisier than the rest.
+// largestNoise returns the noise with the largest upper bound: that of all the rows, or of some that are noisier.
 func (e *examination) largestNoise() Noise {
-	const seems, sure = 0.05, 0.01
-	largest, bound := e.Noise, 0.0
+	const sure = 0.01
+	candidates := e.noisyParts()
+	if noise, seemsLarger := e.decisiveNoise(); seemsLarger {
+		candidates = append(candidates, noise)
+	}
+	if candidates == nil {
+		return e.Noise
+	}
+	bound := func(n Noise) float64 { return n.Squares / distuv.ChiSquared{K: float64(n.Freedom)}.Quantile(sure) }
+	return slices.MaxFunc(candidates, func(a, b Noise) int { return cmp.Compare(bound(a), bound(b)) })
+}
+
+// noisyParts returns the noise of each part that seems noisier than the rest, if the noise is uneven.
+func (e *examination) noisyParts() (all []Noise) {
+	const seems = 0.05
+	if !e.uneven() {
+		return nil
+	}
 	// The fit shrinks its residuals, so a part only says by how much to multiply the variance of all.
 	unit := e.Noise.Squares / float64(e.Noise.Freedom) / (e.total.squares / e.total.count)
 	for _, p := range e.parts() {
-		if e.noisyByChance(p) > seems {
-			continue
-		}
-		freedom := max(min(math.Floor(p.freedom), float64(e.Noise.Freedom)), 1)
-		squares := unit * p.squares / p.freedom * freedom
-		if own := squares / (distuv.ChiSquared{K: freedom}).Quantile(sure); own > bound {
-			largest, bound = Noise{Squares: squares, Freedom: int(freedom), Uneven: true}, own
+		if e.noisyByChance(p) <= seems {
+			freedom := max(min(math.Floor(p.freedom), float64(e.Noise.Freedom)), 1)
+			all = append(all, Noise{Squares: unit * p.squares / p.freedom * freedom, Freedom: int(freedom), Uneven: true})
 		}
 	}
-	return largest
+	return all
 }
 
 // excessOver returns the evidence that the noise is larger than a given σ, in all the rows or in a part.
@@ -148,16 +161,4 @@ func (e *examination) kurtosisAlong(axis int) (kurtosis float64) {
 		}
 	}
 	return kurtosis
-}
-
-// serial returns the evidence that each residual is like the last. In rows that are sorted by y it always is.
-func (e *examination) serial() string {
-	const harmless = 0.05 // a correlation that adds a tenth to the variance of a mean
-	o := e.Order
-	correlation := o.Product / e.total.squares
-	significant := distuv.UnitNormal.Survival(o.Product/math.Sqrt(o.Square)) < serialLevel
-	if o.Rises == 0 || o.Falls == 0 || !significant || correlation < harmless || e.bias*e.bias > o.Product {
-		return ""
-	}
-	return fmt.Sprintf("each residual has a correlation of %.2f with the one before", correlation)
 }

@@ -165,6 +165,24 @@ func (w world) known(rows int) knownTable {
 	}
 }
 
+// noisyFew returns tables of a line through normal x, but for a few rows that lie far out and have more noise.
+func noisyFew(few int, at, deviation float64) knownTable {
+	const rows = 200
+	return func(rng *rand.Rand) (*table.Table, []float64) {
+		x := random(1, rows, rng.NormFloat64).RawRowView(0)
+		y := random(1, rows, rng.NormFloat64).RawRowView(0)
+		for _, i := range rng.Perm(rows)[:few] {
+			x[i] = at
+			y[i] *= deviation
+		}
+		floats.Add(y, x)
+		var columns frame
+		columns.number("x", x)
+		columns.number("y", y)
+		return columns.table(), x
+	}
+}
+
 func messyCertificates(l *lab) {
 	const rows = 200
 	for _, m := range everyMess {
@@ -184,6 +202,13 @@ func messyCertificates(l *lab) {
 	} {
 		const mostly = 0.8 // the rest pass for heavy tails
 		l.atLeast(l.certifyTables(c).given, mostly)
+	}
+	for _, c := range []certificateTrial{
+		{"ols, a far and noisy row", mercer.Settings{Method: mercer.OLS}, noisyFew(1, 14, 7), 4},
+		{"ols, a noisy level of two rows", mercer.Settings{Method: mercer.OLS}, noisyFew(2, 1e3, 4), 8},
+		{"ols, a noisy level of five rows", mercer.Settings{Method: mercer.OLS}, noisyFew(5, 1e3, 2.5), 1},
+	} {
+		l.certifyTables(c)
 	}
 	product := func(row []float64) float64 { return 8 * row[0] * row[1] }
 	wild := func(rng *rand.Rand, _ float64) float64 { return rng.NormFloat64() / rng.NormFloat64() }

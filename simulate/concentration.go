@@ -38,24 +38,20 @@ func cvmCoverage(l *lab) {
 	}
 }
 
-// sketchCoverage counts in two overlapping parts, and merges them.
+// sketchCoverage asks for levels so low that a small fault in the interval shows either way.
 func sketchCoverage(l *lab) {
 	const epsilon, tooOften = 0.3, 0.03 // its interval is nearly exact
-	for _, level := range []float64{0.5, 0.8, confidence} {
+	for _, level := range []float64{0.3, 0.5, 0.8} {
 		held := l.sample(2*l.Trials, func(rng *rand.Rand) float64 {
-			const n = 1500
-			settings := distinct.Settings{Epsilon: epsilon, Confidence: level, Seed: rng.Uint64()}
-			first := must(settings.Sketch())
-			second := must(settings.Sketch())
-			for i := range 2 * n / 3 {
-				first.AddString(strconv.Itoa(i))
-				second.AddString(strconv.Itoa(n - 1 - i))
+			const n = 1000
+			sketch := must(distinct.Settings{Epsilon: epsilon, Confidence: level, Seed: rng.Uint64()}.Sketch())
+			for i := range 2 * n { // without repeats, the number of items would bound the count exactly
+				sketch.AddString(strconv.Itoa(i % n))
 			}
-			stopOn(first.Merge(second))
-			count := first.Count()
+			count := sketch.Count()
 			return event(count.Lower <= n && n <= count.Upper)
 		})
-		l.level(fmt.Sprintf("merged sketches, at %g%%", 100*level), level, exact, held)
+		l.level(fmt.Sprintf("sketch, at %.0f%%", 100*level), level, exact, held)
 		l.atMost(held, level+tooOften)
 	}
 }

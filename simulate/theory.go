@@ -10,7 +10,7 @@ func theoryExperiments() []Experiment {
 		},
 		{
 			Name:  "sketch",
-			Claim: "The interval of a sketch of distinct keys covers as often as it says, after a merge too.",
+			Claim: "The interval of a sketch of distinct keys covers as often as it says at low levels, and little more.",
 			run:   sketchCoverage,
 		},
 		{

@@ -121,7 +121,7 @@ func (k kernelRidge) fitCertified(j *Job, tuner krr.Tuner) (*krr.Model, error) {
 	if penalised {
 		class = complexity.Penalized{Eigenvalues: eigenvalues, Lambda: m.Lambda(), Radius: radius.of(j.Values)}
 	}
-	return m, j.addCertificate(kernelRidgeFormat.learner(m, j.Task), class, choices, noise)
+	return m, j.addCertificate(kernelRidgeFormat.learner(m, j.Task), class, choices, complexity.Fit{Noise: noise})
 }
 
 // onGrid tunes what is left out, and moves it to a fixed grid of powers of two. It returns the settings, and among how

@@ -29,8 +29,8 @@ func (v Values) checkCertificate() error {
 }
 
 // addCertificate adds one, or says which of its assumptions the data contradict. The class came from that many choices,
-// and noise is what the data say of σ.
-func (j *Job) addCertificate(learner *Learner, class complexity.Class, choices float64, noise complexity.Noise) error {
+// and the fit holds what the data say of the noise.
+func (j *Job) addCertificate(learner *Learner, class complexity.Class, choices float64, fit complexity.Fit) error {
 	if j.Filled {
 		j.Summary.Uncertified = "unknown inputs: some cells were missing, and hold a guess"
 		return nil
@@ -41,7 +41,7 @@ func (j *Job) addCertificate(learner *Learner, class complexity.Class, choices f
 	}
 	settings := complexity.Settings{Confidence: j.Summary.Confidence, Choices: choices, Seed: j.Seed, Budget: team.Budget}
 	settings.Noise.Sigma = sigma.of(j.Values)
-	fit := complexity.Fit{Rows: rows, Names: j.Encoding.Names(), Noise: noise}
+	fit.Rows, fit.Names = rows, j.Encoding.Names()
 	j.Summary.Certificate, err = settings.CertifyFit(j.ctx(), class, fit)
 	if contradiction, found := errors.AsType[*complexity.Contradiction](err); found {
 		j.Summary.Uncertified = contradiction.Error()
@@ -75,10 +75,18 @@ func (j *Job) certifyLeastSquares(m *linear.Model) error {
 		return nil
 	}
 	class := complexity.Subspace{Rows: j.Summary.Rows, Rank: int(math.Round(m.Freedom()))}
-	return j.addCertificate(linearFormat.learner(m, j.Task), class, 1, j.residualNoise(m))
+	fit, err := j.linearNoise(m)
+	if err != nil {
+		return err
+	}
+	return j.addCertificate(linearFormat.learner(m, j.Task), class, 1, fit)
 }
 
-// residualNoise bounds σ by the residual of a least-squares fit.
-func (j *Job) residualNoise(m *linear.Model) complexity.Noise {
-	return complexity.Noise{Squares: m.RSS(), Freedom: j.Summary.Rows - int(math.Round(m.Freedom()))}
+// linearNoise returns what the residuals of least squares say of the noise.
+func (j *Job) linearNoise(m *linear.Model) (fit complexity.Fit, err error) {
+	fit.Noise = complexity.Noise{Squares: m.RSS(), Freedom: j.Summary.Rows - int(math.Round(m.Freedom()))}
+	if m.Sigma() > 0 && !j.given(sigma) {
+		fit.Whitened, err = m.Whiten(j.ctx(), j.Train)
+	}
+	return fit, err
 }

@@ -30,9 +30,23 @@ var shapeFormat = format[*shape.Model]{
 	predictor:  func(m *shape.Model, budget run.Budget, _ float64) run.Predictor { return m.WithBudget(budget) },
 }
 
+// A shapeClass is the constraint of a fit.
+type shapeClass int
+
+const (
+	lipschitzShape shapeClass = iota
+	convexShape               // or concave
+	risingShape
+	fallingShape
+)
+
 // describeShape describes a fit, certifies it among the Lipschitz functions or the convex ones of those, and returns
 // its learner.
-func (j *Job) describeShape(m *shape.Model, isConvex bool) (*Learner, error) {
+func (j *Job) describeShape(m *shape.Model, class shapeClass) (*Learner, error) {
+	m, err := j.withTrend(m, class)
+	if err != nil {
+		return nil, err
+	}
 	j.Summary.RSS = number(m.RSS())
 	j.Summary.Solver = new(m.Report())
 	if !math.IsInf(m.L(), 1) {
@@ -45,13 +59,14 @@ func (j *Job) describeShape(m *shape.Model, isConvex bool) (*Learner, error) {
 		return learner, nil
 	}
 	rows := j.matrices()
-	class := complexity.Lipschitz{X: rows.X, L: m.L(), Convex: isConvex, Freedom: m.Freedom(), RSS: m.RSS()}
+	functions := complexity.Lipschitz{X: rows.X, L: m.L(), Convex: class == convexShape}
+	functions.Freedom, functions.RSS = m.Freedom(), m.RSS()
 	if !j.given(slopeBound) {
-		class.Step = shape.GridStep
+		functions.Step = shape.GridStep
 	}
 	noise, err := complexity.NeighborNoise(j.ctx(), rows.X, rows.Y, j.budget())
 	if err != nil {
 		return nil, err
 	}
-	return learner, j.addCertificate(learner, class, 1, noise)
+	return learner, j.addCertificate(learner, functions, 1, complexity.Fit{Noise: noise})
 }

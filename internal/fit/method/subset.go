@@ -130,7 +130,7 @@ func (bestSubset) addCertificate(j *Job, m *linear.Model, learner *Learner) erro
 		class.Size, choices = min(size.of(v), class.Features), 1
 	}
 	if j.given(sigma) && class.Features >= class.Rows { // least squares on all the terms would leave no residual
-		return j.addCertificate(learner, class, choices, complexity.Noise{})
+		return j.addCertificate(learner, class, choices, complexity.Fit{})
 	}
 	settings := linear.OLS{NoIntercept: class.NoIntercept, Basis: v.basis(), Budget: j.budget()}
 	full, err := settings.FitFrom(j.ctx(), j.Train)
@@ -138,5 +138,9 @@ func (bestSubset) addCertificate(j *Job, m *linear.Model, learner *Learner) erro
 		return err
 	}
 	class.Explained = new(m.RSS() - full.RSS())
-	return j.addCertificate(learner, class, choices, j.residualNoise(full))
+	fit, err := j.linearNoise(full)
+	if err != nil {
+		return err
+	}
+	return j.addCertificate(learner, class, choices, fit)
 }
