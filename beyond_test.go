@@ -108,7 +108,8 @@ func TestAForecastWithoutItsTimeStillDrifts(t *testing.T) {
 		var p mercer.Prediction
 		testkit.Must(t, m.PredictRow(&p, map[string]any{"x": 0}))
 		next := step * 360
-		if p.Upper < next || step == 0 && p.Upper > 2.7 || fmt.Sprintf("%.6v", p) != fmt.Sprintf("%.6v", predict(t, m, "x\n0\n").At(0)) {
+		isAlike := fmt.Sprintf("%.6v", p) == fmt.Sprintf("%.6v", predict(t, m, "x\n0\n").At(0))
+		if p.Upper < next || step == 0 && p.Upper > 2.7 || !isAlike {
 			t.Errorf("the level will soon be %v, and the prediction is %v", next, p)
 		}
 	}
@@ -134,7 +135,7 @@ func TestTheAutomaticFitMarksNewCombinationsAndChangedConstants(t *testing.T) {
 		{map[string]any{"a": "", "b": 1.5}, "filled:a", run.FilledCells},
 		{map[string]any{"a": 1, "b": -1}, "outside:[ab]", run.NewCombination},
 		{map[string]any{"a": 1, "b": 1, "dose": 5}, "outside:dose", run.ChangedConstant},
-		{map[string]any{"a": 1, "b": 1, "site": "B", "since": "2027-01-01"}, "unseen:site outside:since", run.ChangedConstant},
+		{map[string]any{"a": 1, "b": 1, "site": 2, "since": "2027-01-01"}, "unseen:site outside:since", run.ChangedConstant},
 	} {
 		names := slices.Sorted(maps.Keys(c.row))
 		all := predict(t, m, lines(strings.Join(names, ","), 1, func(int) (cells []any) {
@@ -153,6 +154,16 @@ func TestTheAutomaticFitMarksNewCombinationsAndChangedConstants(t *testing.T) {
 		if c.row["since"] == nil {
 			testkit.NoAllocations(t, func() { _ = m.PredictRow(&p, c.row) })
 		}
+	}
+}
+
+// The mean, which stands in for the missing cell, is far inside one class.
+func TestAFilledCellPutsEachOfItsClassesInTheSet(t *testing.T) {
+	const rows = 200
+	m := fit(t, mercer.Settings{Target: "y"}, lines("x,y", rows, func(i int) []any { return []any{i, i >= 0.75*rows} }))
+	all := predict(t, m, "x\n99.5\nNA\n")
+	if len(all.At(0).Set) != 1 || len(all.At(1).Set) != 2 {
+		t.Errorf("%v at the mean, and %v without a value", all.At(0), all.At(1))
 	}
 }
 

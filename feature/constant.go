@@ -74,9 +74,11 @@ func (a *application) markConstants(marks Marks, row int, cells []float64, colum
 		if j < 0 || table.IsMissing(cells[j]) {
 			continue
 		}
-		input, v, text := len(a.columns)+k, cells[j], ""
+		input := len(a.columns) + k
+		v, text := cells[j], ""
 		if a.table.Column(j).Kind == table.Category {
-			v, text = table.MissingValue(), a.table.Text(row, j)
+			v = table.MissingValue()
+			text = a.table.Text(row, j)
 		}
 		marks = marks.with(a.markConstant(input, v, text), input)
 	}

@@ -93,7 +93,8 @@ func (t *Tally) mergeRecords(next map[string][]uint64) {
 
 // These match a column's name as [words] gives it.
 const (
-	person = `(customer|cust|client|patient|user|member|employee|staff|student|person|subject|owner|doctor|account|contact)`
+	person = `(customer|cust|client|patient|user|member|employee|staff|student|` +
+		`person|subject|owner|doctor|account|contact)`
 	handle = `(id|key|no|nr|num|number|name)`
 	// private is what no column of kinds is called.
 	private = `(ssn|iban|passport|surname|(first|last|full|given|family) ?name|(phone|mobile) ?(no|number)|` +
@@ -103,7 +104,8 @@ const (
 var (
 	privateName = regexp.MustCompile(`\b` + private + `\b`)
 	// identifierName could also be that of a few kinds, as "customer type" and "plan name" are.
-	identifierName = regexp.MustCompile(`\b(` + person + `|` + handle + `|u?[ug]id|guid|e?mail|(tele)?phone|mobile|address)s?\b`)
+	identifierName = regexp.MustCompile(`\b(` + person + `|` + handle +
+		`|[ug]?uid|e?mail|(tele)?phone|mobile|address)s?\b`)
 
 	wordStart = regexp.MustCompile(`(\p{Ll})(\p{Lu})`)
 	nonLetter = regexp.MustCompile(`\PL+`)

@@ -41,7 +41,7 @@ func (n Novelty) MarshalText() ([]byte, error) { return []byte(n.String()), nil 
 // A Mark tells of one novel cell. Its fields are narrow, since a table can have one for each cell.
 type Mark struct {
 	Row, Input int32 // among the watched columns
-	// Excess is how far the cell is outside, over the width of the training values. It is infinite if the column was constant.
+	// Excess is how far the cell is outside, over the width of the training values, so infinite if they had none.
 	Excess float32
 	Kind   Novelty
 	// Jointly says that the cell is outside only for a row with those other cells.

@@ -30,8 +30,9 @@ type relation struct {
 
 func (r *relations) valid(inputs []Input) bool {
 	isNoNumber := func(i int) bool { return i < 0 || i >= len(inputs) || inputs[i].Range == nil }
-	isStray := func(own relation) bool { return len(own.Weights) != len(r.Inputs) || isNoNumber(own.Input) }
-	return len(r.Inputs) <= MostRelated && !slices.ContainsFunc(r.Inputs, isNoNumber) && !slices.ContainsFunc(r.All, isStray)
+	isMisshapen := func(own relation) bool { return len(own.Weights) != len(r.Inputs) || isNoNumber(own.Input) }
+	isFaulty := slices.ContainsFunc(r.Inputs, isNoNumber) || slices.ContainsFunc(r.All, isMisshapen)
+	return len(r.Inputs) <= MostRelated && !isFaulty
 }
 
 // Related copies to dst the features of some inputs, which are numbers, from those of a training row. It reports false
@@ -83,7 +84,8 @@ func (e *Encoding) Relating(inputs []int, sample *mat.Dense) (*Encoding, error) 
 		floats.Scale(1/precision.At(k, k), weights)
 		floats.Div(weights, deviations)
 		sums.MulVec(x, mat.NewVecDense(len(weights), weights))
-		least, most := mat.Min(sums), mat.Max(sums)
+		least := mat.Min(sums)
+		most := mat.Max(sums)
 		room := max(leastWidth-(most-least), 0) / 2
 		found.All = append(found.All, relation{input, weights, [2]float64{least - room, most + room}})
 	}

@@ -23,7 +23,7 @@ var readingSentences = map[WarningKind]string{
 	SkippedEmpty:    "{count} empty {detail}(s) were not counted",
 	SkippedMissing:  "{count} missing value(s) were left out",
 	OutsideRange:    "column {column}: {count} row(s) are outside its range in training, {detail}",
-	NewCombination:  "column {column}: {count} row(s) are outside the range that it had in training beside their other numbers",
+	NewCombination:  "column {column}: {count} row(s) have a value that training never had beside their other numbers",
 	ChangedConstant: "column {column}: {count} row(s) differ from the one value that it had in training; " +
 		"if that does not matter, leave the column out",
 }

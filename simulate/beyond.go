@@ -29,18 +29,26 @@ func beyondExperiments() []Experiment {
 
 func beyondLeastSquares(l *lab) {
 	const cost, rows = 20, 300
+	pooled := make([][]float64, len(everyDeparture))
 	for _, m := range everyMess {
-		l.departures(string(m), everyDeparture, l.trials(cost), func(_ int, rng *rand.Rand) terrainFit {
+		covered := l.departures(string(m), everyDeparture, l.trials(cost), func(_ int, rng *rand.Rand) terrainFit {
 			return l.fitTerrain(newTerrain(rng, m, false), mercer.OLS, rng, rows)
 		})
+		for k := range pooled {
+			pooled[k] = append(pooled[k], covered.RawRowView(k)...)
+		}
+	}
+	for _, shares := range pooled { // which show a smaller shortfall than the few fits of one mess can
+		l.atLeast(shares, confidence-asymptotic)
 	}
 }
 
 func beyondAutomatic(l *lab) {
-	const cost, rows = 25, 200
+	const cost, rows = 25, 160
 	departures := append(slices.Clone(everyDeparture), newCombination)
 	for _, task := range []mercer.Task{mercer.Regress, mercer.Classify} {
-		l.departures(fmt.Sprint(task, ", each mess in turn"), departures, l.trials(cost), func(i int, rng *rand.Rand) terrainFit {
+		label := fmt.Sprint(task, ", each mess in turn")
+		l.departures(label, departures, l.trials(cost), func(i int, rng *rand.Rand) terrainFit {
 			return l.fitTerrain(newTerrain(rng, everyMess[i%len(everyMess)], task == mercer.Classify), mercer.Auto, rng, rows)
 		})
 	}
@@ -62,7 +70,7 @@ func (l *lab) fitTerrain(t terrain, method mercer.Method, rng *rand.Rand, rows i
 // try predicts new rows. It returns the share that is covered or left empty, and the mean size of the intervals or
 // sets. A row that lacks its note counts as missed.
 func (l *lab) try(f terrainFit, rng *rand.Rand, d departure) (covered, size float64) {
-	const rows = 40
+	const rows = 60
 	data, y := f.over(f.fresh(rng, rows), d)
 	predictions := must(f.model.Predict(l.ctx, data))
 	for i := range y {
@@ -81,8 +89,9 @@ func (l *lab) try(f terrainFit, rng *rand.Rand, d departure) (covered, size floa
 	return min(covered, 1), size
 }
 
-// departures records the coverage of each, and expects no interval or set to be uselessly wide.
-func (l *lab) departures(label string, all []departure, trials int, fit func(trial int, rng *rand.Rand) terrainFit) {
+// departures records the coverage of each, and expects no interval or set to be uselessly wide. It returns the
+// coverage by departure and trial.
+func (l *lab) departures(label string, all []departure, trials int, fit func(int, *rand.Rand) terrainFit) *mat.Dense {
 	l.reserve(2 * len(all) * trials)
 	covered := mat.NewDense(len(all), trials, nil)
 	growth := mat.NewDense(len(all), trials, nil)
@@ -99,4 +108,5 @@ func (l *lab) departures(label string, all []departure, trials int, fit func(tri
 		l.level(label+": "+d.name, confidence, asymptotic, covered.RawRowView(k))
 		l.expect(d.widest == 0 || stat.Mean(growth.RawRowView(k), nil) <= d.widest)
 	}
+	return covered
 }

@@ -15,8 +15,8 @@ import (
 
 // A terrain adds to a world's target three effects that are larger than its noise: a cubic in u, which is uniform from
 // 0 to 1, a line in the log-normal w, and one for each site. Its classes are high and low targets. Three more effects
-// show only in new rows: that of v, which is uniform but for one stray value in training, that of a dose which is 0 there,
-// and that of the difference of p and q, which nearly agree there.
+// show only in new rows: that of v, which is uniform but for one stray value in training, that of a dose which is 0
+// there, and that of the difference of p and q, which nearly agree there.
 type terrain struct {
 	world
 	sites      []float64
