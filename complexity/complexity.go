@@ -22,7 +22,8 @@ import (
 type Settings struct {
 	Noise      Noise
 	Confidence float64 // 0.95 by default
-	// Choices is the size of the fixed grid from which y chose the class's parameters, if it did.
+	// Choices is the size of the fixed grid from which y chose the class's parameters, if it did. If the grid's
+	// settings share the risk unequally, in a way that y did not decide, it is the inverse of the chosen one's share.
 	Choices float64
 	Seed    uint64
 	Budget  run.Budget
@@ -161,7 +162,7 @@ func (s Settings) assumptions(g geometry, ofNoise string) []string {
 	if g.choices != nil {
 		all = append(all, "the slope was tuned, so the risk of failure is shared among all the bounds it could have had")
 	} else if s.Choices > 1 {
-		const tuned = "the class was tuned, so the risk of failure is split over the %g settings it could have had"
+		const tuned = "the class was tuned, so the risk of failure is shared among its settings, and these get one part in %g"
 		all = append(all, fmt.Sprintf(tuned, s.Choices))
 	}
 	return all

@@ -74,6 +74,10 @@ func (s Settings) CertifyFit(ctx context.Context, class Class, fit Fit) (*Certif
 	if s.Noise.Sigma == 0 {
 		s.Noise = e.largestNoise()
 	}
+	if sparse, ok := class.(Sparse); ok && e.heavy.rows > 0 { // whose noise could make any term seem to matter
+		sparse.Weakest = nil
+		class = sparse
+	}
 	c, err := s.Certify(ctx, class)
 	if err != nil {
 		return nil, err

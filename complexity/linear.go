@@ -56,6 +56,9 @@ type Sparse struct {
 	Gap                  float64 // by how much the fit's RSS may exceed the least
 	// Explained, if set, is by how much least squares on all the features lowers the fit's RSS. It can sharpen the bound.
 	Explained *float64
+	// Weakest, if set, is the least by which the RSS on all the features rises without one of the fit's, or 0 if that is
+	// not known or the fit has fewer than Size. It can show that the fit has the true terms. Size must not depend on y.
+	Weakest *float64
 }
 
 func (s Sparse) geometry(parallel.Team) (geometry, error) {
@@ -81,10 +84,30 @@ func (s Sparse) geometry(parallel.Team) (geometry, error) {
 		length := math.Sqrt(ofNoise) + math.Sqrt(ofResidual)
 		return length * length
 	}
+	if s.Weakest != nil {
+		exact = s.unlessIdentified(exact)
+	}
 	return geometry{
 		rows:    s.Rows,
 		assumes: fmt.Sprintf("the true function is linear in at most %d of these terms, with any that were forced", s.Size),
 		width:   math.Sqrt(rank) + math.Sqrt(2*max(combin.LogGeneralizedBinomial(d, both), 0)),
 		exact:   exact,
 	}, nil
+}
+
+// unlessIdentified returns the bound of least squares on the true terms if the fit has those, and otherwise the general
+// one. Without a term that the truth lacks, the RSS rises by σ² times a χ². So if each of the fit's terms does more
+// than any such one could, the truth has them all, and it has no room for others.
+func (s Sparse) unlessIdentified(general func(sigma, alpha float64) float64) func(sigma, alpha float64) float64 {
+	const ofTest, ofTruth, ofGeneral = 0.05, 0.7, 0.25 // shares of the risk
+	rank := float64(s.Size + 1)
+	if s.NoIntercept {
+		rank = max(rank-1, 1)
+	}
+	return func(sigma, alpha float64) float64 {
+		if *s.Weakest > sigma*sigma*chiSquared(1, math.Log(ofTest*alpha/float64(max(s.Features, 1)))) {
+			return sigma * sigma * chiSquared(rank, math.Log(ofTruth*alpha))
+		}
+		return general(sigma, ofGeneral*alpha)
+	}
 }

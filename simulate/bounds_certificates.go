@@ -38,6 +38,7 @@ func usualNoise(rng *rand.Rand, _ float64) float64 { return sigma * rng.NormFloa
 
 // These are true functions. The slope of a wave reaches 2π, and a bump has norm 1 for its kernel.
 func incline(row []float64) float64 { return 3 + 2*row[0] }
+func faint(row []float64) float64   { return row[0] / 6 }
 func wave(row []float64) float64    { return math.Sin(2 * math.Pi * row[0]) }
 func bump(row []float64) float64    { return 3 + bumpKernel.Eval(row[:1], []float64{0.3}) }
 
@@ -120,11 +121,12 @@ func ratioTrials() []ratioTrial {
 	return []ratioTrial{
 		trial("ols, σ given", mercer.Settings{Method: mercer.OLS, Sigma: known}, wide, 2, 1.5, 1.65),
 		trial("ols", mercer.Settings{Method: mercer.OLS}, wide, 2, 1.5, 1.7),
-		trial("subset, size and σ given", oneTerm, wide, 8, 10, 40),
+		trial("subset, size and σ given", oneTerm, wide, 4, 3, 3.8),
+		trial("subset, of a faint term", oneTerm, curve(200, 20, faint, usualNoise), 8, 3, 15),
 		trial("subset", mercer.Settings{Method: mercer.Subset}, wide, 8, 10, 30),
 		trial("krr, γ and σ given", ball, bumps, 12, 2.7, 4),
 		trial("krr, γ and λ given", penalised, bumps, 25, 5, 11),
-		trial("krr", mercer.Settings{Method: mercer.KRR, Radius: new(2.0)}, bumps, 25, 5, 10),
+		trial("krr", mercer.Settings{Method: mercer.KRR, Radius: new(2.0)}, bumps, 25, 3.5, 7),
 		trial("lipschitz, L and σ given", steep, waves, 12, 3.3, 4.3),
 		trial("lipschitz, never binding", loose, curve(40, 1, bowl, usualNoise), 8, 2.15, 2.25),
 		trial("lipschitz, a wave", lipschitz, waves, 8, 4.3, 6),

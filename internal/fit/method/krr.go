@@ -124,10 +124,14 @@ func (k kernelRidge) fitCertified(j *Job, tuner krr.Tuner) (*krr.Model, error) {
 	return m, j.addCertificate(kernelRidgeFormat.learner(m, j.Task), class, choices, complexity.Fit{Noise: noise})
 }
 
-// onGrid tunes what is left out, and moves it to a fixed grid of powers of two. It returns the settings, and among how
-// many they were chosen.
+// onGrid tunes what is left out, and moves it to a fixed grid of powers of two. It returns the settings, and the
+// inverse of their share of the risk.
 func (kernelRidge) onGrid(j *Job, tuner krr.Tuner) (settings krr.Ridge, choices float64, err error) {
-	const gridSize = 256
+	const (
+		gridSize = 256
+		// The shares follow Cauchy's law in the power, about that which suits standardised columns.
+		spread = 3
+	)
 	settings, choices = tuner.Ridge, 1
 	settings.Lambda = lambda.of(j.Values)
 	_, complete, _ := j.chosenKernel()
@@ -138,19 +142,22 @@ func (kernelRidge) onGrid(j *Job, tuner krr.Tuner) (settings krr.Ridge, choices 
 	if err != nil {
 		return settings, 0, err
 	}
-	snap := func(v float64) float64 {
-		choices *= gridSize
-		return math.Exp2(min(max(math.Round(math.Log2(v)), -gridSize/2), gridSize/2-1))
+	snap := func(v, usual float64) float64 {
+		power := min(max(math.Round(math.Log2(v)), -gridSize/2), gridSize/2-1)
+		distance := (power - math.Log2(usual)) / spread
+		choices *= math.Ceil(math.Pi * spread * (1 + distance*distance))
+		return math.Exp2(power)
 	}
 	if !complete {
 		// The last stage has the most rows at the highest rank.
 		trials := m.Trials()
 		last := trials[len(trials)-1].Series
 		trials = slices.DeleteFunc(trials, func(t run.Trial) bool { return t.Series != last })
-		settings.Kernel = kernel.WithGamma(settings.Kernel, snap(tune.Best(trials).Settings[gamma.name]))
+		best := tune.Best(trials).Settings[gamma.name]
+		settings.Kernel = kernel.WithGamma(settings.Kernel, snap(best, 1/float64(j.Encoding.Width())))
 	}
 	if lambda.tuned(j.Values) {
-		settings.Lambda = snap(m.Lambda())
+		settings.Lambda = snap(m.Lambda(), 1)
 	}
 	return settings, choices, nil
 }

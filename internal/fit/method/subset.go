@@ -2,6 +2,8 @@ package method
 
 import (
 	"fmt"
+	"math"
+	"slices"
 	"strconv"
 	"time"
 
@@ -138,9 +140,30 @@ func (bestSubset) addCertificate(j *Job, m *linear.Model, learner *Learner) erro
 		return err
 	}
 	class.Explained = new(m.RSS() - full.RSS())
+	if v.given(size) {
+		class.Weakest = new(0.0)
+		if len(selection.Terms) == class.Size {
+			*class.Weakest = weakest(full, selection.Terms)
+		}
+	}
 	fit, err := j.linearNoise(full)
 	if err != nil {
 		return err
 	}
 	return j.addCertificate(learner, class, choices, fit)
+}
+
+// weakest returns the least by which the RSS of a classical fit rises without one of some terms, or 0 if that is unknown.
+func weakest(m *linear.Model, terms []int) float64 {
+	coefficients, err := m.Table(check.DefaultConfidence)
+	if err != nil || slices.ContainsFunc(coefficients, func(c linear.Coefficient) bool { return !(c.StdError > 0) }) {
+		return 0
+	}
+	coefficients = coefficients[len(coefficients)-len(m.Terms()):] // past any intercept
+	least := math.Inf(1)
+	for _, term := range terms {
+		length := m.Sigma() * coefficients[term].Estimate / coefficients[term].StdError
+		least = min(least, length*length)
+	}
+	return least
 }
