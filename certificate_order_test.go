@@ -80,7 +80,8 @@ func TestRowsOfHighLeverage(t *testing.T) {
 		rows[7] = [3]float64{far, 0.5, far}
 		s := mercer.Settings{Target: "y", Method: mercer.OLS, Certify: true}
 		want := fit(t, s, textOf(rows)).Summary()
-		got := onPlan(t, []string{textOf(rows[:90]), textOf(rows[90:])}, s.Budget, func(source shard.Source) (*mercer.Model, error) {
+		shards := []string{textOf(rows[:90]), textOf(rows[90:])}
+		got := onPlan(t, shards, s.Budget, func(source shard.Source) (*mercer.Model, error) {
 			return s.FitFrom(t.Context(), source)
 		}).Summary()
 		if !strings.HasPrefix(want.Uncertified, fault) || (want.Certificate == nil) != (fault != "") ||

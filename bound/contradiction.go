@@ -37,7 +37,7 @@ func (t Terms) law() (k known, determined bool) {
 // slack is by what share a stated bound may fall short of the exact one, as it does once rounded to many digits.
 const slack = 1e-6
 
-// contradiction returns an error if no terms are as described. A bound that is derived from a falsehood can be anything.
+// contradiction returns an error if no terms are as described. A bound derived from a falsehood can be anything.
 func (t Terms) contradiction() error {
 	refuse := func(name, problem string, values ...any) error {
 		return &run.SettingError{Name: name, Problem: fmt.Sprintf(problem, values...)}

@@ -160,6 +160,6 @@ func (e *examination) allowForHeavyRows(c *Certificate, class Class) {
 	length := math.Sqrt(c.Bound/(1-s.largest)) + move
 	c.Bound = length * length
 	c.TheoremBound = max(c.TheoremBound, run.Number(c.Bound))
-	const anyNoise = "%.0f row(s) of high leverage may have any noise, since the bound allows for all that they move the fit"
+	const anyNoise = "%.0f row(s) of high leverage may have any noise, since the bound allows for their pull on the fit"
 	c.Assumptions = append(c.Assumptions, fmt.Sprintf(anyNoise, s.rows))
 }

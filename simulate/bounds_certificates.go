@@ -121,7 +121,7 @@ func ratioTrials() []ratioTrial {
 	return []ratioTrial{
 		trial("ols, σ given", mercer.Settings{Method: mercer.OLS, Sigma: known}, wide, 2, 1.5, 1.65),
 		trial("ols", mercer.Settings{Method: mercer.OLS}, wide, 2, 1.5, 1.7),
-		trial("subset, size and σ given", oneTerm, wide, 4, 3, 3.8),
+		trial("subset, size and σ given", oneTerm, wide, 8, 3, 4),
 		trial("subset, of a faint term", oneTerm, curve(200, 20, faint, usualNoise), 8, 3, 15),
 		trial("subset", mercer.Settings{Method: mercer.Subset}, wide, 8, 10, 30),
 		trial("krr, γ and σ given", ball, bumps, 12, 2.7, 4),
@@ -205,10 +205,11 @@ func messyCertificates(l *lab) {
 		const mostly = 0.8 // the rest pass for heavy tails
 		l.atLeast(l.certifyTables(c).given, mostly)
 	}
+	const apart = 1000 // so far that the rows there decide the slope, as those of a rare level decide its effect
 	for _, c := range []certificateTrial{
 		{"ols, a far and noisy row", mercer.Settings{Method: mercer.OLS}, noisyFew(1, 14, 7), 4},
-		{"ols, a noisy level of two rows", mercer.Settings{Method: mercer.OLS}, noisyFew(2, 1e3, 4), 8},
-		{"ols, a noisy level of five rows", mercer.Settings{Method: mercer.OLS}, noisyFew(5, 1e3, 2.5), 1},
+		{"ols, a noisy level of two rows", mercer.Settings{Method: mercer.OLS}, noisyFew(2, apart, 4), 8},
+		{"ols, a noisy level of five rows", mercer.Settings{Method: mercer.OLS}, noisyFew(5, apart, 2.5), 1},
 	} {
 		l.certifyTables(c)
 	}

@@ -60,7 +60,8 @@ func (j *Job) describeShape(m *shape.Model, class shapeClass) (*Learner, error) 
 	}
 	rows := j.matrices()
 	functions := complexity.Lipschitz{X: rows.X, L: m.L(), Convex: class == convexShape}
-	functions.Freedom, functions.RSS = m.Freedom(), m.RSS()
+	functions.Freedom = m.Freedom()
+	functions.RSS = m.RSS()
 	if !j.given(slopeBound) {
 		functions.Step = shape.GridStep
 	}

@@ -72,7 +72,8 @@ type series struct{ times, values, weights []float64 }
 // seriesAlong returns that of a feature, once the linear effects of the others are taken from the targets.
 func (j *Job) seriesAlong(feature int) (s series, err error) {
 	rows := j.matrices()
-	x, y := dense.From(rows.X), dense.From(rows.Y)
+	x := dense.From(rows.X)
+	y := dense.From(rows.Y)
 	effects := make([]float64, x.Cols)
 	if x.Cols > 1 {
 		m, err := linear.OLS{Weights: rows.Weights, Budget: j.budget()}.Fit(j.ctx(), rows.X, rows.Y)
@@ -111,7 +112,8 @@ func (s *series) add(time, value, weight float64) {
 // slope returns that of least squares on at least two of the times.
 func (s series) slope(from, to int) float64 {
 	times, values, weights := s.times[from:to], s.values[from:to], s.weights[from:to]
-	centre, level := stat.Mean(times, weights), stat.Mean(values, weights)
+	centre := stat.Mean(times, weights)
+	level := stat.Mean(values, weights)
 	products, squares := 0.0, 0.0
 	for i, time := range times {
 		products += weights[i] * (time - centre) * (values[i] - level)

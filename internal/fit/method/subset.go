@@ -153,7 +153,7 @@ func (bestSubset) addCertificate(j *Job, m *linear.Model, learner *Learner) erro
 	return j.addCertificate(learner, class, choices, fit)
 }
 
-// weakest returns the least by which the RSS of a classical fit rises without one of some terms, or 0 if that is unknown.
+// weakest returns the least by which the RSS of a classical fit rises without one of some terms, or 0 if unknown.
 func weakest(m *linear.Model, terms []int) float64 {
 	coefficients, err := m.Table(check.DefaultConfidence)
 	if err != nil || slices.ContainsFunc(coefficients, func(c linear.Coefficient) bool { return !(c.StdError > 0) }) {
