@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
-	"slices"
 	"strings"
 	"testing"
 
@@ -26,13 +25,6 @@ func fans(seed uint64, rows int) string {
 		fmt.Fprintf(&text, "%d,n%d,2027,%.4f,%.4f,%.4f,%02d\n", i, i, x, draws.At(i, 1), y, side)
 	}
 	return text.String()
-}
-
-func metricOf(t *testing.T, m *mercer.Model, text, name string) float64 {
-	e, err := m.Evaluate(t.Context(), read(t, m.Reader(table.Reader{}), text))
-	testkit.Must(t, err)
-	i := slices.IndexFunc(e.Metrics, func(e mercer.Estimate) bool { return e.Metric == name })
-	return float64(e.Metrics[i].Value)
 }
 
 func TestAutomaticFitDescribesItself(t *testing.T) {

@@ -48,7 +48,8 @@ func TestCopiesDoNotFlatterTheError(t *testing.T) {
 	}
 	m, err := mercer.Settings{Target: "y"}.Fit(t.Context(), data.Select(old))
 	testkit.Must(t, err)
-	held, truth := m.Summary().Holdout, scoreOn(t, m, data.Select(fresh))
+	held := m.Summary().Holdout
+	truth := scoreOn(t, m, data.Select(fresh))
 	testkit.Near(t, "the stated RMSE", float64(held.Value), truth["rmse"], 0.15)
 	testkit.Near(t, "the RMSE on new rows", truth["rmse"], 1.05, 0.1)
 	testkit.Near(t, "their coverage", truth["coverage"], 0.95, 0.03)
@@ -80,7 +81,8 @@ func TestCopiesWithTheirOwnIdentifiersStayTogetherOnEverySource(t *testing.T) {
 func TestNaturalRepeatsAreNotPenalised(t *testing.T) {
 	random := rand.New(rand.NewPCG(4, 4))
 	text := lines("a,b,y", 1500, func(int) []any {
-		a, b := random.IntN(6), random.IntN(6)
+		a := random.IntN(6)
+		b := random.IntN(6)
 		isOdd := (a*b+a/2)%2 == 1
 		return []any{fmt.Sprint("a", a), fmt.Sprint("b", b), isOdd != (random.Float64() < 0.1)}
 	})
@@ -93,7 +95,8 @@ func TestNaturalRepeatsAreNotPenalised(t *testing.T) {
 
 // users returns rows whose first two columns tell the user, and whose class is mostly the user's own.
 func users(seed uint64, count, rows int) string {
-	own, z := testkit.Normal(seed, count, 3), testkit.Normal(seed+1, count*rows, 4)
+	own := testkit.Normal(seed, count, 3)
+	z := testkit.Normal(seed+1, count*rows, 4)
 	return lines("user,a,b,x,y", count*rows, func(i int) []any {
 		user := own.RawRowView(i / rows)
 		noise := z.RawRowView(i)
@@ -103,7 +106,8 @@ func users(seed uint64, count, rows int) string {
 }
 
 func TestTheSearchDoesNotLearnTheUsers(t *testing.T) {
-	old, fresh := users(1, 100, 15), read(t, table.Reader{}, users(3, 4000, 1))
+	old := users(1, 100, 15)
+	fresh := read(t, table.Reader{}, users(3, 4000, 1))
 	automatic := scoreOn(t, fit(t, mercer.Settings{Target: "y", Group: "user"}, old), fresh)
 	logistic := scoreOn(t, fit(t, mercer.Settings{Target: "y", Group: "user", Method: mercer.Logistic}, old), fresh)
 	if automatic["log_loss"] > logistic["log_loss"]+0.01 || automatic["coverage"] < 0.93 {
@@ -121,7 +125,8 @@ func TestSetsHoldARareClass(t *testing.T) {
 	testkit.Must(t, err)
 	counts, held := map[string]float64{}, map[string]float64{}
 	for row := range predictions.Len() {
-		p, class := predictions.At(row), fresh.Text(row, 3)
+		p := predictions.At(row)
+		class := fresh.Text(row, 3)
 		if !slices.Contains(p.Set, p.Label) {
 			t.Fatalf("the set %v lacks the prediction %s", p.Set, p.Label)
 		}
@@ -154,7 +159,8 @@ func TestIntervalsHoldInEveryDecileOfARealTable(t *testing.T) {
 	for decile := range slices.Chunk(order, len(order)/10) {
 		before := below + above
 		for _, row := range decile {
-			if p, y := predictions.At(row), fresh.Values().At(row, price); y < p.Lower {
+			p := predictions.At(row)
+			if y := fresh.Values().At(row, price); y < p.Lower {
 				below++
 			} else if y > p.Upper {
 				above++
@@ -166,11 +172,13 @@ func TestIntervalsHoldInEveryDecileOfARealTable(t *testing.T) {
 }
 
 func TestATrendGoesOn(t *testing.T) {
-	past, next := openInput(t, "trend.csv"), openInput(t, "trend-next.csv")
+	past := openInput(t, "trend.csv")
+	next := openInput(t, "trend-next.csv")
 	for _, column := range []string{"", "date"} {
 		m, err := mercer.Settings{Target: "sales", Time: column}.Fit(t.Context(), past)
 		testkit.Must(t, err)
-		s, truth := m.Summary(), scoreOn(t, m, next)
+		s := m.Summary()
+		truth := scoreOn(t, m, next)
 		testkit.Near(t, "the RMSE of next year, for noise of 5", truth["rmse"], 5, 0.5)
 		testkit.Near(t, "its coverage", truth["coverage"], 0.96, 0.03)
 		isUntold := column == ""
@@ -201,7 +209,8 @@ func TestAFitInTimeLearnsFromTheLatestRows(t *testing.T) {
 		return []any{i, fmt.Sprint("old", i%2), 10*(i%2) + i%3}
 	})
 	for _, method := range []mercer.Method{mercer.Auto, mercer.Ridge, mercer.OLS} {
-		m := fit(t, mercer.Settings{Target: "y", Method: method, Task: mercer.Regress, Time: "week", Drop: []string{"week"}}, text)
+		s := mercer.Settings{Target: "y", Method: method, Task: mercer.Regress, Time: "week", Drop: []string{"week"}}
+		m := fit(t, s, text)
 		if held := m.Summary().Holdout; held.Rows != 40 || held.Value < 15 {
 			t.Errorf("%s scores %+v on the latest rows", method, held)
 		}
@@ -222,7 +231,8 @@ func TestIncompleteRows(t *testing.T) {
 	if s := fit(t, mercer.Settings{Target: "y", Method: mercer.Ridge}, text).Summary(); s.Rows != 7 {
 		t.Errorf("ridge learns from %d rows", s.Rows)
 	}
-	_, err := mercer.Settings{Target: "y", Method: mercer.OLS}.Fit(t.Context(), read(t, table.Reader{}, "a,b,y\n1,,1\n,2,2\n,3,3\n"))
+	gapped := read(t, table.Reader{}, "a,b,y\n1,,1\n,2,2\n,3,3\n")
+	_, err := mercer.Settings{Target: "y", Method: mercer.OLS}.Fit(t.Context(), gapped)
 	testkit.Fails[*run.DataError](t, err, `column "a": no row is complete`)
 }
 
@@ -264,4 +274,17 @@ func TestAFewYearsGiveAForecastOfUsualWidth(t *testing.T) {
 			t.Errorf("time %q: %+v, and the forecast is %v", column, p, m.Summary().Forecast)
 		}
 	}
+}
+
+func TestAMistypedYearLeavesTheTrend(t *testing.T) {
+	noise := testkit.Normal(7, 200, 1)
+	text := lines("day,y", 200, func(i int) []any {
+		day := time.Date(2026, 1, 1+i, 0, 0, 0, 0, time.UTC)
+		if i == 190 {
+			day = day.AddDate(180, 0, 0)
+		}
+		return []any{day.Format(time.DateOnly), float64(i)/5 + noise.At(i, 0)}
+	})
+	p := predict(t, fit(t, mercer.Settings{Target: "y"}, text), "day\n2026-09-08\n").At(0)
+	testkit.Near(t, "day 250", p.Value, 50, 2)
 }

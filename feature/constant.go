@@ -23,7 +23,8 @@ func (e *Encoding) Watching(aside []Tally) (*Encoding, error) {
 		} else {
 			in.Range, in.Scale = t.Range, 1
 		}
-		if len(in.Levels) == 1 || in.Range != nil && in.Range[0] == in.Range[1] {
+		// A date that all the rows share is that of their export, and every later table has another.
+		if len(in.Levels) == 1 || in.Kind == table.Number && in.Range != nil && in.Range[0] == in.Range[1] {
 			constants = append(constants, in)
 		}
 	}

@@ -32,7 +32,7 @@ var fittingSentences = map[WarningKind]string{
 	FilledCells: "column {column}: {count} missing value(s) were filled with the training mean",
 	UnseenLevels: "column {column}: {count} row(s) hold a category not seen in training, or too rare there, " +
 		"and count as the average one",
-	NoGroups:      "the table lacks the group column {column}, so the intervals of the scores take its rows for independent",
+	NoGroups:      "the table lacks the group column {column}, so the scores take its rows for independent",
 	UnseenClasses: "{count} row(s) are of a class that the model does not know, and count as wrong",
 	TakenAsClasses: "the target {column} has few values, so they are taken as classes; " +
 		"set the task to regress if they are amounts",

@@ -178,7 +178,8 @@ type history struct {
 
 func (s history) table(rng *rand.Rand, days int) *table.Table {
 	const firstDay, dailyRise = 19_000, 0.1
-	dates, values := make([]float64, days), make([]float64, days)
+	dates := make([]float64, days)
+	values := make([]float64, days)
 	level := 0.0
 	for day := range days {
 		level = s.memory*level + s.wander*rng.NormFloat64()

@@ -156,7 +156,8 @@ func (w world) tableOf(rows []observation) *table.Table {
 	if w.mess == grouped {
 		f.number("user", column(func(o observation) float64 { return o.user }))
 	}
-	if y := column(func(o observation) float64 { return o.y }); w.classifies {
+	y := column(func(o observation) float64 { return o.y })
+	if w.classifies {
 		f.category("y", y, []string{"no", "yes"})
 	} else {
 		f.number("y", y)

@@ -37,8 +37,11 @@ func (s *Sample) Finding() *Finding {
 	f := &Finding{ByChance: c.explainedShare(s.numeric)}
 	if f.ByChance < explained {
 		f.Natural = c.defaults()
-	} else if f.Oversampled = c.oversampled(); f.Oversampled == nil {
-		return nil
+	} else {
+		f.Oversampled = c.oversampled()
+		if f.Oversampled == nil {
+			return nil
+		}
 	}
 	for _, r := range c.rows {
 		count := float64(r.Count)

@@ -54,11 +54,14 @@ var natural = map[string]source{
 		return []float64{a, level(r, 6), level(r, 4), level(r, 8), coin(r, 0.02+0.24*a)}
 	},
 	"categories that determine an amount": func(r *rand.Rand) []float64 {
-		a, b, c := level(r, 8), level(r, 8), level(r, 8)
+		a := level(r, 8)
+		b := level(r, 8)
+		c := level(r, 8)
 		return []float64{a, b, c, 100*a + 10*b + c}
 	},
 	"categories far apart, and a rounded amount": func(r *rand.Rand) []float64 {
-		a, b := level(r, 8), level(r, 8)
+		a := level(r, 8)
+		b := level(r, 8)
 		return []float64{a, b, math.Round(1000*a + 100*b + 3*r.NormFloat64())}
 	},
 	"a join": func(r *rand.Rand) []float64 {
@@ -84,7 +87,8 @@ var natural = map[string]source{
 		return continuous(r)
 	},
 	"a rule with noise": func(r *rand.Rand) []float64 {
-		a, b := level(r, 12), level(r, 12)
+		a := level(r, 12)
+		b := level(r, 12)
 		return []float64{a, b, coin(r, 0.02+0.8*math.Floor(math.Exp(-math.Abs(a-b))))}
 	},
 	"a rare class at one end": func(r *rand.Rand) []float64 {

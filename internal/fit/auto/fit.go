@@ -28,13 +28,15 @@ type Problem struct {
 	Classes    int        // zero for a regression
 	Range      [2]float64 // of a regression's training targets
 	MeanWeight float64
-	Axes       []Axis // with only their features and ranges, and whether they are times
+	Axes       []Axis // without their slopes
 	Seed       uint64
 	// Scores, if no rows are held out, may be those of a fit to the earlier rows, on the later ones.
 	Scores []conformal.Score
-	// Scored is given each fold's predictions or probabilities, beside its targets and their units.
-	Scored func(outputs dense.Mat, actual, groups []float64) error
+	Scored Scorer
 }
+
+// A Scorer is given each fold's predictions or probabilities, beside its targets and their units.
+type Scorer func(outputs dense.Mat, actual, groups []float64) error
 
 // A Report describes the search.
 type Report struct {

@@ -31,7 +31,7 @@ func (m *Model) scaled(scores []conformal.Score, factor float64) []conformal.Sco
 }
 
 // score adds the conformity scores of a fold's ensemble, on rows that it did not see. Scored may be nil.
-func (f *fitting) score(e *ensemble, fold int, held pass.Rows, scored func(dense.Mat, []float64, []float64) error) error {
+func (f *fitting) score(e *ensemble, fold int, held pass.Rows, scored Scorer) error {
 	m := f.model
 	predictor := rowwise.New(m.Features, m.outputs(), tile.BlockRows, rowCost, func(rows int) rowwise.Block {
 		scratch := newScratch(m, rows)

@@ -65,6 +65,7 @@ func (f *fitting) newSearch(team parallel.Team, source batch.Source, seed uint64
 	s := &search{team: team, seed: seed, solve: f.solve, advance: f.advance}
 	s.view = view{Scaler: newScaler(sample.X), Classes: f.Classes, Unit: f.model.Unit, MeanWeight: f.MeanWeight}
 	s.view.Axes = slices.Clone(f.Axes)
+	ignoreStrays(s.view.Axes, sample.X)
 	f.plan.width += len(s.view.Scaler.Ranked)
 	if s.size, err = f.plan.search(team, rows); err != nil {
 		return nil, err

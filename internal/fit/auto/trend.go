@@ -18,6 +18,7 @@ import (
 type Axis struct {
 	Feature int        `json:"feature"`
 	Range   [2]float64 `json:"range"`
+	Bulk    [2]float64 `json:"-"` // the range without stray values
 	IsTime  bool       `json:"is_time,omitempty"`
 	// Trend is the slope of a line that the members' targets lack. Only time has one: a kernel could not put a later
 	// level together with last year's season.
@@ -48,6 +49,19 @@ func linearPart(row []float64, axes []Axis) (sum float64) {
 	return sum
 }
 
+// ignoreStrays ends each axis of time with its bulk, if next to none of the rows lie beyond. A mistyped year would
+// otherwise flatten the trend. A common stray is a code, which the members must see.
+func ignoreStrays(axes []Axis, x dense.Mat) {
+	const mostShare = 0.01
+	for k := range axes {
+		if a := &axes[k]; a.IsTime && a.Bulk[0] < a.Bulk[1] {
+			if float64(rowsBetween(x, a.Feature, a.Bulk[0], a.Bulk[1])) >= (1-mostShare)*float64(x.Rows) {
+				a.Range = a.Bulk
+			}
+		}
+	}
+}
+
 // findTrends gives each axis of time the slope of a linear fit to some training rows, if it is more than chance. It
 // returns the share of the target's variance that each feature's trend explains.
 func (s *search) findTrends(sample pass.Rows) (shares []float64, err error) {
@@ -64,7 +78,7 @@ func (s *search) findTrends(sample pass.Rows) (shares []float64, err error) {
 	if err != nil {
 		return nil, err
 	}
-	rows.X = sample.X
+	rows.X = rows.X.ColRange(0, sample.X.Cols)
 	// The penalty is too small to flatten a trend, and only settles columns that repeat each other.
 	ridge := krr.Ridge{Kernel: kernel.Linear{}, Lambda: 0.01, Seed: s.seed, Budget: s.team.Budget}
 	plane, err := s.solve(s.team.Context(), ridge, rows.Batch())
@@ -145,13 +159,16 @@ func (e *ensemble) extend(m *Model, x dense.Mat, importance []float64) {
 // column is a few outliers, which show none.
 func isCrowded(x dense.Mat, feature int, a, b float64) bool {
 	const fewest, leastShare = 5, 0.02
-	count := 0.0
+	return float64(rowsBetween(x, feature, a, b)) >= max(fewest, leastShare*float64(x.Rows))
+}
+
+func rowsBetween(x dense.Mat, feature int, a, b float64) (count int) {
 	for i := range x.Rows {
 		if v := x.At(i, feature); min(a, b) <= v && v <= max(a, b) {
 			count++
 		}
 	}
-	return count >= max(fewest, leastShare*float64(x.Rows))
+	return count
 }
 
 // onward returns the slope to go on with. That over the whole range is the better known, so the one at the end counts

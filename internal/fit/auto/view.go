@@ -18,7 +18,7 @@ type view struct {
 	Metric           *metric // nil for all the scaled features
 	Mixing           dense.Mat
 	Classes          int
-	Axes             []Axis // whose trends the targets lose
+	Axes             []Axis // to whose ranges the features keep, and whose trends the targets lose
 	Unit, MeanWeight float64
 }
 
@@ -69,9 +69,11 @@ func (v *view) features(team parallel.Team, x dense.Mat) dense.Mat {
 	team.Worth(cellCost*float64(x.Rows*x.Cols)).Ranges(x.Rows, chunk, func(_, from, to int) {
 		if v.Metric == nil {
 			v.Scaler.apply(out.RowRange(from, to), x.RowRange(from, to))
+			clamp(out.RowRange(from, to), v.Axes)
 			return
 		}
 		scaled := v.Scaler.of(x.RowRange(from, to))
+		clamp(scaled, v.Axes)
 		v.metric().apply(out.RowRange(from, to), scaled, make([]float64, scaled.Cols))
 	})
 	return out

@@ -108,6 +108,7 @@ func (automatic) axes(j *Job) (axes []auto.Axis) {
 			a := auto.Axis{Feature: first, IsTime: isNamed || prepare.IsTimeline(&in)}
 			for side, end := range in.Range {
 				a.Range[side] = (end - in.Center) / in.Scale
+				a.Bulk[side] = (in.Ends()[side] - in.Center) / in.Scale
 			}
 			axes = append(axes, a)
 		}

@@ -16,13 +16,14 @@ var (
 // 20270131 or seconds since 1970.
 func IsTimeline(in *feature.Input) bool {
 	const firstYear, lastYear, leastStamp = 1800, 2200, 18000101
-	switch {
-	case in.Range == nil || in.Range[0] == in.Range[1]:
+	switch ends := in.Ends(); {
+	case ends == nil || ends[0] == ends[1]:
 		return false
 	case in.Kind == table.Date:
 		return true
-	case in.Range[0] >= firstYear && in.Range[1] <= lastYear:
+	case ends[0] >= firstYear && ends[1] <= lastYear:
 		return yearName.MatchString(in.Name)
+	default:
+		return ends[0] >= leastStamp && stampName.MatchString(in.Name)
 	}
-	return in.Range[0] >= leastStamp && stampName.MatchString(in.Name)
 }

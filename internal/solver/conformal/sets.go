@@ -27,7 +27,8 @@ func (c *Calibration) Sets(confidence float64) *Sets {
 	poolEffect := 1.0
 	for class, effect := range c.DesignEffects {
 		scores := c.scores(c.rowsOf(class))
-		if s.tails[class] = tailOf(scores, effect); s.tails[class].rank < 1 || c.Marginal {
+		s.tails[class] = tailOf(scores, effect)
+		if s.tails[class].rank < 1 || c.Marginal {
 			short = append(short, class)
 			pool = append(pool, scores...)
 			poolEffect = max(poolEffect, effect)
