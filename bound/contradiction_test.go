@@ -7,7 +7,8 @@ import (
 )
 
 func TestContradictoryTermsAreRefused(t *testing.T) {
-	half, rare := new(0.5), new(0.1)
+	half := new(0.5)
+	rare := new(0.1)
 	// Kearns and Saul's least constant for a coin with p = 0.1 is √(0.8/(2·log 9)), or 0.4267.
 	for i, c := range []struct {
 		terms    bound.Terms

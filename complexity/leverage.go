@@ -104,7 +104,8 @@ func newSway(team parallel.Team, products dense.Mat, rows, rank float64) sway {
 		return sway{}
 	}
 	spectrum := dense.Eigen(team, products.RowRange(0, terms).ColRange(0, terms).Clone())
-	if s.largest = floats.Max(spectrum.Values); s.decisive() {
+	s.largest = floats.Max(spectrum.Values)
+	if s.decisive() {
 		return s
 	}
 	// To leave out rows U with residuals r changes the whitened coefficients by (I − UᵀU)⁻¹·Uᵀr.

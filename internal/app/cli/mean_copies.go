@@ -91,7 +91,8 @@ func (m *averager) withoutCopies(pass func() (bound.Interval, error)) (bound.Int
 		return all, err
 	}
 	f.closed = true
-	if f.found, f.byDigits = f.census.finding(len(f.others)); f.found == nil {
+	f.found, f.byDigits = f.census.finding(len(f.others))
+	if f.found == nil {
 		return all, nil
 	}
 	rows := float64(f.census.rows)
