@@ -156,7 +156,8 @@ func TestLinearLogisticTunesOnWholeUsers(t *testing.T) {
 		testkit.Must(t, err)
 		return *m.Summary().Lambda
 	}
-	if few, many := lambda(2), lambda(40); many < 5*few {
+	few := lambda(2)
+	if many := lambda(40); many < 5*few {
 		t.Errorf("lambda is %v for 2 rows a user, and %v for 40", few, many)
 	}
 }

@@ -117,12 +117,14 @@ func (c *chance) explainedShare(numeric bool) float64 {
 	return c.expectedRepeats(numeric) / repeats
 }
 
-// oversampled returns the classes that were copied in a table whose other repeats are natural. Such a class has at
-// most half as many different rows as the others, next to none of them single, and most beside other classes' rows.
+// oversampled returns the classes that were copied in a table whose other repeats are natural. Such a class has few of
+// the different inputs, and mostly beside other classes. Next to none of its rows are single, and they repeat far more
+// often than the others'.
 func (c *chance) oversampled() (targets []uint64) {
 	const (
 		mostClasses, fewestKinds = 20, 8
 		mostSingles, leastMixed  = 0.1, 0.5 // shares of its different rows
+		timesAsOften             = 3
 	)
 	if len(c.counts[targetPart]) > mostClasses {
 		return nil
@@ -139,8 +141,10 @@ func (c *chance) oversampled() (targets []uint64) {
 				mixed += 1 / float64(len(own))
 			}
 		}
-		isFew := len(own) >= fewestKinds && 2*len(own) <= len(c.rows)-len(own)
-		looksSo := isFew && singles <= mostSingles && mixed*c.thinned >= leastMixed
+		rows := c.counts[targetPart][target]
+		isFew := len(own) >= fewestKinds && 2*len(own) <= len(cells)
+		isRepeated := rows/float64(len(own)) >= timesAsOften*(c.total-rows)/float64(len(c.rows)-len(own))
+		looksSo := isFew && isRepeated && singles <= mostSingles && mixed*c.thinned >= leastMixed
 		if looksSo && newChance(own, c.thinned).explainedShare(false) < explained {
 			targets = append(targets, target)
 		}
@@ -167,6 +171,8 @@ func (c *chance) expectedRepeats(numeric bool) (most float64) {
 
 // byPart estimates each row's repeats as the rows that differ from it in one part, times the odds of its value there.
 func (c *chance) byPart(part, parts int) (expected float64) {
+	// The inputs predict the target, so among rows with the same ones a common target is as likely as its rivals.
+	const commonOdds = 0.05
 	alike := c.countBy(func(r *distinctRow) uint64 { return r.without(part, parts) })
 	for i := range c.rows {
 		r := &c.rows[i]
@@ -174,6 +180,9 @@ func (c *chance) byPart(part, parts int) (expected float64) {
 		sameValue := c.counts[part][r.part(part)]
 		if sameValue < c.total {
 			odds := (sameValue - float64(r.Count)) / (c.total - sameValue)
+			if part == targetPart && odds > commonOdds {
+				odds = max(odds, 1)
+			}
 			expected += c.thinned * min(nearMisses*odds, mostRepeats)
 		}
 	}

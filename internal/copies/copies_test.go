@@ -95,6 +95,11 @@ var natural = map[string]source{
 		a := level(r, 50)
 		return []float64{a, level(r, 2), coin(r, 0.5*math.Exp(-a/3))}
 	},
+	"one rating": func(r *rand.Rand) []float64 { return []float64{level(r, 20), level(r, 5)} },
+	"a rating by age": func(r *rand.Rand) []float64 {
+		age := level(r, 40)
+		return []float64{age, math.Floor(age/10 + r.Float64())}
+	},
 	"idle rows":        idleOrContinuous,
 	"continuous":       continuous,
 	"a few of a crowd": census,
@@ -127,7 +132,7 @@ func always(count int) func(*rand.Rand, []float64) int {
 
 func TestRepeatsByChanceAreNoCopies(t *testing.T) {
 	for name, draw := range natural {
-		for _, rows := range []int{300, 3000, 60_000} {
+		for _, rows := range []int{300, 600, 3000, 60_000} {
 			// A handful of repeats can go either way, and to join them does no harm.
 			if found := sampleOf(t, tableOf(t, draw, rows, always(1))).Finding(); found != nil && found.Share > 0.03 {
 				t.Errorf("%s, %d rows: %+v", name, rows, found)
