@@ -14,7 +14,8 @@ import (
 )
 
 // Evaluate scores the model on the rows of t that have a target, counting each once. The intervals count units: the
-// groups, if the model was fitted with a column of them that t has too, or else each set of copied rows.
+// stretches of time or else the groups, if the model was fitted with such a column that t has too, or else each set of
+// copied rows.
 func (m *Model) Evaluate(ctx context.Context, t *table.Table) (*Evaluation, error) {
 	return m.EvaluateBatches(ctx, func(yield func(*table.Table, error) bool) { yield(t, nil) })
 }
@@ -33,6 +34,9 @@ func (m *Model) EvaluateGroups(
 	grouper := evaluate.Grouper{
 		Group: cmp.Or(group, s.Group), Optional: group == "", Inputs: m.fitted.Encoding.Columns(), Target: s.Target,
 	}
+	if group == "" {
+		grouper.Time = s.Time
+	}
 	for all, err := range grouper.Watch(batches) {
 		if err != nil {
 			return nil, err
@@ -49,12 +53,16 @@ func (m *Model) EvaluateGroups(
 		if err != nil {
 			return nil, err
 		}
+		scoring.inTime = grouper.Time != ""
 		if err := scoring.add(ctx, m, t, groups); err != nil {
 			return nil, err
 		}
 	}
 	if s.Group != "" && grouper.Group == "" {
 		scoring.warnings = scoring.warnings.With(run.Warning{Kind: run.NoGroups, Column: s.Group})
+	}
+	if s.Time != "" && group == "" && grouper.Time == "" {
+		scoring.warnings = scoring.warnings.With(run.Warning{Kind: run.NoTimes, Column: s.Time})
 	}
 	scoring.outcomes.Dependence = grouper.Dependence()
 	return scoring.evaluation(m.confidence)

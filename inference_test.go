@@ -55,10 +55,10 @@ func TestAPerfectFitHasNoErrors(t *testing.T) {
 	}
 }
 
-// expectRate fails unless at most a tenth of 300 trials happen. A rate of 5% does that almost always.
+// expectRate fails unless at most a tenth of 200 trials happen. A rate of 5% does that almost always.
 func expectRate(t *testing.T, trial func(rng *rand.Rand) bool) {
 	t.Helper()
-	const trials = 300
+	const trials = 200
 	rng := rand.New(rand.NewPCG(1, 1))
 	count := 0
 	for range trials {

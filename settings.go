@@ -78,7 +78,8 @@ type Settings struct {
 	Holdout *float64
 	// Group names a column whose rows stay together in every split and count once in an error bar, and that is not
 	// learned from. Without one, so do the copies of a row. Time names a column whose latest rows are held out, by any
-	// method, to measure a forecast's error. The model then learns from all the rows.
+	// method, to measure a forecast's error. The model then learns from all the rows. With both, the rows are a panel:
+	// splits go by time, and standard errors are clustered both ways.
 	Group, Time string
 	// Missing is what to do with a row that lacks a cell. By default a method that gives standard errors leaves it out,
 	// and any other fills the cell.

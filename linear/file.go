@@ -62,7 +62,7 @@ func (c *core) robustFactsHold() bool {
 			return false
 		}
 	}
-	return f.Freedoms == nil || len(f.Freedoms) == len(c.errors.Data) && len(f.Pooled) == len(f.Freedoms)
+	return f.Freedoms == nil || len(f.Freedoms) == len(c.errors.Data) && len(f.Floors) == len(f.Freedoms)
 }
 
 // Save writes the model in a form that [Load] reads back to the same predictions, bit for bit.

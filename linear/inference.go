@@ -20,6 +20,9 @@ type Coefficient struct {
 	Lower, Upper       float64
 	PValue             float64 // two-sided, for a true value of zero
 	Freedom            float64 // Satterthwaite's, of a robust error's t; NaN for any other
+	// Raised, unless it is zero, takes the place of a robust error in the interval and the p-value, because so little
+	// informs that one that it can be small by luck.
+	Raised float64
 }
 
 type distribution interface {
@@ -81,11 +84,13 @@ func (c *core) infer(row *Coefficient, at int, classical distribution, confidenc
 		margin, row.PValue = row.test(classical, row.StdError, confidence)
 	default:
 		row.StdError, row.Freedom = c.errors.Data[at], c.facts.Freedoms[at]
-		margin, row.PValue = row.test(student(row.Freedom), row.StdError, confidence)
-		if pooled := c.facts.Pooled[at]; pooled > 0 {
-			pooledMargin, pooledP := row.test(classical, pooled, confidence)
-			margin, row.PValue = max(margin, pooledMargin), max(row.PValue, pooledP)
+		law := student(row.Freedom)
+		// A floor follows the classical law. This error gives the same 95% interval under the row's own.
+		const upperEnd = 0.975
+		if floor := c.facts.Floors[at] * classical.Quantile(upperEnd) / law.Quantile(upperEnd); floor > row.StdError {
+			row.Raised = floor
 		}
+		margin, row.PValue = row.test(law, max(row.StdError, row.Raised), confidence)
 	}
 	row.Lower, row.Upper = row.Estimate-margin, row.Estimate+margin
 }

@@ -38,6 +38,7 @@ type Logistic struct {
 	// Robust gives standard errors that hold even if the model is wrong, and whatever the weights mean. They are HC3, or
 	// CR2 for a source with groups or periods. Without it they are R's, and a fit with class weights has none.
 	Robust bool
+	Timing Timing // for robust errors
 	Budget run.Budget
 }
 
@@ -128,6 +129,15 @@ func (l Logistic) problem(ctx context.Context, source batch.Source, penalised bo
 	c.loss = glm.NewSoftmax(len(numbered.Labels), penalised)
 	if penalised {
 		return c, p.useScales(l.Scales)
+	}
+	if err := p.useTiming(l.Timing); err != nil {
+		return nil, err
+	}
+	for i, cells := range p.timing.Cells {
+		if numbered, err = classes.Number(p.team, cells, l.ClassWeights, l.Balanced); err != nil {
+			return nil, err
+		}
+		p.timing.Cells[i], p.team = numbered.Source, numbered.Team
 	}
 	return c, c.useIndependentTerms()
 }

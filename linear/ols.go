@@ -25,6 +25,7 @@ type OLS struct {
 	// Robust gives standard errors and prediction intervals that hold whatever the noise of each row, and whatever the
 	// weights mean. The errors are HC3, or CR2 for a source with groups or periods. Without it they are R's.
 	Robust bool
+	Timing Timing // for robust errors
 	Budget run.Budget
 }
 
@@ -41,6 +42,9 @@ func (o OLS) FitFrom(ctx context.Context, source batch.Source) (*Model, error) {
 		return nil, err
 	}
 	if err := p.checkOneTarget(); err != nil {
+		return nil, err
+	}
+	if err := p.useTiming(o.Timing); err != nil {
 		return nil, err
 	}
 	if err := p.reserveSquares(squares, "least squares", "use ridge regression"); err != nil {

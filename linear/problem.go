@@ -20,13 +20,15 @@ import (
 	"github.com/mercer-go/mercer/internal/compute/moments"
 	"github.com/mercer-go/mercer/internal/compute/parallel"
 	"github.com/mercer-go/mercer/internal/compute/pass"
+	"github.com/mercer-go/mercer/internal/solver/sandwich"
 	"github.com/mercer-go/mercer/run"
 )
 
 // A problem is a training set with its design. Its values are checked by the first pass that reads them.
 type problem struct {
 	*design
-	source    batch.Source // of the columns, until useTerms makes it that of the terms
+	source    batch.Source    // of the columns, until useTerms makes it that of the terms
+	timing    sandwich.Timing // whose sources are like that one
 	intercept bool
 	team      parallel.Team
 	budget    run.Budget // for the model
@@ -105,7 +107,16 @@ func (p *problem) useTerms(d *design) (err error) {
 	}
 	p.summary = nil
 	p.source, p.team, err = pass.Map(p.team, p.source, d)
+	for i := 0; i < len(p.timing.Cells) && err == nil; i++ {
+		p.timing.Cells[i], p.team, err = pass.Map(p.team, p.timing.Cells[i], d)
+	}
 	return err
+}
+
+// useTiming comes before the source is changed.
+func (p *problem) useTiming(t Timing) error {
+	p.timing = sandwich.Timing{Cells: slices.Clone(t.Cells), InOrder: t.InOrder}
+	return t.check(p.source)
 }
 
 // reserveSquares refuses a job that needs more matrices of the terms' size than fit, beside those of a pass.

@@ -4,7 +4,6 @@ import (
 	"math"
 	"slices"
 
-	"github.com/mercer-go/mercer/batch"
 	"github.com/mercer-go/mercer/internal/compute/dense"
 	"github.com/mercer-go/mercer/internal/solver/sandwich"
 )
@@ -12,11 +11,13 @@ import (
 // robustFacts is what robust errors add to a model's facts. The lists have the layout of its estimates.
 type robustFacts struct {
 	Freedoms dense.Floats `json:"freedoms,omitempty"` // of each estimate's t
-	Pooled   dense.Floats `json:"pooled,omitempty"`   // see sandwich.Spread
+	Floors   dense.Floats `json:"pooled,omitempty"`   // see sandwich.Spread
 	Clusters int          `json:"clusters,omitempty"`
+	Serial   bool         `json:"serial,omitempty"`
+	Along    int          `json:"along,omitempty"`
 }
 
-// useSandwich replaces the errors of a model of the kept terms by robust ones. The pooled ones are multiplied by a
+// useSandwich replaces the errors of a model of the kept terms by robust ones. Their floors are multiplied by a
 // correction for the degrees of freedom that the fit used.
 func (p *problem) useSandwich(c *core, kept []int, fit sandwich.Fit, correction float64) error {
 	size := len(kept) + 1
@@ -25,23 +26,21 @@ func (p *problem) useSandwich(c *core, kept []int, fit sandwich.Fit, correction 
 		dense.Copy(contrasts.RowRange(first, first+size), p.rawRoot(kept, fit.Root.RowRange(first, first+size)))
 	}
 	held := 3 * 8 * float64(len(contrasts.Data)) // the root, the contrasts and their directions
-	spreads, units, err := fit.Spreads(p.team.Beside(held), p.source, contrasts)
+	answer, err := fit.Answer(p.team.Beside(held), p.source, p.timing, contrasts)
 	if err != nil {
 		return err
 	}
 	c.withholdErrors()
 	f := &c.facts.robustFacts
 	f.Freedoms = slices.Clone(c.errors.Data)
-	f.Pooled = slices.Clone(c.errors.Data)
-	for j, spread := range spreads {
+	f.Floors = slices.Clone(c.errors.Data)
+	for j, spread := range answer.Spreads {
 		at := j/size*c.errors.Cols + rawPlace(kept, j%size)
 		c.errors.Data[at] = spread.Error
 		f.Freedoms[at] = spread.Freedom
-		f.Pooled[at] = correction * spread.Pooled
+		f.Floors[at] = correction * spread.Floor
 	}
-	if p.source.Dependence() != batch.Independent {
-		f.Clusters = units
-	}
+	f.Clusters, f.Serial, f.Along = answer.Clusters, answer.Serial, answer.Along
 	return nil
 }
 

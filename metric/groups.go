@@ -19,9 +19,10 @@ const mostCells = 4096
 
 // A grouping sums up the rows of each group. Which groups share a cell does not depend on the order of the rows.
 type grouping struct {
-	cells  map[uint64]*cell // by the hash of a group, or by its remainder once they are shared
+	cells  map[uint64]*cell // by the key of a group, or by the remainder of its hash once they are shared
 	shared bool
 	inTime bool
+	shift  uint // the last bits of a key, which are dropped to join near times
 }
 
 // A cell holds the rows of one group, or of several.
@@ -32,11 +33,12 @@ type cell struct {
 }
 
 // cellSums is the most sums that a score needs.
-const cellSums = 4
+const cellSums = 5
 
-// SetDependence says what the groups of the rows so far are; call it after the last row and the last merge.
-// [batch.Independent] forgets them. [batch.InTime] takes them for periods of one series, so that the intervals follow
-// how much the periods differ, and do not allow for an unseen one in which every row fails.
+// SetDependence says what the groups of the rows are; call it after the last row and the last merge.
+// [batch.Independent] forgets them. [batch.InTime] takes them for the times of one series, which may be any numbers.
+// The intervals then follow how much stretches of it differ, and how long that lasts. Only if it lasts do they allow
+// for an unseen stretch in which every row fails. With over 4,096 different times, say so before the first row too.
 func (g *grouping) SetDependence(d batch.Dependence) {
 	g.inTime = d == batch.InTime
 	if d == batch.Independent {
@@ -46,9 +48,7 @@ func (g *grouping) SetDependence(d batch.Dependence) {
 
 // add counts a row of a group, and returns its cell.
 func (g *grouping) add(group float64, values [cellSums]float64) *cell {
-	var bits [8]byte
-	binary.LittleEndian.PutUint64(bits[:], math.Float64bits(group))
-	c := g.cellOf(xxh3.Hash(bits[:]))
+	c := g.cellOf(orderedKey(group))
 	c.rows++
 	for i, v := range values {
 		c.sums[i] += v
@@ -56,22 +56,34 @@ func (g *grouping) add(group float64, values [cellSums]float64) *cell {
 	return c
 }
 
-func (g *grouping) cellOf(hash uint64) *cell {
+// cellOf returns the cell of a group's key.
+func (g *grouping) cellOf(key uint64) *cell {
+	place := key >> g.shift << g.shift
 	if g.shared {
-		hash %= mostCells
+		var bits [8]byte
+		binary.LittleEndian.PutUint64(bits[:], key)
+		place = xxh3.Hash(bits[:]) % mostCells
 	}
-	if c := g.cells[hash]; c != nil {
-		return c
+	if g.cells[place] != nil || len(g.cells) < mostCells {
+		return g.cellAt(place)
 	}
-	if len(g.cells) >= mostCells {
+	if g.inTime {
+		g.coarsen(g.shift + 1)
+	} else {
 		g.share()
-		return g.cellOf(hash)
 	}
+	return g.cellOf(key)
+}
+
+func (g *grouping) cellAt(place uint64) *cell {
 	if g.cells == nil {
 		g.cells = map[uint64]*cell{}
 	}
-	c := &cell{}
-	g.cells[hash] = c
+	c := g.cells[place]
+	if c == nil {
+		c = &cell{}
+		g.cells[place] = c
+	}
 	return c
 }
 
@@ -83,11 +95,19 @@ func (g *grouping) share() {
 }
 
 func (g *grouping) merge(next *grouping) {
+	g.inTime = g.inTime || next.inTime
 	if next.shared && !g.shared {
 		g.share()
 	}
-	for _, hash := range next.hashes() {
-		c, more := g.cellOf(hash), next.cells[hash]
+	if next.shift > g.shift && !g.shared {
+		g.coarsen(next.shift)
+	}
+	cellOf := g.cellOf
+	if next.shared {
+		cellOf = g.cellAt
+	}
+	for _, key := range next.keys() {
+		c, more := cellOf(key), next.cells[key]
 		c.rows += more.rows
 		floats.Add(c.sums[:], more.sums[:])
 		for class := range c.scores {
@@ -96,27 +116,33 @@ func (g *grouping) merge(next *grouping) {
 	}
 }
 
-// hashes lists the cells in a fixed order, so that sums over them always round alike.
-func (g *grouping) hashes() []uint64 { return slices.Sorted(maps.Keys(g.cells)) }
+// keys lists the cells in order, so that sums over them always round alike.
+func (g *grouping) keys() []uint64 { return slices.Sorted(maps.Keys(g.cells)) }
 
-// each returns a number for each cell.
+// each sums a number over each unit, which is a cell or a stretch of time.
 func (g *grouping) each(of func(*cell) float64) []float64 {
-	values := make([]float64, len(g.cells))
-	for i, hash := range g.hashes() {
-		values[i] = of(g.cells[hash])
+	keys := g.keys()
+	values := make([]float64, len(keys))
+	for i, key := range keys {
+		values[i] = of(g.cells[key])
+	}
+	if g.ordered() {
+		return g.join(keys, values)
 	}
 	return values
 }
 
-// sum returns one of the sums of each cell.
+func (g *grouping) rows() []float64 { return g.each(func(c *cell) float64 { return c.rows }) }
+
+// sum returns one of the sums of each unit.
 func (g *grouping) sum(index int) []float64 {
 	return g.each(func(c *cell) float64 { return c.sums[index] })
 }
 
 // losses describes the mean over the rows of what each cell has summed, as that of so many equal and independent units.
 func (g *grouping) losses(sums []float64) losses {
-	rows := g.each(func(c *cell) float64 { return c.rows })
-	return equivalent(floats.Sum(sums)/floats.Sum(rows), g.effective(rows), influences(sums, rows))
+	rows := g.rows()
+	return g.equivalent(floats.Sum(sums)/floats.Sum(rows), g.effective(rows), influences(sums, rows))
 }
 
 // effective returns how many equal units would weigh as these do, which is Kish's effective size.
@@ -145,20 +171,22 @@ func influences(sums, rows []float64) []float64 {
 	return moves
 }
 
-// equivalent returns the n independent losses whose mean varies as one with those influences does.
-func equivalent(mean, n float64, influences []float64) losses {
-	pairs := n * (n - 1)
+// equivalent returns the independent losses whose mean varies as that of n units with those influences does.
+func (g *grouping) equivalent(mean, n float64, influences []float64) losses {
+	persistence := g.persistence()
+	n /= persistence
+	pairs := n * (n - 1) * persistence
 	return losses{
 		n:        n,
 		mean:     mean,
 		squares:  pairs * floats.Dot(influences, influences),
-		greatest: mean + math.Sqrt(pairs)*max(floats.Max(influences), 0),
+		greatest: mean + math.Sqrt(pairs*persistence)*max(floats.Max(influences), 0),
 	}
 }
 
 // shareOf bounds a mean of values from 0 to 1 over the units.
 func (g *grouping) shareOf(units losses, confidence float64) Estimate {
-	if g.inTime {
+	if g.inTime && g.persistence() == 1 {
 		return units.studentShare(confidence)
 	}
 	return units.share(confidence)

@@ -146,32 +146,37 @@ func (h *Hits) UnmarshalJSON(text []byte) error {
 type groupingRecord struct {
 	Cells  []cellRecord `json:"cells"`
 	Shared bool         `json:"shared"`
+	InTime bool         `json:"in_time,omitempty"`
+	Shift  uint         `json:"shift,omitempty"`
 }
 
 type cellRecord struct {
-	Hash   uint64          `json:"hash"`
+	Key    uint64          `json:"key"`
 	Rows   float64         `json:"rows"`
 	Sums   dense.Floats    `json:"sums"`
 	Scores [2]dense.Floats `json:"scores,omitzero"`
 }
 
 func (g *grouping) record() groupingRecord {
-	record := groupingRecord{Shared: g.shared}
-	for _, hash := range g.hashes() {
-		c := g.cells[hash]
+	record := groupingRecord{Shared: g.shared, InTime: g.inTime, Shift: g.shift}
+	for _, key := range g.keys() {
+		c := g.cells[key]
 		scores := [2]dense.Floats{c.scores[0].flat(), c.scores[1].flat()}
-		record.Cells = append(record.Cells, cellRecord{Hash: hash, Rows: c.rows, Sums: c.sums[:], Scores: scores})
+		record.Cells = append(record.Cells, cellRecord{Key: key, Rows: c.rows, Sums: c.sums[:], Scores: scores})
 	}
 	return record
 }
 
 func (g *grouping) restore(record groupingRecord) error {
-	g.shared = record.Shared
+	if len(record.Cells) > mostCells {
+		return errDamaged
+	}
+	g.shared, g.inTime, g.shift = record.Shared, record.InTime, record.Shift
 	for _, saved := range record.Cells {
-		if len(saved.Sums) != cellSums || saved.Rows < 1 {
+		if len(saved.Sums) != cellSums || saved.Rows < 1 || g.shared && saved.Key >= mostCells {
 			return errDamaged
 		}
-		c := g.cellOf(saved.Hash)
+		c := g.cellAt(saved.Key)
 		c.rows, c.sums = saved.Rows, [cellSums]float64(saved.Sums)
 		for class, scores := range saved.Scores {
 			if err := c.scores[class].restore(scores); err != nil {

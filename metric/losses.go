@@ -57,7 +57,8 @@ func (l *losses) numbers() []*float64 { return []*float64{&l.n, &l.mean, &l.squa
 // standardError returns that of the mean.
 func (l losses) standardError() float64 { return math.Sqrt(l.squares / (l.n * max(l.n-1, 1))) }
 
-// A tail says how far a kind of loss can reach beyond those that were seen, relative to squared errors.
+// A tail says how far a kind of loss can reach beyond those that were seen, relative to squared errors. It is the
+// power of those that the loss is.
 type tail float64
 
 // The tails.

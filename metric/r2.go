@@ -24,6 +24,7 @@ func (r *Regression) R2(confidence float64) (Estimate, error) {
 	e := r.rowRatio().estimate(factor, confidence)
 	if r.cells != nil {
 		e = e.spanning(r.unitRatio().estimate(factor, confidence))
+		e = r.allowingLasting(e, 1, confidence)
 	}
 	return Estimate{Value: 1 - e.Value, Lower: 1 - e.Upper, Upper: 1 - e.Lower}, nil
 }

@@ -101,7 +101,7 @@ func (r *ranking) auc(confidence float64) (Estimate, error) {
 
 // units describes the AUC of the sorted ranking as a mean over groups. A group's rows of both classes move it.
 func (r *ranking) units(auc float64, g *grouping) losses {
-	moves := make([]float64, len(g.cells))
+	moves := make([]float64, len(g.rows()))
 	pairs := math.Inf(1)
 	// The AUC rises with the placements of class 1, and falls with those of class 0.
 	for class, sign := range []float64{-1, 1} {
@@ -116,7 +116,7 @@ func (r *ranking) units(auc float64, g *grouping) losses {
 		floats.AddScaled(moves, sign, influences(sums, rows))
 		pairs = min(pairs, g.effective(rows))
 	}
-	return equivalent(auc, pairs, moves)
+	return g.equivalent(auc, pairs, moves)
 }
 
 // place returns the index of a score in the sorted ranking, or of its neighbour if it was joined with others.

@@ -31,6 +31,7 @@ const (
 	sumOfSquares
 	sumOfActual
 	sumOfActualSquares
+	sumOfErrors
 )
 
 // jointCols is the width of a Regression's joint moments.
@@ -86,7 +87,7 @@ func (r *Regression) AddGrouped(predicted, actual, groups []float64) error {
 		r.squares.add(size * size)
 		copy(rows.Row(i), []float64{size * size, y, y * y})
 		if groups != nil {
-			r.add(groups[i], [cellSums]float64{size, size * size, y, y * y})
+			r.add(groups[i], [cellSums]float64{size, size * size, y, y * y, miss / unit})
 		}
 	}
 	alone := parallel.New(context.Background(), run.Budget{Threads: 1})
@@ -143,6 +144,7 @@ func (r *Regression) in(u scale) Regression {
 	for _, c := range moved.cells {
 		y, squares := c.sums[sumOfActual], c.sums[sumOfActualSquares]
 		c.sums[sumOfSizes] *= k
+		c.sums[sumOfErrors] *= k
 		c.sums[sumOfSquares] *= k * k
 		c.sums[sumOfActual] = a*y + b*c.rows
 		c.sums[sumOfActualSquares] = a*a*squares + 2*a*b*y + b*b*c.rows
@@ -178,5 +180,6 @@ func (r *Regression) meanOf(rows losses, sum int, t tail, confidence float64) (E
 	if r.cells == nil {
 		return e, nil
 	}
-	return e.spanning(r.losses(r.sum(sum)).estimate(t, confidence)), nil
+	e = e.spanning(r.losses(r.sum(sum)).estimate(t, confidence))
+	return r.allowingLasting(e, float64(t), confidence), nil
 }

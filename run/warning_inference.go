@@ -9,6 +9,10 @@ const (
 	FilledCellsBias          WarningKind = "filled cells bias"
 	ClassWeightsAreNotCounts WarningKind = "class weights are not counts"
 	DependenceIgnored        WarningKind = "dependence ignored"
+	SerialInTime             WarningKind = "serial in time"
+	SerialInOrder            WarningKind = "serial in order"
+	MissingTimes             WarningKind = "missing times"
+	NoTimes                  WarningKind = "no times" // in a table that a model in time is scored on
 )
 
 var inferenceSentences = map[WarningKind]string{
@@ -24,4 +28,10 @@ var inferenceSentences = map[WarningKind]string{
 		"weights as rows; robust ones allow for them",
 	DependenceIgnored: "classical standard errors take the rows for independent, and these are not, so the errors " +
 		"may be far too small; robust ones allow for that",
+	SerialInTime: "the residuals depend on each other along the date {column}, so the standard errors are clustered " +
+		"by stretches of it",
+	SerialInOrder: "the residuals depend on each other in the order of the rows, as those of a series do, so the " +
+		"standard errors are clustered by stretches of rows",
+	MissingTimes: "left out {count} row(s) in which the time {column} is missing",
+	NoTimes:      "the table has no times in column {column}, so the intervals of the scores take its errors not to last",
 }

@@ -39,6 +39,7 @@ type termTrial struct {
 	draw     func(rng *rand.Rand) *table.Table
 	term     string
 	truth    float64
+	widest   float64 // if it is not the usual one
 }
 
 // inWorld returns the trial of a world. Its term is the one that the mess bears on most.
@@ -63,16 +64,26 @@ func leastSquaresCoefficients(l *lab) {
 		trials = append(trials, inWorld(world{mess: m}, 200))
 	}
 	byUser := mercer.Settings{Group: "user"}
-	byDay := mercer.Settings{Time: "day", Drop: []string{"day"}}
+	weighted := mercer.Settings{Weights: "w"}
+	onlyX := []string{"x"}
+	byDay := mercer.Settings{Time: "day", Columns: onlyX, Holdout: new(0.0)}
+	byBoth := byDay
+	byBoth.Group = "user"
+	dated := series{days: 200, memory: 0.8, day: table.Date}
+	unlabelled := series{days: 200, memory: 0.9, unlabelled: true}
 	l.testTerms(mercer.OLS, append(trials,
 		termTrial{label: "12 rows", draw: evenNoise(12).table, term: "x", truth: slope},
 		termTrial{label: "uneven noise, skewed x", draw: fan(200).table, term: "x", truth: slope},
 		termTrial{label: "a noisy level of 4 rows", draw: noisyLevel, term: "x"},
 		termTrial{label: "a level of 5 rows, y mostly 0", draw: quietLevel, term: "x"},
 		termTrial{label: "the same, in groups", settings: byUser, draw: quietLevel, term: "x"},
-		termTrial{label: "survey weights", settings: mercer.Settings{Weights: "w"}, draw: survey, term: "x"},
+		termTrial{label: "survey weights", settings: weighted, draw: survey, term: "x"},
+		termTrial{label: "inverse variances", settings: weighted, draw: measured, term: "x", widest: 1.5},
 		termTrial{label: "8 unequal groups", settings: byUser, draw: fewGroups, term: "x"},
-		termTrial{label: "autocorrelation", settings: byDay, draw: series, term: "x"},
+		termTrial{label: "autocorrelation", settings: byDay, draw: dated.table, term: "x"},
+		termTrial{label: "the same, unannounced", settings: mercer.Settings{Columns: onlyX}, draw: dated.table, term: "x"},
+		termTrial{label: "a series without dates", draw: unlabelled.table, term: "x"},
+		termTrial{label: "a panel", settings: byBoth, draw: usersOnDates, term: "x"},
 	))
 }
 
@@ -116,7 +127,7 @@ func (l *lab) testTerms(method mercer.Method, trials []termTrial) {
 		}
 		l.level(t.label, confidence, asymptotic, held)
 		l.expect(!slices.ContainsFunc(margins, math.IsNaN)) // a p-value disagreed with its interval
-		l.expect(quantile(margins, 0.5) <= widest*quantile(misses, confidence))
+		l.expect(quantile(margins, 0.5) <= cmp.Or(t.widest, widest)*quantile(misses, confidence))
 	}
 }
 

@@ -90,6 +90,14 @@ func survey(rng *rand.Rand) *table.Table {
 	})
 }
 
+// measured has weights as uneven, which are inverse variances.
+func measured(rng *rand.Rand) *table.Table {
+	return tabulate(200, []string{"x", "w", "y"}, func(int) []float64 {
+		weight := math.Exp(2 * rng.NormFloat64())
+		return []float64{rng.NormFloat64(), weight, rng.NormFloat64() / math.Sqrt(weight)}
+	})
+}
+
 // fewGroups has groups of 3 to 45 rows, each with one x and half of the noise.
 func fewGroups(rng *rand.Rand) *table.Table {
 	const groups, unit = 8, 3
@@ -100,15 +108,53 @@ func fewGroups(rng *rand.Rand) *table.Table {
 	})
 }
 
-// series has an x and a y that each keep much of their last value.
-func series(rng *rand.Rand) *table.Table {
-	const memory = 0.8
-	x, y := 0.0, 0.0
-	return tabulate(300, []string{"x", "day", "y"}, func(i int) []float64 {
-		x = memory*x + rng.NormFloat64()
-		y = memory*y + rng.NormFloat64()
-		return []float64{x, float64(i), y}
-	})
+// A series has an x and a y that each keep some share of their last value. Its days are in a column of some kind.
+type series struct {
+	days       int
+	memory     float64
+	day        table.Kind
+	unlabelled bool // the days have no column
+}
+
+func (s series) table(rng *rand.Rand) *table.Table {
+	days := make([]float64, s.days)
+	x := make([]float64, s.days)
+	y := make([]float64, s.days)
+	var lastX, lastY float64
+	for i := range days {
+		lastX = s.memory*lastX + rng.NormFloat64()
+		lastY = s.memory*lastY + rng.NormFloat64()
+		days[i], x[i], y[i] = float64(i), lastX, lastY
+	}
+	var f frame
+	f.number("x", x)
+	f.number("y", y)
+	if !s.unlabelled {
+		f.add(table.Column{Name: "day", Kind: s.day}, days)
+	}
+	return f.table()
+}
+
+// usersOnDates has 12 users on each of 16 dates. Each user and each date has a part of x, and of the noise.
+func usersOnDates(rng *rand.Rand) *table.Table {
+	const users, dates = 12, 16
+	ofUser := random(users, 2, rng.NormFloat64)
+	ofDate := random(dates, 2, rng.NormFloat64)
+	user := make([]float64, users*dates)
+	day := make([]float64, users*dates)
+	x := make([]float64, users*dates)
+	y := make([]float64, users*dates)
+	for i := range x {
+		user[i], day[i] = float64(i%users), float64(i/users)
+		x[i] = ofUser.At(i%users, 0) + ofDate.At(i/users, 0)
+		y[i] = ofUser.At(i%users, 1) + ofDate.At(i/users, 1) + rng.NormFloat64()
+	}
+	var f frame
+	f.number("x", x)
+	f.number("y", y)
+	f.number("user", user)
+	f.add(table.Column{Name: "day", Kind: table.Date}, day)
+	return f.table()
 }
 
 // traits has groups with six columns that are constant within each, so a fit can follow the groups' own noise.

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"slices"
 
 	"github.com/mercer-go/mercer"
 	"github.com/mercer-go/mercer/table"
@@ -24,7 +25,7 @@ func scoreExperiments() []Experiment {
 		},
 		{
 			Name:  "observed-coverage",
-			Claim: "The intervals for the coverage that an evaluation observes hold the true one, and that of the worst class.",
+			Claim: "An evaluation's intervals for the coverage hold the true one, that of the worst class, and the mean size.",
 			run:   observedCoverageIntervals,
 		},
 		{
@@ -124,6 +125,31 @@ func heldOutIntervals(l *lab) {
 			return heldOutBracket(m, must(m.Evaluate(l.ctx, fresh)))
 		})
 	}
+	const nearlyTight = 2.5 // as the intervals of so few independent rows are
+	l.forecastIntervals("independent errors in time", 0, nearlyTight)
+	l.forecastIntervals("errors that last 20 days", 0.95, loosely)
+}
+
+// forecastIntervals tests the score of a line through 400 days whose noise has that autocorrelation. Its truth is the
+// long-run error of such forecasts, which the trials give together.
+func (l *lab) forecastIntervals(label string, memory, mostWidth float64) {
+	s := world{}.scoredSettings()
+	s.Time, s.Columns = "day", []string{"day"}
+	scores := make([]mercer.Score, l.trials(2))
+	l.repeat(len(scores), func(i int, rng *rand.Rand) {
+		scores[i] = *must(s.Fit(l.ctx, series{days: 400, memory: memory}.table(rng))).Summary().Holdout
+	})
+	squares := 0.0
+	for _, score := range scores {
+		squares += float64(score.Value * score.Value)
+	}
+	truth := &mercer.Evaluation{Score: mercer.Score{Metric: "rmse"}}
+	truth.Value = mercer.Number(math.Sqrt(squares / float64(len(scores))))
+	var all []bracket
+	for _, score := range scores {
+		all = append(all, bracketsOf(&mercer.Evaluation{Score: score}, truth)...)
+	}
+	l.record(label, all, mostWidth)
 }
 
 func heldOutBracket(m *mercer.Model, truth *mercer.Evaluation) []bracket {
@@ -168,7 +194,7 @@ func observedCoverageIntervals(l *lab) {
 func coverageOnly(e *mercer.Evaluation) *mercer.Evaluation {
 	kept := &mercer.Evaluation{}
 	for _, m := range e.Metrics {
-		if m.Metric == "coverage" || m.Metric == "worst_class_coverage" {
+		if slices.Contains([]string{"coverage", "worst_class_coverage", "interval_width", "set_size"}, m.Metric) {
 			kept.Metrics = append(kept.Metrics, m)
 		}
 	}

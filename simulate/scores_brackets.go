@@ -45,7 +45,10 @@ func (l *lab) brackets(label string, trials int, mostWidth float64, trial func(r
 	l.reserve(numbersEach * trials)
 	results := make([][]bracket, trials)
 	l.repeat(trials, func(i int, rng *rand.Rand) { results[i] = trial(rng) })
-	all := slices.Concat(results...)
+	l.record(label, slices.Concat(results...), mostWidth)
+}
+
+func (l *lab) record(label string, all []bracket, mostWidth float64) {
 	var metrics []string
 	for _, b := range all {
 		if !slices.Contains(metrics, b.Metric) {

@@ -12,4 +12,7 @@ type Coefficient struct {
 	PValue   Number `json:"p_value"`
 	// Freedom is that of a robust error's t, and zero for any other.
 	Freedom float64 `json:"degrees_of_freedom,omitempty"`
+	// Raised, unless it is zero, takes the place of a robust error in the interval and the p-value, because so little
+	// informs that one that it can be small by luck.
+	Raised float64 `json:"raised_error,omitempty"`
 }

@@ -7,8 +7,8 @@ import (
 // A Score is a model's error on rows that it did not see, with a confidence interval.
 type Score struct {
 	Rows int `json:"rows"`
-	// Units is how many independent parts the interval counts: groups, sets of copied rows, periods, or else rows. It is
-	// zero in a file from before they were counted.
+	// Units is how many independent parts the interval counts: groups, sets of copied rows, stretches of time, or else
+	// rows. It is zero in a file from before they were counted.
 	Units int `json:"units,omitempty"`
 	// UnitsEstimated says that they were too many to count, so that their number may be off by 2%.
 	UnitsEstimated bool `json:"units_estimated,omitempty"`
@@ -35,8 +35,8 @@ type Estimate struct {
 // An Evaluation is a model's score on a table.
 type Evaluation struct {
 	Score
-	// Metrics holds those that apply of "mae", "r2", "log_loss", "auc", the "coverage" of intervals or sets, and the
-	// "worst_class_coverage" of sets.
+	// Metrics holds those that apply of "mae", "r2", "log_loss", "auc", the "coverage" of intervals or sets, their mean
+	// "interval_width" or "set_size", and the "worst_class_coverage" of sets.
 	Metrics []Estimate `json:"metrics"`
 	// NoInterval counts the rows without a finite interval, such as those far beyond the data.
 	// Coverage leaves them out.

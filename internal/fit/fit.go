@@ -54,8 +54,6 @@ func (s Settings) Check() (*Plan, error) {
 		return nil, check.Refuse("holdout", "at least 0 and below 1", *s.Holdout)
 	case s.Missing != "" && s.Missing != summary.Drop && s.Missing != summary.Fill:
 		return nil, check.Refuse("missing", "drop or fill", s.Missing)
-	case s.Group != "" && s.Time != "":
-		return nil, &run.SettingError{Name: "group", Problem: "and time are different ways to split: give one of them"}
 	}
 	if err := cmp.Or(s.Scale.Validate(), check.Fraction("confidence", s.Confidence)); err != nil {
 		return nil, err

@@ -18,7 +18,9 @@ func (p *page) fit(s *mercer.Summary) {
 	if s.Sigma != nil {
 		p.field("Noise", "σ %s, expected excess risk %s", short(*s.Sigma), short(*s.ExcessRisk))
 	}
-	if s.Clusters > 0 {
+	if s.Clusters > 0 && s.Group != "" && s.Time != "" {
+		p.field("Errors", "clustered, in %s groups and by stretches of time", whole(s.Clusters))
+	} else if s.Clusters > 0 {
 		p.field("Errors", "clustered, in %s units", whole(s.Clusters))
 	}
 	if s.Deviance != nil {
@@ -45,9 +47,14 @@ func (p *page) coefficients(s *mercer.Summary) {
 		return slices.Index(s.Classes, a.Class) - slices.Index(s.Classes, b.Class)
 	})
 	inferred := slices.ContainsFunc(rows, func(c mercer.Coefficient) bool { return !math.IsNaN(float64(c.StdError)) })
+	rows, more := rows[:min(len(rows), most)], len(rows)-most
+	fewDegrees := slices.ContainsFunc(rows, hasFewDegrees)
 	line := func(class string, cells ...string) {
+		const freedomCell = 3
 		if !inferred {
 			cells = cells[:2]
+		} else if !fewDegrees {
+			cells = slices.Delete(cells, freedomCell, freedomCell+1)
 		}
 		if s.Classes != nil {
 			cells = slices.Insert(cells, 0, class)
@@ -59,21 +66,38 @@ func (p *page) coefficients(s *mercer.Summary) {
 		spread = "Robust error"
 	}
 	p.row()
-	line("Class", "Term", "Estimate", spread, percent(s.Confidence)+" interval", "p")
-	for _, c := range rows[:min(len(rows), most)] {
+	line("Class", "Term", "Estimate", spread, "df", percent(s.Confidence)+" interval", "p")
+	for _, c := range rows {
 		switch {
 		case slices.Contains(s.Redundant, c.Name):
-			line(c.Class, c.Name, "redundant", "", "", "")
+			line(c.Class, c.Name, "redundant", "", "", "", "")
 		case math.IsNaN(float64(c.StdError)):
-			line(c.Class, c.Name, short(c.Estimate), "-", "-", "-")
+			line(c.Class, c.Name, short(c.Estimate), "-", "-", "-", "-")
 		default:
 			interval := short(c.Lower) + " to " + short(c.Upper)
-			line(c.Class, c.Name, short(c.Estimate), short(c.StdError), interval, pValue(c.PValue))
+			line(c.Class, c.Name, short(c.Estimate), testedError(c), fmt.Sprintf("%.1f", c.Freedom), interval, pValue(c.PValue))
 		}
 	}
-	if len(rows) > most {
-		p.row(fmt.Sprintf("and %s more, which --json lists", whole(len(rows)-most)))
+	if more > 0 {
+		p.row(fmt.Sprintf("and %s more, which --json lists", whole(more)))
 	}
+	if slices.ContainsFunc(rows, func(c mercer.Coefficient) bool { return c.Raised > 0 }) {
+		p.row("* raised, since the robust error alone can be small by luck; --json gives both")
+	}
+}
+
+// hasFewDegrees reports whether Student's t makes a robust interval clearly wider than two errors on each side.
+func hasFewDegrees(c mercer.Coefficient) bool {
+	const few = 30
+	return c.Freedom > 0 && c.Freedom < few
+}
+
+// testedError returns the error that the interval and the p-value come from.
+func testedError(c mercer.Coefficient) string {
+	if c.Raised > 0 {
+		return short(mercer.Number(c.Raised)) + "*"
+	}
+	return short(c.StdError)
 }
 
 func pValue(p mercer.Number) string {

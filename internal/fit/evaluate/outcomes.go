@@ -27,7 +27,7 @@ type Truth struct {
 	Baseline float64
 	// Places, if set, holds the index here of each of the model's classes.
 	Places []int
-	// InTime says that the groups of the rows are periods.
+	// InTime says that the groups of the rows are times.
 	InTime bool
 }
 
@@ -69,10 +69,13 @@ func (o *Outcomes) Add(layout output.Layout, outputs dense.Mat, actual, groups [
 	for i := 0; i < len(actual) && len(o.Pairs) < mostPairs; i += parallel.Pieces(len(actual), mostPairs) {
 		o.Pairs = append(o.Pairs, [2]float64{actual[i], predicted[i]})
 	}
+	o.Coverage.grow(truth.Classes)
 	if err := o.addUnits(groups, truth); err != nil {
 		return err
 	}
-	o.Coverage.add(layout, outputs, actual, groups, truth)
+	if err := o.Coverage.add(layout, outputs, actual, groups, truth); err != nil {
+		return err
+	}
 	if truth.Classes > 0 {
 		o.addClasses(predicted, actual, groups, truth)
 		o.addProbabilities(layout, outputs, actual, groups, truth)
@@ -94,6 +97,7 @@ func (o *Outcomes) addUnits(groups []float64, truth Truth) (err error) {
 	o.Dependence = batch.Grouped
 	if truth.InTime {
 		o.Dependence = batch.InTime
+		o.settle() // so that many times are joined in their order
 	}
 	if o.Units == nil {
 		if o.Units, err = (distinct.Settings{Epsilon: unitTolerance}).Sketch(); err != nil {

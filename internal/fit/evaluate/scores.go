@@ -21,6 +21,13 @@ func (o *Outcomes) Evaluation(classes []string, confidence float64, folds Folds)
 		NoInterval: o.Coverage.Empty, Confidence: confidence, Sample: o.Pairs,
 	}
 	wider := folds.stretch(score.Units)
+	size := "interval_width"
+	if classes != nil {
+		size = "set_size"
+	}
+	meanSize := func(confidence float64) (metric.Estimate, error) {
+		return o.Coverage.size(len(classes), score.Units, confidence)
+	}
 	for _, further := range []struct {
 		name     string
 		estimate func(confidence float64) (metric.Estimate, error)
@@ -30,6 +37,7 @@ func (o *Outcomes) Evaluation(classes []string, confidence float64, folds Folds)
 		{"r2", o.Errors.R2, wider.explained},
 		{"log_loss", o.Probabilities.LogLoss, wider.loss},
 		{"auc", o.Probabilities.AUC, wider.share},
+		{size, meanSize, wider.loss},
 		{"coverage", o.Coverage.All.Share, wider.share},
 	} {
 		// A metric that these rows do not define, such as the AUC of one class, is left out.
@@ -54,7 +62,7 @@ func named(name string, e metric.Estimate) summary.Estimate {
 	}
 }
 
-// settle tells every running score what the groups are, now that all the rows are in.
+// settle tells every running score what the groups are.
 func (o *Outcomes) settle() {
 	o.Errors.SetDependence(o.Dependence)
 	o.Right.SetDependence(o.Dependence)
@@ -65,7 +73,9 @@ func (o *Outcomes) settle() {
 func (o *Outcomes) score(classifies bool, confidence float64, folds Folds) (summary.Score, error) {
 	o.settle()
 	score := summary.Score{Rows: o.Rows, Units: o.Rows, Metric: "rmse", Folds: folds.Count}
-	if o.Dependence != batch.Independent && o.Units != nil {
+	if o.Dependence == batch.InTime {
+		score.Units = max(o.Errors.Stretches(), o.Right.Stretches())
+	} else if o.Dependence == batch.Grouped && o.Units != nil {
 		count := o.Units.Count()
 		score.Units, score.UnitsEstimated = int(math.Round(count.Estimate)), !count.Exact
 	}

@@ -3,20 +3,24 @@ package evaluate
 import (
 	"cmp"
 	"iter"
+	"math"
+
+	"gonum.org/v1/gonum/mat"
 
 	"github.com/mercer-go/mercer/batch"
 	"github.com/mercer-go/mercer/internal/compute/parallel"
 	"github.com/mercer-go/mercer/internal/copies"
+	"github.com/mercer-go/mercer/run"
 	"github.com/mercer-go/mercer/table"
 )
 
-// A Grouper finds the unit of each row in the batches of a table, in one pass over them. That is its group, or
-// without a column of groups its set of copies.
+// A Grouper finds the unit of each row in the batches of a table, in one pass over them. That is its time, or
+// else its group, or else its set of copies.
 type Grouper struct {
-	Group    string // a column, or none
-	Optional bool   // a table may lack that column
-	Inputs   []string
-	Target   string
+	Time, Group string // columns, or none; one that the table lacks is cleared
+	Optional    bool   // a table may lack the groups, as it may the times
+	Inputs      []string
+	Target      string
 
 	only   bool // the batch at hand is the whole table
 	rows   int
@@ -54,6 +58,13 @@ func (g *Grouper) Of(team parallel.Team, t *table.Table) ([]float64, error) {
 	first := g.rows
 	count, _ := t.Dims()
 	g.rows += count
+	if g.Time != "" {
+		times, err := timesOf(t, g.Time)
+		if err == nil || first > 0 {
+			return times, err
+		}
+		g.Time = ""
+	}
 	if g.Group != "" {
 		col, err := t.Find(g.Group)
 		if err == nil {
@@ -65,6 +76,25 @@ func (g *Grouper) Of(team parallel.Team, t *table.Table) ([]float64, error) {
 		g.Group = ""
 	}
 	return g.ofCopies(team, t, first)
+}
+
+// timesOf returns a column of times. A row without one counts as the earliest.
+func timesOf(t *table.Table, name string) ([]float64, error) {
+	col, err := t.Find(name)
+	if err != nil {
+		return nil, err
+	}
+	c := t.Column(col)
+	if c.Kind == table.Category {
+		return nil, &run.DataError{Column: c.Name, Problem: "a time must be a date or a number"}
+	}
+	times := mat.Col(nil, col, t.Values())
+	for row, time := range times {
+		if math.IsNaN(time) {
+			times[row] = math.Inf(-1)
+		}
+	}
+	return times, c.Fault
 }
 
 func (g *Grouper) ofCopies(team parallel.Team, t *table.Table, first int) ([]float64, error) {
@@ -90,6 +120,9 @@ func (g *Grouper) ofCopies(team parallel.Team, t *table.Table, first int) ([]flo
 
 // Dependence says, after the last batch, whether the units are to count.
 func (g *Grouper) Dependence() batch.Dependence {
+	if g.Time != "" {
+		return batch.InTime
+	}
 	found := g.early
 	if !g.only {
 		found = g.sample.Finding()

@@ -74,7 +74,8 @@ func (l logistic) Fit(j *Job) (*Learner, error) {
 	}
 	settings := linear.Logistic{
 		Lambda: lambda.of(v), ClassWeights: byClass, Balanced: classWeights.of(v).Balanced,
-		Scales: j.Scales, NoIntercept: noIntercept.of(v), Basis: v.basis(), Robust: v.robust(), Budget: j.budget(),
+		Scales: j.Scales, NoIntercept: noIntercept.of(v), Basis: v.basis(),
+		Robust: v.robust(), Timing: j.timing(), Budget: j.budget(),
 	}
 	fit := settings.FitFrom
 	if lambda.tuned(v) {
@@ -99,7 +100,7 @@ func (l logistic) Fit(j *Job) (*Learner, error) {
 	case !settings.Robust && (settings.Balanced || len(byClass) > 0):
 		j.withholdErrors(run.ClassWeightsAreNotCounts)
 	default:
-		j.describeErrors(m.Clusters())
+		j.describeErrors(m)
 	}
 	return logisticFormat.learner(m, j.Task), err
 }

@@ -27,7 +27,9 @@ func (leastSquares) Needs(v Values) (prepare.Needs, error) {
 
 func (leastSquares) Fit(j *Job) (*Learner, error) {
 	v := j.Values
-	settings := linear.OLS{NoIntercept: noIntercept.of(v), Basis: v.basis(), Robust: v.robust(), Budget: j.budget()}
+	settings := linear.OLS{
+		NoIntercept: noIntercept.of(v), Basis: v.basis(), Robust: v.robust(), Timing: j.timing(), Budget: j.budget(),
+	}
 	m, err := settings.FitFrom(j.ctx(), j.Train)
 	if err != nil {
 		return nil, err
@@ -45,7 +47,7 @@ func (leastSquares) Fit(j *Job) (*Learner, error) {
 	case m.Exact():
 		j.withholdErrors(run.PerfectFit)
 	default:
-		j.describeErrors(m.Clusters())
+		j.describeErrors(m)
 	}
 	return learner, err
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/mercer-go/mercer/batch"
 	"github.com/mercer-go/mercer/internal/fit/prepare"
+	"github.com/mercer-go/mercer/linear"
 	"github.com/mercer-go/mercer/run"
 	"github.com/mercer-go/mercer/summary"
 )
@@ -23,7 +24,23 @@ func inferenceNeeds(v Values) prepare.Needs {
 	needs := unpenalisedNeeds(v)
 	needs.Infers = true
 	needs.IgnoresCopies = !v.robust()
+	needs.Crosses = v.robust()
 	return needs
+}
+
+// timing returns all the ways in which the rows may lie in time.
+func (j *Job) timing() linear.Timing {
+	timing := linear.Timing{InOrder: true}
+	for _, crossed := range j.Crossed {
+		timing.Cells = append(timing.Cells, crossed.Rows)
+	}
+	return timing
+}
+
+// An inference is a model with standard errors.
+type inference interface {
+	Clusters() int
+	Serial() (along int, found bool)
 }
 
 // coefficients returns every row of the summary's table.
@@ -53,13 +70,19 @@ func (j *Job) withholdErrors(reason run.WarningKind) {
 }
 
 // describeErrors says of what kind the errors in the summary's table are, and which terms have none.
-func (j *Job) describeErrors(clusters int) {
+func (j *Job) describeErrors(m inference) {
 	if j.Filled {
 		j.withholdErrors(run.FilledCellsBias)
 		return
 	}
 	s := j.Summary
-	s.Robust, s.Clusters = j.robust(), clusters
+	s.Robust = j.robust()
+	s.Clusters = m.Clusters()
+	if along, found := m.Serial(); found && along < 0 {
+		j.warn(run.Warning{Kind: run.SerialInOrder})
+	} else if found {
+		j.warn(run.Warning{Kind: run.SerialInTime, Column: j.Crossed[along].Column})
+	}
 	if !s.Robust && j.Train.Dependence() != batch.Independent {
 		j.warn(run.Warning{Kind: run.DependenceIgnored})
 	}

@@ -73,7 +73,7 @@ func (j *Job) describeCoefficients(rows []linear.Coefficient) {
 	for _, row := range rows {
 		c := summary.Coefficient{
 			Name: "intercept", Estimate: run.Number(row.Estimate), StdError: run.Number(row.StdError),
-			Lower: run.Number(row.Lower), Upper: run.Number(row.Upper), PValue: run.Number(row.PValue),
+			Lower: run.Number(row.Lower), Upper: run.Number(row.Upper), PValue: run.Number(row.PValue), Raised: row.Raised,
 		}
 		if !math.IsNaN(row.Freedom) {
 			c.Freedom = row.Freedom

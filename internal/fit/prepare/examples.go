@@ -47,8 +47,6 @@ func (e *examples) Dims() (rows, features, targets int) {
 	return e.rows, e.Encoding.Width(), targets
 }
 
-func (e *examples) Dependence() batch.Dependence { return e.Units.dependence() }
-
 func (e *examples) Run(ctx context.Context, budget run.Budget, inner batch.Pass) (batch.Summary, error) {
 	outer := e.encodingPass
 	outer.Inner.Value = inner
@@ -59,11 +57,26 @@ func (e *examples) Run(ctx context.Context, budget run.Budget, inner batch.Pass)
 type encodingPass struct {
 	Rows     selection
 	Units    *units
+	Crossing *crossing // if set, it gives the groups in place of the units
 	Encoding *feature.Encoding
 	Classes  []string
 	Before   []int // by shard: the selected rows in the earlier ones
 	Height   int   // of a batch
 	Inner    pass.Tagged[batch.Pass]
+}
+
+func (e *encodingPass) Dependence() batch.Dependence {
+	if e.Crossing != nil {
+		return batch.Grouped
+	}
+	return e.Units.dependence()
+}
+
+func (e *encodingPass) groupsOf(team parallel.Team, t *table.Table, first int) ([]float64, error) {
+	if e.Crossing != nil {
+		return e.Crossing.of(team, t, first)
+	}
+	return e.Units.of(team, t, first)
 }
 
 var errEnough = errors.New("the pass wants no more rows")
@@ -80,10 +93,10 @@ func (e *encodingPass) Summarize(in *shard.Input) (shard.Summary, error) {
 				if err != nil {
 					return err
 				}
-				if rows.Groups, err = e.Units.of(team, t, first); err != nil {
+				if rows.Groups, err = e.groupsOf(team, t, first); err != nil {
 					return err
 				}
-				rows.InTime = e.Units.dependence() == batch.InTime
+				rows.InTime = e.Dependence() == batch.InTime
 				rows.First = first
 				first += rows.X.Rows
 				if !yield(rows.Batch()) {

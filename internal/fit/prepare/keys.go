@@ -87,8 +87,8 @@ func (k *keys) Merge(later shard.Summary) error {
 }
 
 // keys lists every step-th row, and refuses keys that are all the same.
-func (p *preparation) keys(step int) (*keys, error) {
-	listing := &keysPass{Rows: p.rows, Units: p.units, Seed: p.Seed, Step: step}
+func (p *preparation) keys(u *units, step int) (*keys, error) {
+	listing := &keysPass{Rows: p.rows, Units: u, Seed: p.Seed, Step: step}
 	listing.Rows.Split = nil
 	if p.data.Task == summary.Classify {
 		listing.Classes = p.all.target().distinct(p.joinsSpellings())
@@ -97,23 +97,23 @@ func (p *preparation) keys(step int) (*keys, error) {
 	if err != nil {
 		return nil, err
 	}
-	if p.units != nil && (len(found.Keys) == 0 || floats.Min(found.Keys) == floats.Max(found.Keys)) {
+	if u != nil && (len(found.Keys) == 0 || floats.Min(found.Keys) == floats.Max(found.Keys)) {
 		const problem = "every row has the same value, so the rows cannot be split by it"
-		return nil, &run.DataError{Column: p.units.Column, Problem: problem}
+		return nil, &run.DataError{Column: u.Column, Problem: problem}
 	}
 	return found, nil
 }
 
 // sampleKeys lists enough rows to place a threshold to a small part of the held-out ones.
-func (p *preparation) sampleKeys() (*keys, error) {
+func (p *preparation) sampleKeys(u *units) (*keys, error) {
 	const mostKeys = 250_000
-	return p.keys(parallel.Pieces(p.all.Rows, mostKeys))
+	return p.keys(u, parallel.Pieces(p.all.Rows, mostKeys))
 }
 
 // splitByKey holds out the rows with the lowest keys: about count of them, but never all. Copies share their class, so
 // among them every class can keep its share.
 func (p *preparation) splitByKey(count int) (*split, error) {
-	found, err := p.sampleKeys()
+	found, err := p.sampleKeys(p.units)
 	if err != nil {
 		return nil, err
 	}
@@ -144,7 +144,7 @@ func threshold(keys []float64, wanted int) float64 {
 
 // deal returns the fold of each row that has a target, and its number in the source.
 func (p *preparation) deal(count int) (tune.Folds, []int, error) {
-	found, err := p.keys(1)
+	found, err := p.keys(p.units, 1)
 	if err != nil {
 		return nil, nil, err
 	}

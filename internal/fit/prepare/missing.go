@@ -37,8 +37,8 @@ func (p *preparation) dropIncomplete(asked *censusPass) (err error) {
 		const problem = "no row is complete, and %d of %d lack this column: drop it, or set missing to fill"
 		return &run.DataError{Column: worst.Name, Problem: fmt.Sprintf(problem, worst.Rows-worst.Count, worst.Rows)}
 	}
+	left := run.Warning{Kind: run.IncompleteRows, Column: worst.Name, Count: p.all.Incomplete - p.data.Incomplete}
 	p.data.Incomplete = p.all.Incomplete
-	left := run.Warning{Kind: run.IncompleteRows, Column: worst.Name, Count: p.all.Incomplete}
 	p.data.Warnings = p.data.Warnings.With(left)
 	return nil
 }

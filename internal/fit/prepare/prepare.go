@@ -27,7 +27,7 @@ type Request struct {
 	Task          summary.Task // empty to leave it to the target
 	Holdout       *float64     // nil to leave it to the method
 	Group, Time   string
-	Undated       bool            // a row without a Time counts as the earliest
+	Undated       bool            // a row without a Time counts as the earliest, and is not left out
 	Missing       summary.Missing // empty to leave it to the method
 	Seed          uint64
 }
@@ -48,6 +48,8 @@ type Needs struct {
 	Infers bool
 	// IgnoresCopies spares the search for copied rows, unless some rows are held out.
 	IgnoresCopies bool
+	// Crosses asks for the training rows by group and period too, if they are a panel or have dates.
+	Crosses bool
 }
 
 // Data is the rows, ready for a method.
@@ -71,6 +73,7 @@ type Data struct {
 	Train   batch.Source
 	HeldOut batch.Source  // nil unless rows are held out
 	Folds   tune.Folds    // nil unless the method cross-validates; Train is then in memory
+	Crossed []Crossed     // for a method that asks
 	Team    parallel.Team // with the memory that is left beside the rows
 
 	unchecked *examples // if Train is a view of a table, whose values nothing has looked at
@@ -98,6 +101,9 @@ func Prepare(team parallel.Team, source shard.Source, request Request, needs Nee
 	if err := p.makeSources(training, crossValidates); err != nil {
 		return nil, err
 	}
+	if err := p.cross(training); err != nil {
+		return nil, err
+	}
 	if crossValidates {
 		p.data.Folds, _, err = p.deal(tune.UsualFolds)
 	}
@@ -122,6 +128,9 @@ type preparation struct {
 // decideRoles takes the census, and settles the task and the columns to learn from.
 func (p *preparation) decideRoles() (err error) {
 	p.rows = selection{Target: p.Target, Weights: p.Weights}
+	if !p.Undated {
+		p.rows.Time = p.Time
+	}
 	p.rows.Schema = TargetSchema(p.Target, p.Task)
 	first := &censusPass{Rows: p.rows, Columns: p.Columns, Drop: p.dropped(), Task: p.Task, Screens: p.Screens}
 	first.Copies = p.seeksCopies()
@@ -129,6 +138,7 @@ func (p *preparation) decideRoles() (err error) {
 		return err
 	}
 	p.data.Warnings, p.data.SparseBase = p.all.Warnings, p.all.SparseBase
+	p.data.Incomplete = p.all.Incomplete
 	if p.joinsSpellings() {
 		p.data.Warnings = p.data.Warnings.With(p.all.spellingWarnings()...)
 	}
@@ -177,6 +187,8 @@ func (p *preparation) take(c *censusPass) (*census, error) {
 	switch {
 	case found.Rows > 0:
 		return found, nil
+	case found.Incomplete > 0:
+		return nil, &run.DataError{Column: p.Time, Problem: "the time is missing in every row"}
 	case found.Weightless > 0:
 		return nil, check.Data("every weight is 0")
 	}

@@ -17,6 +17,7 @@ import (
 type selection struct {
 	Schema          shard.Schema
 	Target, Weights string   // either may be empty
+	Time            string   // if set, a row must have one
 	Complete        []string // the columns in which a row must have a value
 	Split           *split
 	HeldOut         bool // the side
@@ -29,6 +30,7 @@ type part struct {
 	target, weights int   // columns, or −1
 	// These count the rows that are left out.
 	missing, weightless, incomplete int
+	undated                         run.Warning // which counts those of the incomplete ones that lack a time
 }
 
 func (p *part) count() int {
@@ -119,16 +121,27 @@ func (s *selection) usable(next shard.Batch) (p *part, err error) {
 		isText := next.Column(p.weights).Kind == table.Category // which the census refuses
 		p.weightless = p.keep(func(row int) bool { return isText || values.At(row, p.weights) != 0 })
 	}
+	if err := p.require(s.Time); err != nil {
+		return nil, err
+	}
+	p.undated = run.Warning{Kind: run.MissingTimes, Column: s.Time, Count: p.incomplete}
 	for _, name := range s.Complete {
-		col, err := find(next.Table, name)
-		if err != nil {
+		if err := p.require(name); err != nil {
 			return nil, err
-		}
-		if next.Column(col).Missing > 0 {
-			p.incomplete += p.keep(func(row int) bool { return !table.IsMissing(values.At(row, col)) })
 		}
 	}
 	return p, nil
+}
+
+// require leaves out the rows that lack a value in a column, if one is named.
+func (p *part) require(name string) error {
+	col, err := find(p.Table, name)
+	if err != nil || col < 0 || p.Column(col).Missing == 0 {
+		return err
+	}
+	values := dense.From(p.Values())
+	p.incomplete += p.keep(func(row int) bool { return !table.IsMissing(values.At(row, col)) })
+	return nil
 }
 
 // find returns a column that is used, or −1 if it has no name.
@@ -157,11 +170,14 @@ func WithTargets(t *table.Table, target string) (*table.Table, run.Warnings, err
 	return t.Select(p.rows), p.warnings(), nil
 }
 
-func (p *part) warnings() run.Warnings {
-	if p.missing == 0 {
-		return nil
+func (p *part) warnings() (warnings run.Warnings) {
+	if p.missing > 0 {
+		warnings = run.Warnings{{Kind: run.MissingTargets, Column: p.Column(p.target).Name, Count: p.missing}}
 	}
-	return run.Warnings{{Kind: run.MissingTargets, Column: p.Column(p.target).Name, Count: p.missing}}
+	if p.undated.Count > 0 {
+		warnings = append(warnings, p.undated)
+	}
+	return warnings
 }
 
 // NoTargets returns the error for a target that no row has.

@@ -59,7 +59,7 @@ func (p *preparation) isSmall() (bool, error) {
 	if p.units == nil || rows >= mostRowsInUnits {
 		return false, nil
 	}
-	found, err := p.keys(1)
+	found, err := p.keys(p.units, 1)
 	if err != nil {
 		return false, err
 	}

@@ -29,11 +29,11 @@ type units struct {
 // findUnits settles the units, once the columns are known.
 func (p *preparation) findUnits() error {
 	switch {
+	case p.Time != "": // the groups of a panel go on into the future, so they do not shape its splits
+		p.units = &units{Column: p.Time, IsTime: true, Undated: p.Undated}
+		return p.cutPeriods(p.units)
 	case p.Group != "":
 		p.units = &units{Column: p.Group}
-	case p.Time != "":
-		p.units = &units{Column: p.Time, IsTime: true, Undated: p.Undated}
-		return p.cutPeriods()
 	case p.all.Copies != nil:
 		return p.findCopies()
 	}
@@ -41,9 +41,9 @@ func (p *preparation) findUnits() error {
 }
 
 // cutPeriods cuts the times into periods of about equal numbers of rows.
-func (p *preparation) cutPeriods() error {
+func (p *preparation) cutPeriods(u *units) error {
 	const periods = 100 // so that a tenth of the rows has enough for a standard error
-	found, err := p.sampleKeys()
+	found, err := p.sampleKeys(u)
 	if err != nil {
 		return err
 	}
@@ -53,7 +53,7 @@ func (p *preparation) cutPeriods() error {
 	last := times[0]
 	for i := 1; i < periods; i++ {
 		if start := times[i*len(times)/periods]; start > last {
-			p.units.Starts = append(p.units.Starts, start)
+			u.Starts = append(u.Starts, start)
 			last = start
 		}
 	}

@@ -1,7 +1,6 @@
 package sandwich
 
 import (
-	"iter"
 	"math"
 
 	"gonum.org/v1/gonum/floats"
@@ -12,7 +11,7 @@ import (
 	"github.com/mercer-go/mercer/internal/compute/pass"
 )
 
-func init() { pass.Register[*periodsPass]() }
+const clusteredJob, fewerColumns = "clustered standard errors", "use fewer columns"
 
 const (
 	// roomShare is that of the memory which one pass's clusters may take. Merging shards holds two such, and their text.
@@ -28,20 +27,14 @@ const (
 // overClusters tallies groups, or stretches of time. Their rows may come in any order, so they are gathered first: all
 // in one pass if they fit, or else a part of them in each of a few passes. If there are too many for that, groups are
 // merged at random. Unions of independent groups are independent too, so that costs only degrees of freedom.
-func (q question) overClusters(team parallel.Team, source batch.Source) (*tally, error) {
+func (q question) overClusters(team parallel.Team, source batch.Source, by clustering) (*tally, error) {
 	largest := clusterBytes(q.width(), math.MaxInt)
-	const job, remedy = "clustered standard errors", "use fewer columns"
-	if err := team.Reserve(largest/roomShare+q.blockBytes(), job, remedy); err != nil {
+	if err := team.Reserve(largest/roomShare+q.blockBytes(), clusteredJob, fewerColumns); err != nil {
 		return nil, err
 	}
-	p := gatherPass{Fit: q.Fit, Room: roomShare * float64(team.Bytes())}
+	p := gatherPass{Fit: q.Fit, Clustering: by, Room: roomShare * float64(team.Bytes())}
 	fitting := int(p.Room / largest)
-	if source.Dependence() == batch.InTime {
-		periods, err := pass.Run(team, source, &periodsPass{})
-		if err != nil {
-			return nil, err
-		}
-		p.Clustering = clustering{First: periods.Ends[0], Span: periods.Ends[1] - periods.Ends[0] + 1}
+	if !by.ByGroup {
 		return q.inParts(team, source, p, parallel.Pieces(eras, fitting))
 	}
 	most := mostParts
@@ -69,7 +62,7 @@ func (q question) inParts(team parallel.Team, source batch.Source, p gatherPass,
 		if err != nil || g.full() {
 			return nil, err
 		}
-		if part == 0 {
+		if part == 0 && !p.Clustering.byBoth() {
 			exact = newOverlaps(q.Root.Rows, g.Clusters, parts, p.Room)
 		}
 		floats.Add(total.Noise, g.Noise)
@@ -136,31 +129,4 @@ func (c *clusterCounter) countClusters(clusters []cluster) {
 	b.rows = c.room.RowRange(0, end)
 	c.count(b)
 	c.Units = len(clusters)
-}
-
-// A periodsPass finds the first period and the last.
-type periodsPass struct{}
-
-type periods struct{ Ends dense.Floats }
-
-func (*periodsPass) Summarize(_ parallel.Team, batches iter.Seq[pass.Rows]) (*periods, error) {
-	found := &periods{[]float64{math.Inf(1), math.Inf(-1)}}
-	for rows := range batches {
-		found.widen(floats.Min(rows.Groups), floats.Max(rows.Groups))
-	}
-	return found, nil
-}
-
-func (p *periods) widen(first, last float64) {
-	p.Ends[0] = min(p.Ends[0], first)
-	p.Ends[1] = max(p.Ends[1], last)
-}
-
-func (p *periods) Merge(summary batch.Summary) error {
-	next := summary.(*periods)
-	if err := pass.Alike(len(p.Ends) == 2 && len(next.Ends) == 2); err != nil {
-		return err
-	}
-	p.widen(next.Ends[0], next.Ends[1])
-	return nil
 }

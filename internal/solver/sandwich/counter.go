@@ -118,6 +118,7 @@ func (c *counter) addShares(shares dense.Mat, weights, leverages []float64) {
 	})
 	square(shares)
 	c.sum(share2, shares, one)
+	c.sum(crossed, shares, func(unit int) float64 { return weights[unit] })
 	c.sum(weighted2, shares, func(unit int) float64 { return weights[unit] * weights[unit] })
 	if c.exact == nil {
 		c.sum(overlap, shares, func(unit int) float64 { return leverages[unit] })

@@ -124,7 +124,7 @@ type gatherPass struct {
 // A whitened is a block of the rows that a pass gathers.
 type whitened struct {
 	*whitener
-	picked pass.Rows
+	keys []uint64
 }
 
 func (p *gatherPass) Summarize(team parallel.Team, batches iter.Seq[pass.Rows]) (*gathering, error) {
@@ -147,9 +147,11 @@ func (p *gatherPass) Summarize(team parallel.Team, batches iter.Seq[pass.Rows]) 
 func (p *gatherPass) gather(team parallel.Team, g *gathering, rows pass.Rows) {
 	f := p.Fit
 	var own []int
-	for i, group := range rows.Groups {
-		if rows.Weight(i) > 0 && p.Clustering.key(group)%p.Parts == p.Part {
+	var keys []uint64
+	for i := range rows.X.Rows {
+		if key := p.Clustering.key(rows, i); rows.Weight(i) > 0 && key%p.Parts == p.Part {
 			own = append(own, i)
+			keys = append(keys, key)
 		}
 	}
 	if own == nil {
@@ -160,14 +162,14 @@ func (p *gatherPass) gather(team parallel.Team, g *gathering, rows pass.Rows) {
 	parallel.Fold(workers, parallel.Pieces(len(own), height),
 		func() *whitened { return &whitened{whitener: f.newWhitener(team.Alone(), height)} },
 		func(_, i int, w *whitened) {
-			w.picked = rows.Subset(own[i*height : min(len(own), (i+1)*height)])
-			w.whiten(w.picked)
+			from, to := i*height, min(len(own), (i+1)*height)
+			w.keys = keys[from:to]
+			w.whiten(rows.Subset(own[from:to]))
 		},
 		func(_ int, w *whitened) {
 			floats.Add(g.Noise, w.noise[:])
-			for i := 0; i < len(w.picked.Groups) && !g.full(); i++ {
-				key := p.Clustering.key(w.picked.Groups[i])
-				sums := g.add(w.team, key, w.rows.RowRange(i*predictors, (i+1)*predictors), predictors, 1+max(f.Classes, 1))
+			for i := 0; i < len(w.keys) && !g.full(); i++ {
+				sums := g.add(w.team, w.keys[i], w.rows.RowRange(i*predictors, (i+1)*predictors), predictors, 1+max(f.Classes, 1))
 				class := 0
 				if f.Classes > 0 {
 					class = int(w.y[i])
@@ -176,29 +178,4 @@ func (p *gatherPass) gather(team parallel.Team, g *gathering, rows pass.Rows) {
 				sums[1+class] += w.weights[i]
 			}
 		})
-}
-
-// A clustering says which cluster a group is in. The zero value gives each its own.
-type clustering struct {
-	Buckets     uint64  // if set, groups are dealt by their hashes into so many clusters
-	First, Span float64 // if Span is set, the groups are so many periods from First on
-}
-
-// eras is how many stretches of time are clusters. They are few so that they are long, and so nearly independent even
-// if the noise is slow to forget. Student's t pays for that with intervals about a fifth wider.
-const eras = 8
-
-func (c clustering) key(group float64) uint64 {
-	if c.Span > 0 {
-		return uint64((group - c.First) * eras / c.Span)
-	}
-	// This is the finaliser of SplitMix64, which gives different groups different hashes.
-	hash := uint64(int64(group))
-	hash = (hash ^ hash>>30) * 0xbf58476d1ce4e5b9
-	hash = (hash ^ hash>>27) * 0x94d049bb133111eb
-	hash ^= hash >> 31
-	if c.Buckets > 0 {
-		return hash % c.Buckets
-	}
-	return hash
 }

@@ -2,6 +2,7 @@ package sandwich
 
 import (
 	"iter"
+	"math"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -62,10 +63,16 @@ func (c *rowCounter) countRows(rows pass.Rows) {
 	c.count(block{rows: w.whiten(rows), ends: c.ends[:n], weights: w.weights[:n]})
 	floats.Add(c.Noise, w.noise[:])
 	c.Units += rows.Counted()
-	if w.Classes == 0 {
-		return
-	}
-	for i, class := range w.y[:n] {
-		c.addEvents(int(class), w.weights[i])
+	for i, weight := range w.weights[:n] {
+		if weight == 0 {
+			continue
+		}
+		residual := w.slopes.At(0, i) / math.Sqrt(weight)
+		c.Order.push(entry{Residual: residual, Target: w.y[i]})
+		if w.Classes > 0 {
+			c.addEvents(int(w.y[i]), weight)
+		} else if rows.Weights != nil {
+			c.Weighing.push(residual, weight)
+		}
 	}
 }

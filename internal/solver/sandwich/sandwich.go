@@ -39,43 +39,95 @@ type Fit struct {
 type Spread struct {
 	Error   float64 // the standard error
 	Freedom float64 // of Student's t
-	// Pooled, unless it is zero, is the standard error if all rows are equally noisy. So few inform the estimate that
-	// Error can be small by luck, and an interval should be no narrower than this one gives.
-	Pooled float64
+	// Floor, unless it is zero, is the standard error under a simple model of the noise: that all rows have the same, or
+	// that it lasts as it seems to. Error can be small by luck, and an interval should be no narrower than this one gives.
+	Floor float64
 }
 
-// Spreads returns that of each contrast, and the number of units. A contrast is a combination of the rows of Root, and
-// there is one in the place of each.
-func (f Fit) Spreads(team parallel.Team, source batch.Source, contrasts dense.Mat) ([]Spread, int, error) {
+// Timing says how rows may lie in time, beside what their source says.
+type Timing struct {
+	// Cells holds sources of the same rows, whose groups are made by Cell. For a source in time the first gives the groups
+	// too. For any other, a time counts if the residuals depend on it.
+	Cells []batch.Source
+	// InOrder lets independent rows count as a series in their own order, if the residuals show that they are one.
+	InOrder bool
+}
+
+// An Answer is the spread of each contrast.
+type Answer struct {
+	Spreads  []Spread
+	Clusters int // the groups, or else the eras; zero if the units are rows
+	// Serial says that the residuals depend on time: that of Cells[Along], or the rows' order if Along is −1.
+	Serial bool
+	Along  int
+}
+
+// Answer returns the spreads of some contrasts. A contrast is a combination of the rows of Root, and there is one in
+// the place of each.
+func (f Fit) Answer(team parallel.Team, source batch.Source, timing Timing, contrasts dense.Mat) (Answer, error) {
 	lengths := make([]float64, contrasts.Rows)
 	directions := contrasts.Clone()
 	for j := range lengths {
 		lengths[j] = dense.SafeNorm(contrasts.Row(j))
 		dense.Scale(directions.Row(j), 1/max(lengths[j], dense.Tiny))
 	}
-	q := question{Fit: f, Directions: directions.Transposed()}
-	clustered := source.Dependence() != batch.Independent
-	count := q.overRows
-	if clustered {
-		count = q.overClusters
-	}
-	t, err := count(team, source)
+	a, err := question{Fit: f, Directions: directions.Transposed()}.answer(team, source, timing)
 	if err != nil {
-		return nil, 0, err
+		return Answer{}, err
 	}
-	spreads := make([]Spread, len(lengths))
 	for j, length := range lengths {
-		spreads[j] = q.spread(t, j, clustered)
-		spreads[j].Error *= f.Noise * length
-		spreads[j].Pooled *= f.Noise * length
+		a.Spreads[j].Error *= f.Noise * length
+		a.Spreads[j].Floor *= f.Noise * length
 	}
-	return spreads, t.Units, team.Err()
+	return a, team.Err()
 }
 
 // A question is a fit, with contrasts of length 1.
 type question struct {
 	Fit
 	Directions dense.Mat // a column for each contrast
+}
+
+// answer is in units of the noise.
+func (q question) answer(team parallel.Team, source batch.Source, timing Timing) (Answer, error) {
+	switch source.Dependence() {
+	case batch.InTime:
+		return q.inTime(team, source, timing.Cells)
+	case batch.Grouped:
+		a, err := q.byClusters(team, source, clustering{ByGroup: true})
+		if err != nil {
+			return Answer{}, err
+		}
+		return q.allowForTime(team, a, timing.Cells, true)
+	}
+	t, err := q.overRows(team, source)
+	if err != nil {
+		return Answer{}, err
+	}
+	a, err := q.allowForTime(team, Answer{Spreads: q.spreads(t, false)}, timing.Cells, false)
+	if err != nil || a.Serial || !timing.InOrder {
+		return a, err
+	}
+	if series, err := t.Order.isSeries(team, source); err != nil || !series {
+		return a, err
+	}
+	return q.inOrder(team, source)
+}
+
+func (q question) byClusters(team parallel.Team, source batch.Source, by clustering) (Answer, error) {
+	t, err := q.overClusters(team, source, by)
+	if err != nil {
+		return Answer{}, err
+	}
+	return Answer{Spreads: q.spreads(t, true), Clusters: t.Units}, nil
+}
+
+func (q question) spreads(t *tally, clustered bool) []Spread {
+	spreads := make([]Spread, q.Directions.Cols)
+	for j := range spreads {
+		spreads[j] = q.spread(t, j, clustered)
+	}
+	return spreads
 }
 
 const (
@@ -97,9 +149,9 @@ const (
 // spread returns that of direction j, in units of the noise.
 func (q question) spread(t *tally, j int, clustered bool) Spread {
 	variance := t.Sums.At(influence2, j)
-	freedom, ifEqual := t.freedom(j)
+	freedom, asSeen := t.freedom(j)
 	informed := freedom >= leastFreedom || !clustered && t.oneOutlier(j)
-	freedom = min(freedom, max(ifEqual, leastFreedom))
+	freedom = min(freedom, max(asSeen, leastFreedom))
 	if q.Classes > 0 {
 		events := min(t.events(0), t.events(1+j/q.Coefficients.Cols))
 		informed = informed && events >= leastEvents
@@ -109,7 +161,7 @@ func (q question) spread(t *tally, j int, clustered bool) Spread {
 	}
 	pooled := t.Noise[0] / t.Noise[1]
 	if !informed || t.Sums.At(unseen, j) > mostUnseen || !(variance > leastVariance*pooled) {
-		return Spread{Error: math.NaN(), Freedom: math.NaN(), Pooled: math.NaN()}
+		return Spread{Error: math.NaN(), Freedom: math.NaN(), Floor: math.NaN()}
 	}
 	s := Spread{Error: math.Sqrt(variance), Freedom: max(freedom, 1)}
 	doubtful := q.Classes > 0 || freedom < ampleFreedom
@@ -117,7 +169,7 @@ func (q question) spread(t *tally, j int, clustered bool) Spread {
 		doubtful = freedom < min(ampleFreedom, rareShare*float64(t.Units))
 	}
 	if doubtful {
-		s.Pooled = math.Sqrt(pooled)
+		s.Floor = math.Sqrt(pooled)
 	}
 	return s
 }

@@ -19,6 +19,7 @@ const (
 	share2
 	weighted // the share times the unit's weight, which is its part if all rows are equally noisy
 	weighted2
+	crossed  // the share times that
 	ordinary // the shares of the units with an ordinary leverage
 	unseen   // and of the whitened rows with a leverage of 1, which are in no other sum
 	overlap  // the squared covariances between the influences of different units
@@ -34,6 +35,9 @@ type tally struct {
 	Classes dense.Mat // for each, the sum of the units' weights in it, and that of their squares
 	Noise   dense.Floats
 	Units   int
+
+	Order    order    // of independent rows
+	Weighing weighing // of those of a regression
 }
 
 func (f Fit) newTally() *tally {
@@ -49,6 +53,8 @@ func (t *tally) clear() {
 	t.Classes.Clear()
 	clear(t.Noise)
 	t.Units = 0
+	t.Order = order{}
+	t.Weighing = weighing{}
 }
 
 func (t *tally) add(more *tally) {
@@ -56,6 +62,8 @@ func (t *tally) add(more *tally) {
 	dense.Accumulate(t.Classes, more.Classes)
 	floats.Add(t.Noise, more.Noise)
 	t.Units += more.Units
+	t.Order.add(more.Order)
+	t.Weighing.add(more.Weighing)
 }
 
 func (t *tally) Merge(next batch.Summary) error {
@@ -85,11 +93,15 @@ func (t *tally) events(class int) float64 {
 }
 
 // freedom returns Satterthwaite's degrees of freedom for contrast j: Bell and McCaffrey's, which take weights for
-// inverse variances, and about what they would be if all rows were equally noisy.
-func (t *tally) freedom(j int) (ifInverse, ifEqual float64) {
+// inverse variances, and about what they would be for the noise that the weights are seen to go with.
+func (t *tally) freedom(j int) (ifInverse, asSeen float64) {
 	sum := func(which int) float64 { return t.Sums.At(which, j) }
 	apart := sum(share2) / (sum(share2) + sum(overlap))
-	return apart * sum(share) * sum(share) / sum(share2), apart * sum(weighted) * sum(weighted) / sum(weighted2)
+	sampling := t.Weighing.sampling()
+	inverse := 1 - sampling
+	total := inverse*sum(share) + sampling*sum(weighted)
+	squares := inverse*inverse*sum(share2) + 2*inverse*sampling*sum(crossed) + sampling*sampling*sum(weighted2)
+	return apart * sum(share) * sum(share) / sum(share2), apart * total * total / squares
 }
 
 // oneOutlier reports whether ordinary units bear most of what the largest share leaves of contrast j. Many units then

@@ -63,6 +63,20 @@ func (f Fit) newWhitener(team parallel.Team, height int) *whitener {
 // whiten returns the whitened rows of a block, those of each row together.
 func (w *whitener) whiten(block pass.Rows) dense.Mat {
 	count, predictors := block.X.Rows, w.Coefficients.Rows
+	terms := w.load(block)
+	rows := w.rows.RowRange(0, count*predictors)
+	for r, root := range w.roots {
+		root.multiply(w.team, rows.Every(r, predictors), terms)
+	}
+	for i := range count {
+		w.weigh(rows.RowRange(i*predictors, (i+1)*predictors), i)
+	}
+	return rows
+}
+
+// load returns the terms of a block, and differentiates the loss there.
+func (w *whitener) load(block pass.Rows) dense.Mat {
+	count := block.X.Rows
 	terms := w.terms.RowRange(0, count)
 	w.fill(terms.ColRange(1, terms.Cols), block.X)
 	for i := range count {
@@ -75,14 +89,7 @@ func (w *whitener) whiten(block pass.Rows) dense.Mat {
 	}
 	w.noise = [2]float64{}
 	w.differentiate(terms)
-	rows := w.rows.RowRange(0, count*predictors)
-	for r, root := range w.roots {
-		root.multiply(w.team, rows.Every(r, predictors), terms)
-	}
-	for i := range count {
-		w.weigh(rows.RowRange(i*predictors, (i+1)*predictors), i)
-	}
-	return rows
+	return terms
 }
 
 // differentiate takes the slopes and the curvatures of the loss.
