@@ -135,7 +135,7 @@ func TestTheAutomaticFitMarksNewCombinationsAndChangedConstants(t *testing.T) {
 		{map[string]any{"a": "", "b": 1.5}, "filled:a", run.FilledCells},
 		{map[string]any{"a": 1, "b": -1}, "outside:[ab]", run.NewCombination},
 		{map[string]any{"a": 1, "b": 1, "dose": 5}, "outside:dose", run.ChangedConstant},
-		{map[string]any{"a": 1, "b": 1, "site": 2, "since": "2027-01-01"}, "unseen:site outside:since", run.ChangedConstant},
+		{map[string]any{"a": 1, "b": 1, "site": 2, "since": "2027-01-01"}, "unseen:site", run.ChangedConstant},
 	} {
 		names := slices.Sorted(maps.Keys(c.row))
 		all := predict(t, m, lines(strings.Join(names, ","), 1, func(int) (cells []any) {
@@ -148,7 +148,8 @@ func TestTheAutomaticFitMarksNewCombinationsAndChangedConstants(t *testing.T) {
 		isNoted := regexp.MustCompile(`^\[` + c.notes + `\]$`).MatchString(fmt.Sprint(p.Notes))
 		isAlike := fmt.Sprintf("%.6v", p) == fmt.Sprintf("%.6v", all.At(0))
 		isWarned := all.Warnings.Has(c.warning) || c.warning == "" && len(all.Warnings) == 0
-		if !isNoted || !isAlike || !isWarned || math.IsNaN(p.Lower) != strings.Contains(c.notes, "outside") {
+		isBeyond := c.warning == run.NewCombination || c.warning == run.ChangedConstant
+		if !isNoted || !isAlike || !isWarned || math.IsNaN(p.Lower) != isBeyond {
 			t.Errorf("%v: %v alone, and %v in a table, with %q", c.row, p, all.At(0), all.Warnings)
 		}
 		if c.row["since"] == nil {
@@ -256,7 +257,7 @@ func TestFormatVersion1NotesGuessesOnly(t *testing.T) {
 	m, err := mercer.LoadFile("testdata/format1/ols.mercer")
 	testkit.Must(t, err)
 	column := m.Summary().Columns[0]
-	data := openTable(t, m.Reader(table.Reader{}), format1Rows)
+	data := openTable(t, m.Reader(table.Reader{}), "testdata/format1/rows.csv")
 	row := map[string]any{}
 	for j, name := range data.Names() {
 		row[name] = data.Text(0, j)

@@ -94,7 +94,8 @@ func TestRowsOfHighLeverage(t *testing.T) {
 				t.Errorf("at %g: %q", far, want.Certificate.Assumptions)
 			}
 		}
-		if s.Sigma = new(1.2); fit(t, s, textOf(rows)).Summary().Certificate == nil {
+		s.Sigma = new(1.2)
+		if fit(t, s, textOf(rows)).Summary().Certificate == nil {
 			t.Errorf("at %g there is none with σ given", far)
 		}
 	}

@@ -2,6 +2,7 @@ package mercer_test
 
 import (
 	"bytes"
+	"fmt"
 	"math"
 	"os"
 	"path/filepath"
@@ -15,21 +16,24 @@ import (
 	"github.com/mercer-go/mercer/table"
 )
 
-const format1Rows = "testdata/format1/rows.csv"
+// rowsBeside returns the path of the rows that a saved file is tried on.
+func rowsBeside(file string) string { return filepath.Join(filepath.Dir(file), "rows.csv") }
 
-// The files in testdata/format1 must never be written again: every release has to open them, and predict what the
-// CSV file beside each says.
-func TestFormatVersion1StillOpens(t *testing.T) {
-	files, _ := filepath.Glob("testdata/format1/*.mercer")
-	if len(files) != 15 {
-		t.Fatalf("found %q", files)
-	}
-	for _, file := range files {
-		want := openTable(t, table.Reader{}, strings.TrimSuffix(file, "mercer")+"csv")
-		if strings.Contains(file, "reduction") {
-			checkSavedReducer(t, file, want)
-		} else {
-			checkSavedModel(t, file, want)
+// The files of each format in testdata must never be written again: every release has to open them, and predict what
+// the CSV file beside each says.
+func TestEveryFormatVersionStillOpens(t *testing.T) {
+	for folder, count := range map[string]int{"format1": 15, "format2": 12} {
+		files, _ := filepath.Glob(filepath.Join("testdata", folder, "*.mercer"))
+		if len(files) != count {
+			t.Fatalf("found %q", files)
+		}
+		for _, file := range files {
+			want := openTable(t, table.Reader{}, strings.TrimSuffix(file, "mercer")+"csv")
+			if strings.Contains(file, "reduction") {
+				checkSavedReducer(t, file, want)
+			} else {
+				checkSavedModel(t, file, want)
+			}
 		}
 	}
 }
@@ -44,7 +48,7 @@ func openTable(t *testing.T, r table.Reader, path string) *table.Table {
 func checkSavedReducer(t *testing.T, file string, want *table.Table) {
 	r, err := mercer.LoadReducerFile(file)
 	testkit.Must(t, err)
-	got, _, err := r.Apply(t.Context(), openTable(t, r.Reader(table.Reader{}), format1Rows))
+	got, _, err := r.Apply(t.Context(), openTable(t, r.Reader(table.Reader{}), rowsBeside(file)))
 	testkit.Must(t, err)
 	testkit.Close(t, file, got, want.Values(), 1e-12)
 }
@@ -52,7 +56,7 @@ func checkSavedReducer(t *testing.T, file string, want *table.Table) {
 func checkSavedModel(t *testing.T, file string, want *table.Table) {
 	m, err := mercer.LoadFile(file)
 	testkit.Must(t, err)
-	predictions, err := m.Predict(t.Context(), openTable(t, m.Reader(table.Reader{}), format1Rows))
+	predictions, err := m.Predict(t.Context(), openTable(t, m.Reader(table.Reader{}), rowsBeside(file)))
 	testkit.Must(t, err)
 	for i := range predictions.Len() {
 		p := predictions.At(i)
@@ -68,16 +72,22 @@ func checkSavedModel(t *testing.T, file string, want *table.Table) {
 				continue
 			}
 			recorded := want.Values().At(i, j)
-			testkit.Near(t, file, got, recorded, 1e-9*max(1, math.Abs(recorded)))
+			if !math.IsNaN(got) || !table.IsMissing(recorded) {
+				testkit.Near(t, file, got, recorded, 1e-9*max(1, math.Abs(recorded)))
+			}
+		}
+		notes := strings.ReplaceAll(strings.Trim(fmt.Sprint(p.Notes), "[]"), " ", "|")
+		for name, got := range map[string]string{"set": strings.Join(p.Set, "|"), "note": notes} {
+			if col, err := want.Find(name); err == nil && want.Text(i, col) != got {
+				t.Errorf("%s: the %s of row %d is %q", file, name, i, got)
+			}
 		}
 	}
 }
 
 // Each change replaces one number or list in a file's JSON, which is where its parts can come to disagree.
 func FuzzLoad(f *testing.F) {
-	paths, _ := filepath.Glob("testdata/format1/*.mercer")
-	rows, err := os.ReadFile(format1Rows)
-	testkit.Must(f, err)
+	paths, _ := filepath.Glob("testdata/format*/*.mercer")
 	value := regexp.MustCompile(`[:,\[](-?\d[\d.e+-]*|true|false|\[[^\[\]{}]*\]|\{[^{}]*\})`)
 	var files [][]byte
 	var places [][][]int
@@ -95,8 +105,7 @@ func FuzzLoad(f *testing.F) {
 		i := which % uint(len(files))
 		at := places[i][where%uint(len(places[i]))]
 		file := testkit.Reseal(slices.Concat(files[i][:at[2]], []byte(text), files[i][at[3]:]))
-		data, err := table.Reader{}.Read(t.Context(), bytes.NewReader(rows), "rows")
-		testkit.Must(t, err)
+		data := openTable(t, table.Reader{}, rowsBeside(paths[i]))
 		if m, err := mercer.Load(bytes.NewReader(file)); err == nil {
 			_, _ = m.Evaluate(t.Context(), data)
 		}

@@ -15,6 +15,8 @@ import (
 	"github.com/mercer-go/mercer/table"
 )
 
+func TestMain(m *testing.M) { testkit.Main(m) }
+
 func read(t *testing.T, r table.Reader, text string) *table.Table {
 	t.Helper()
 	data, err := r.Read(t.Context(), strings.NewReader(text), "f")

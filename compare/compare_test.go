@@ -19,6 +19,8 @@ import (
 	"github.com/mercer-go/mercer/run"
 )
 
+func TestMain(m *testing.M) { testkit.Main(m) }
+
 var unit = kernel.Gaussian{Gamma: 0.5}
 
 func mustRun(t *testing.T, test compare.Test, a, b mat.Matrix) *compare.Result {

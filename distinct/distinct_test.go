@@ -190,6 +190,16 @@ func TestThreadsChangeNothing(t *testing.T) {
 	}
 }
 
+func TestASketchOfFormat2StillOpens(t *testing.T) {
+	golden, err := os.ReadFile("testdata/format2.sketch") // of the keys 0 to 59999; never regenerate it
+	testkit.Must(t, err)
+	saved, err := distinct.Load(bytes.NewReader(golden))
+	testkit.Must(t, err)
+	if want := sketchOf(t, distinct.Settings{Epsilon: 0.1}, 0, 60000).Count(); saved.Count() != want {
+		t.Errorf("saved %v, fresh %v", saved.Count(), want)
+	}
+}
+
 func TestSavedSketchesMerge(t *testing.T) {
 	s := distinct.Settings{Epsilon: 0.1}
 	golden, err := os.ReadFile("testdata/format1.sketch") // of the keys 0 to 59999; never regenerate it

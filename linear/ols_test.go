@@ -20,6 +20,8 @@ import (
 	"github.com/mercer-go/mercer/run"
 )
 
+func TestMain(m *testing.M) { testkit.Main(m) }
+
 type fitter interface {
 	Fit(ctx context.Context, x, y mat.Matrix) (*linear.Model, error)
 }

@@ -11,6 +11,8 @@ import (
 	"github.com/mercer-go/mercer/simulate"
 )
 
+func TestMain(m *testing.M) { testkit.Main(m) }
+
 func TestEveryClaimHolds(t *testing.T) {
 	if testing.Short() {
 		t.Skip("simulations")

@@ -20,6 +20,8 @@ import (
 	"github.com/mercer-go/mercer/table"
 )
 
+func TestMain(m *testing.M) { testkit.Main(m) }
+
 var gaussian = kernel.Gaussian{Gamma: 0.3}
 
 func TestConformance(t *testing.T) {

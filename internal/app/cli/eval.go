@@ -15,7 +15,7 @@ func (a *app) evalCommand() *cobra.Command {
 		Args:    takes("MODEL", "DATA"),
 		RunE:    func(_ *cobra.Command, args []string) error { return a.eval(args[0], args[1:], group) },
 	}
-	c.Flags().StringVar(&group, "group", "", "column whose rows count once in an error bar; by default the model's time or group")
+	c.Flags().StringVar(&group, "group", "", "column whose rows count once in an error bar (default: the model's)")
 	return c
 }
 

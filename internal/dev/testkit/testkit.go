@@ -191,3 +191,12 @@ func Reseal(file []byte) []byte {
 	}
 	return sealed
 }
+
+// Main runs the tests of a package that makes many small fits. With so small a heap, half of their time would go to
+// collecting garbage, so it adds some heap that is never touched.
+func Main(m *testing.M) {
+	const ballastBytes = 64 << 20
+	ballast := make([]byte, ballastBytes)
+	m.Run()
+	runtime.KeepAlive(ballast)
+}

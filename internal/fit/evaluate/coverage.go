@@ -102,8 +102,8 @@ func (c *coverage) setDependence(d batch.Dependence) {
 	}
 }
 
-// size bounds the mean width of the intervals, or the mean size of the sets if there are classes. Most may be alike and a
-// few far larger. So as many units as Clopper and Pearson allow for may be far wider, or differ by one class.
+// size bounds the mean width of the intervals, or the mean size of the sets if there are classes. Most may be alike
+// and a few far larger. So as many units as Clopper and Pearson allow for may be far wider, or differ by one class.
 func (c *coverage) size(classes, units int, confidence float64) (metric.Estimate, error) {
 	e, err := c.Sizes.MAE(confidence)
 	if err != nil {
