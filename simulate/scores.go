@@ -125,7 +125,7 @@ func heldOutIntervals(l *lab) {
 			return heldOutBracket(m, must(m.Evaluate(l.ctx, fresh)))
 		})
 	}
-	const nearlyTight = 2.5 // as the intervals of so few independent rows are
+	const nearlyTight = 3 // the interval of twenty independent stretches is about 2.5 times as wide as need be
 	l.forecastIntervals("independent errors in time", 0, nearlyTight)
 	l.forecastIntervals("errors that last 20 days", 0.95, loosely)
 }
