@@ -43,19 +43,7 @@ func watchLevel(l *lab) {
 
 // inRuns returns about so many rows as a stream has them, with those of a group, or the copies of one, side by side.
 func (w world) inRuns(rng *rand.Rand, count int) *table.Table {
-	const mostCopies = 5
-	var rows []observation
-	for len(rows) < count {
-		switch w.mess {
-		case grouped:
-			rows = append(rows, w.unit(rng, groupRows)...)
-		case copied:
-			rows = append(rows, slices.Repeat(w.unit(rng, 1), 1+rng.IntN(mostCopies))...)
-		default:
-			rows = append(rows, w.unit(rng, 1)...)
-		}
-	}
-	return w.tableOf(rows)
+	return w.tableOf(w.runs(rng, count))
 }
 
 // keyRows returns the rows of a table whose first column has so many distinct keys. They count up, as identifiers do.

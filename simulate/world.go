@@ -50,10 +50,9 @@ func (w world) group() string {
 	return ""
 }
 
-// table returns so many rows, as messy as the world is.
-func (w world) table(rng *rand.Rand, count int) *table.Table {
+// runs returns at least so many rows, with those of a group, or the copies of one, side by side.
+func (w world) runs(rng *rand.Rand, count int) (rows []observation) {
 	const mostCopies = 5
-	var rows []observation
 	for len(rows) < count {
 		switch w.mess {
 		case grouped:
@@ -64,7 +63,12 @@ func (w world) table(rng *rand.Rand, count int) *table.Table {
 			rows = append(rows, w.unit(rng, 1)...)
 		}
 	}
-	rows = rows[:count]
+	return rows
+}
+
+// table returns so many rows, as messy as the world is.
+func (w world) table(rng *rand.Rand, count int) *table.Table {
+	rows := w.runs(rng, count)[:count]
 	rng.Shuffle(count, func(i, j int) { rows[i], rows[j] = rows[j], rows[i] })
 	if w.mess == sorted {
 		slices.SortStableFunc(rows, func(p, q observation) int { return cmp.Compare(p.y, q.y) })

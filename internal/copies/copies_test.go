@@ -126,6 +126,19 @@ func sampleOf(t *testing.T, data *table.Table) *copies.Sample {
 	return &s
 }
 
+// unitSizes counts the rows of each unit in a table of two inputs that has copies.
+func unitSizes(t *testing.T, data *table.Table) map[float64]int {
+	found := sampleOf(t, data).Finding()
+	if found == nil {
+		t.Fatal("no copies were found")
+	}
+	sizes := map[float64]int{}
+	for _, key := range found.Units(testkit.Team(t, 0), data, []int{0, 1}, 2, 0) {
+		sizes[key]++
+	}
+	return sizes
+}
+
 func always(count int) func(*rand.Rand, []float64) int {
 	return func(*rand.Rand, []float64) int { return count }
 }
@@ -173,15 +186,7 @@ func TestAnOversampledClassIsFound(t *testing.T) {
 func TestAClassOversampledAmongNaturalRepeatsIsFound(t *testing.T) {
 	draw := func(r *rand.Rand) []float64 { return []float64{level(r, 50), level(r, 2), coin(r, 0.05)} }
 	data := tableOf(t, draw, 400, func(_ *rand.Rand, row []float64) int { return 1 + 18*int(row[2]) })
-	found := sampleOf(t, data).Finding()
-	if found == nil {
-		t.Fatal("no copies were found")
-	}
-	sizes := map[float64]int{}
-	for _, key := range found.Units(testkit.Team(t, 0), data, []int{0, 1}, 2, 0) {
-		sizes[key]++
-	}
-	for _, size := range sizes {
+	for _, size := range unitSizes(t, data) {
 		if size != 1 && size%19 != 0 {
 			t.Fatalf("a unit has %d rows", size)
 		}
@@ -196,15 +201,7 @@ func TestAFewMeasuredRowsManyTimesOverAreCopies(t *testing.T) {
 
 func TestACommonRowAmongCopiesIsNoUnit(t *testing.T) {
 	data := tableOf(t, idleOrContinuous, 2000, always(3))
-	found := sampleOf(t, data).Finding()
-	if found == nil {
-		t.Fatal("no copies were found")
-	}
-	sizes := map[float64]int{}
-	for _, key := range found.Units(testkit.Team(t, 0), data, []int{0, 1}, 2, 0) {
-		sizes[key]++
-	}
-	for _, size := range sizes {
+	for _, size := range unitSizes(t, data) {
 		if size != 1 && size != 3 {
 			t.Fatalf("a unit has %d rows", size)
 		}

@@ -155,8 +155,12 @@ func (automatic) guarantee(j *Job, m *auto.Model) string {
 	case j.Summary.Group != "":
 		subject = "a row of a new group"
 	}
-	promise := "falls in its interval, whatever the size of its prediction"
-	if j.Classes != nil {
+	promise := "falls in its interval"
+	if j.Classes == nil {
+		if bins := m.Calibration.Intervals(j.Summary.Confidence).Bins(); bins > 1 {
+			promise += fmt.Sprintf(", in each of %d ranges of the prediction", bins)
+		}
+	} else {
 		promise = "has its class in its set, whichever class that is"
 		if pooled := m.Calibration.Sets(j.Summary.Confidence).Pooled; pooled > 0 {
 			promise += fmt.Sprintf(", though %d rare classes have that level only together", pooled)

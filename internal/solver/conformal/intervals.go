@@ -68,6 +68,9 @@ func (c *Calibration) bin(scores []Score, confidence float64) bin {
 	return bin{below: both, above: both}
 }
 
+// Bins returns in how many ranges of the prediction the level holds.
+func (v *Intervals) Bins() int { return len(v.bins) }
+
 // Ends returns those of a new row's interval, from each fold's prediction and spread for it. Their mean is the
 // prediction. It allocates nothing.
 func (v *Intervals) Ends(prediction float64, centres, spreads []float64) (lower, upper float64) {
