@@ -73,7 +73,7 @@ func TestMemoryHolds(t *testing.T) {
 	if testing.Short() {
 		t.Skip("the race detector takes memory of its own")
 	}
-	const budget = 144e6
+	const budget = 160e6
 	folder := t.TempDir()
 	amount := func(row int, first float64) any { return first/1000 + float64(row%7)/100 }
 	writeTable(t, folder+"/wide", 400, 5000, amount)
@@ -89,7 +89,7 @@ func TestMemoryHolds(t *testing.T) {
 		"bound mean long --column y --range 0,2",
 		"compare a bb",
 	} {
-		c := exec.CommandContext(t.Context(), "mercer", strings.Fields(command+" --memory 144MB")...)
+		c := exec.CommandContext(t.Context(), "mercer", strings.Fields(command+" --memory 160MB")...)
 		c.Dir = folder
 		if output, err := c.CombinedOutput(); err != nil {
 			t.Errorf("%s: %v: %.300s", command, err, output)

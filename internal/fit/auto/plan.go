@@ -55,8 +55,9 @@ func (p plan) keptTrials(team parallel.Team, checked int) int {
 // searchBytes returns the memory of a search.
 func (p plan) searchBytes(s searchSize) float64 {
 	const (
-		// The copies of the fitted rows: scaled, mapped, packed by the solver, and in the models that are learned from.
-		fittedCopies = 10
+		// The copies of the fitted rows: scaled, mapped, packed by the solver, in the models that are learned from, and
+		// those of the last trial, which wait for the collector.
+		fittedCopies = 13
 		// The solver's vectors for each target, with those models' coefficients.
 		fittedVectors = 20
 		// Those of the validation rows: scaled and mapped; and their targets, and the sums of an average.
