@@ -68,7 +68,8 @@ func bestCapital(values []float64, mean float64) (best float64) {
 }
 
 func TestAtEachEndTheBestBetJustReachesItsGoal(t *testing.T) {
-	rng := rand.New(rand.NewPCG(2, 2))
+	stream := rand.NewPCG(2, 2)
+	rng := rand.New(stream)
 	for name, draw := range map[string]func() float64{
 		"uniform":    rng.Float64,
 		"skewed":     distuv.Beta{Alpha: 0.2, Beta: 6, Src: rng}.Rand,
@@ -76,6 +77,7 @@ func TestAtEachEndTheBestBetJustReachesItsGoal(t *testing.T) {
 		"near zero":  func() float64 { return 1e-7 * rng.ExpFloat64() },
 		"rare zeros": func() float64 { return float64(min(rng.IntN(30), 1)) },
 	} {
+		stream.Seed(2, 2) // the cases come in any order
 		values := make([]float64, 300)
 		for i := range values {
 			values[i] = draw()

@@ -41,7 +41,8 @@ func TestEachFaultIsNamed(t *testing.T) {
 		trials, mostWrong = 40, 4
 		even, uneven      = complexity.Fault("even"), complexity.Fault("uneven")
 	)
-	rng := rand.New(rand.NewPCG(1, 1))
+	stream := rand.NewPCG(1, 1)
+	rng := rand.New(stream)
 	noise, last := rng.NormFloat64, 0.0
 	growing := func(x []float64) float64 { return math.Exp(x[1]/2) * noise() }
 	for name, c := range map[string]struct {
@@ -65,6 +66,8 @@ func TestEachFaultIsNamed(t *testing.T) {
 			return last
 		}},
 	} {
+		stream.Seed(1, 1) // the cases come in any order
+		last = 0
 		wrong := map[complexity.Fault]int{}
 		count := 0
 		for seed := range uint64(trials) {

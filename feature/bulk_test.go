@@ -69,12 +69,14 @@ func TestAnExcessIsMeasuredFromTheBulk(t *testing.T) {
 // One new row in 250 is beyond the range of 500 others.
 func TestALongTailIsNoStray(t *testing.T) {
 	const rows, trials = 500, 100
-	random := rand.New(rand.NewPCG(1, 1))
+	stream := rand.NewPCG(1, 1)
+	random := rand.New(stream)
 	for name, value := range map[string]func(int) float64{
 		"log-normal": func(int) float64 { return math.Exp(2 * random.NormFloat64()) },
 		"Cauchy":     func(int) float64 { return random.NormFloat64() / random.NormFloat64() },
 		"mostly 0":   func(int) float64 { return float64(random.IntN(10)/9) * math.Exp(random.NormFloat64()) },
 	} {
+		stream.Seed(1, 1) // the cases come in any order
 		marked := 0.0
 		for range trials {
 			marks, err := encode(t, draw(rows, value)).Mark(t.Context(), column(t, draw(rows, value)), run.Budget{})
