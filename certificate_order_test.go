@@ -25,8 +25,7 @@ func textOf(rows [][3]float64) string {
 }
 
 func TestSortingChangesNoCertificate(t *testing.T) {
-	stream := rand.NewPCG(2, 2)
-	rng := rand.New(stream)
+	rng := rand.New(rand.NewPCG(2, 2))
 	rows := make([][3]float64, 70)
 	for i := range rows {
 		x := float64(rng.IntN(5))
@@ -43,7 +42,6 @@ func TestSortingChangesNoCertificate(t *testing.T) {
 		{Method: mercer.Lipschitz, Lipschitz: new(1.0)},
 		{Method: mercer.KRR, Gamma: new(0.1), Radius: new(5.0)},
 	} {
-		stream.Seed(2, 2) // the cases come in any order
 		s.Target, s.Certify = "y", true
 		s.Confidence = 0.999 // for which fewer draws are made
 		want := fit(t, s, textOf(rows)).Summary().Certificate

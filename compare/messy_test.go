@@ -246,8 +246,7 @@ func TestRoundingIsNoChange(t *testing.T) {
 }
 
 func TestNaturalRepeatsCountInFull(t *testing.T) {
-	stream := rand.NewPCG(8, 8)
-	rng := rand.New(stream)
+	rng := rand.New(rand.NewPCG(8, 8))
 	tilted := func(side, levels int) int { return min(rng.IntN(levels), rng.IntN(levels*(20-19*side))) }
 	for name, line := range map[string]func(side, _ int) string{
 		"few categories": func(side, _ int) string { return fmt.Sprintf("k%d,k%d\n", tilted(side, 3), rng.IntN(4)) },
@@ -277,7 +276,6 @@ func TestNaturalRepeatsCountInFull(t *testing.T) {
 			return fmt.Sprintf("%g,%g\n", rng.NormFloat64(), rng.NormFloat64())
 		},
 	} {
-		stream.Seed(8, 8) // the cases come in any order
 		rng = rand.New(rand.NewPCG(8, 8)) // whatever the order of the cases
 		if r := compareTexts(t, quick, written("x,y", 500, line)); !r.Reject || r.Warnings.Has(run.CopiesCountOnce) {
 			t.Errorf("%s: p = %g, %v", name, r.PValue, r.Warnings)
