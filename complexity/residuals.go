@@ -97,11 +97,11 @@ func (p *residualPass) Summarize(team parallel.Team, batches iter.Seq[pass.Rows]
 	}
 	ranks := dense.New[float64](paired, height)
 	weighted := dense.New[float64](paired, height)
-	for rows := range batches {
-		for from := 0; from < rows.X.Rows && team.Err() == nil; from += height {
-			some := rows.Range(from, min(from+height, rows.X.Rows))
-			p.add(team, r, some, ranks.ColRange(0, some.X.Rows), weighted.ColRange(0, some.X.Rows))
+	for rows := range pass.Cut(batches, height) {
+		if team.Err() != nil {
+			break
 		}
+		p.add(team, r, rows, ranks.ColRange(0, rows.X.Rows), weighted.ColRange(0, rows.X.Rows))
 	}
 	return r, nil
 }

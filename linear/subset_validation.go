@@ -153,12 +153,9 @@ func (p *keyRangesPass) Summarize(team parallel.Team, batches iter.Seq[pass.Rows
 	for range len(p.Ends) + 1 {
 		found.Folds = append(found.Folds, moments.New(p.Cols))
 	}
-	for rows := range batches {
-		for from := 0; from < rows.X.Rows; from += pass.Height(p.Cols) {
-			piece := rows.Range(from, min(from+pass.Height(p.Cols), rows.X.Rows))
-			if err := p.add(team, found, piece); err != nil {
-				return nil, err
-			}
+	for rows := range pass.Cut(batches, pass.Height(p.Cols)) {
+		if err := p.add(team, found, rows); err != nil {
+			return nil, err
 		}
 	}
 	return found, nil

@@ -86,10 +86,12 @@ func (m *Model) Kernel() kernel.Kernel { return m.kernel }
 func (m *Model) Cost() float64 { return cmp.Or(m.facts.Cost, math.Inf(1)) }
 
 // Classes returns the labels, sorted.
-func (m *Model) Classes() []float64 { return pick(m.facts.Classes, m.sorting.classes) }
+func (m *Model) Classes() []float64 { return dense.Pick(m.facts.Classes, m.sorting.classes) }
 
 // Support returns the training rows that are support vectors of any pair, by class and then in order.
-func (m *Model) Support() []int { return pick(m.facts.Support, m.sorting.vectors(m.facts.Counts)) }
+func (m *Model) Support() []int {
+	return dense.Pick(m.facts.Support, m.sorting.vectors(m.facts.Counts))
+}
 
 // Pairs describes each pair of classes: the first with each later one, then the second, and so on.
 func (m *Model) Pairs() []Pair { return m.sorting.summaries(m.facts.Pairs) }

@@ -38,15 +38,6 @@ func (f facts) sorting() reordering {
 
 func (o reordering) changesNothing() bool { return slices.IsSorted(o.classes) }
 
-// pick returns the values at the given places.
-func pick[T any](values []T, places []int) []T {
-	picked := make([]T, len(places))
-	for i, place := range places {
-		picked[i] = values[place]
-	}
-	return picked
-}
-
 // vectors returns the old place of each support vector, given how many each class has in the old order.
 func (o reordering) vectors(counts []int) (places []int) {
 	starts := make([]int, len(counts))
@@ -62,7 +53,7 @@ func (o reordering) vectors(counts []int) (places []int) {
 }
 
 func (o reordering) summaries(old []Pair) []Pair {
-	pairs := pick(old, o.pairs)
+	pairs := dense.Pick(old, o.pairs)
 	for index, sign := range o.signs {
 		if sign < 0 {
 			p := &pairs[index]
@@ -80,12 +71,12 @@ func (o reordering) record(old *record) *record {
 	}
 	r := *old
 	places := o.vectors(old.facts.Counts)
-	r.facts.Classes = pick(old.facts.Classes, o.classes)
-	r.facts.Counts = pick(old.facts.Counts, o.classes)
-	r.facts.Support = pick(old.facts.Support, places)
+	r.facts.Classes = dense.Pick(old.facts.Classes, o.classes)
+	r.facts.Counts = dense.Pick(old.facts.Counts, o.classes)
+	r.facts.Support = dense.Pick(old.facts.Support, places)
 	r.facts.Pairs = o.summaries(old.facts.Pairs)
 	if c := old.facts.Coupling; c != nil && c.Weights != nil {
-		r.facts.Coupling = &coupling{Power: c.Power, Weights: pick(c.Weights, o.classes)}
+		r.facts.Coupling = &coupling{Power: c.Power, Weights: dense.Pick(c.Weights, o.classes)}
 	}
 	if isLinear(old.kernel) {
 		r.vectors = old.vectors.Gather(o.pairs)

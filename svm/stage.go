@@ -43,7 +43,7 @@ func (s *search) stage(p plan, order []int, seed uint64) *stage {
 	splits := deal.Splits(weights)
 	st := &stage{search: s, plan: p, rows: len(rows), growth: s.growth(deal, weights)}
 	for _, split := range splits[:min(len(splits), max(1, enoughRows/deal.Independent()))] {
-		st.folds = append(st.folds, tune.Split{Train: pick(rows, split.Train), Held: pick(rows, split.Held)})
+		st.folds = append(st.folds, tune.Split{Train: dense.Pick(rows, split.Train), Held: dense.Pick(rows, split.Held)})
 	}
 	for s.groups != nil && len(st.folds) > 1 && st.reserve() != nil {
 		st.folds = st.folds[:len(st.folds)-1]

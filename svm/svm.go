@@ -146,12 +146,12 @@ func (d *data) meanRowWeight() float64 {
 
 // deal returns the deal of some rows into folds, and their weights.
 func (d *data) deal(rows []int, seed uint64) (deal tune.Deal, weights []float64) {
-	deal = tune.Deal{Rows: len(rows), Folds: tune.UsualFolds, Classes: pick(d.classes, rows), Seed: seed}
+	deal = tune.Deal{Rows: len(rows), Folds: tune.UsualFolds, Classes: dense.Pick(d.classes, rows), Seed: seed}
 	if d.groups != nil {
-		deal.Groups, deal.Forward = pick(d.groups, rows), d.inTime
+		deal.Groups, deal.Forward = dense.Pick(d.groups, rows), d.inTime
 	}
 	if d.weights != nil {
-		weights = pick(d.weights, rows)
+		weights = dense.Pick(d.weights, rows)
 	}
 	return deal, weights
 }

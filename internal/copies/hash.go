@@ -19,28 +19,28 @@ const NoTarget = -1
 // A hasher identifies the rows of a table by their cells, in the same way in every batch of a source.
 type hasher struct {
 	values dense.Mat
-	inputs []Cells // by name, since shards may order their columns differently
-	target *Cells
+	inputs []cells // by name, since shards may order their columns differently
+	target *cells
 }
 
-// Cells identifies the values of one column.
-type Cells struct {
+// cells identifies the values of one column.
+type cells struct {
 	col    int
 	levels []uint64 // nil for numbers
 }
 
-// CellsOf returns the identities in a column. A level is known by its folded text, since each batch numbers its levels
+// cellsOf returns the identities in a column. A level is known by its folded text, since each batch numbers its levels
 // and joins their spellings by itself.
-func CellsOf(t *table.Table, col int) Cells {
-	c := Cells{col: col}
+func cellsOf(t *table.Table, col int) cells {
+	c := cells{col: col}
 	for _, level := range t.Column(col).Levels {
 		c.levels = append(c.levels, xxh3.HashString(table.Fold(level)))
 	}
 	return c
 }
 
-// In returns the identity of the column's cell in a row of the table's values.
-func (c *Cells) In(row []float64) uint64 {
+// in returns the identity of the column's cell in a row of the table's values.
+func (c *cells) in(row []float64) uint64 {
 	v := row[c.col]
 	if c.levels != nil && !table.IsMissing(v) {
 		return c.levels[int(v)]
@@ -53,10 +53,10 @@ func newHasher(t *table.Table, inputs []int, target int) *hasher {
 	names := t.Names()
 	byName := func(a, b int) int { return strings.Compare(names[a], names[b]) }
 	for _, col := range slices.SortedFunc(slices.Values(inputs), byName) {
-		h.inputs = append(h.inputs, CellsOf(t, col))
+		h.inputs = append(h.inputs, cellsOf(t, col))
 	}
 	if target != NoTarget {
-		h.target = new(CellsOf(t, target))
+		h.target = new(cellsOf(t, target))
 	}
 	return h
 }
@@ -69,12 +69,12 @@ func (h *hasher) buffer() []byte { return make([]byte, cellBytes*len(h.inputs)) 
 func (h *hasher) fill(buffer []byte, row int) (target uint64) {
 	values := h.values.Row(row)
 	for i := range h.inputs {
-		binary.LittleEndian.PutUint64(buffer[cellBytes*i:], h.inputs[i].In(values))
+		binary.LittleEndian.PutUint64(buffer[cellBytes*i:], h.inputs[i].in(values))
 	}
 	if h.target == nil {
 		return 0
 	}
-	return h.target.In(values)
+	return h.target.in(values)
 }
 
 // each visits every row with the hash of its inputs, and the identity of its target. It does so from several threads.
@@ -115,11 +115,11 @@ func (h *hasher) describe(buffer []byte, row int) distinctRow {
 
 // Groups returns a key for each row of t, which those with the same value in a column share.
 func Groups(t *table.Table, col int) []float64 {
-	cells := CellsOf(t, col)
+	column := cellsOf(t, col)
 	values := dense.From(t.Values())
 	keys := make([]float64, values.Rows)
 	for row := range keys {
-		keys[row] = Key(Mix(cells.In(values.Row(row)), 0))
+		keys[row] = Key(Mix(column.in(values.Row(row)), 0))
 	}
 	return keys
 }

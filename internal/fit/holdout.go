@@ -37,18 +37,14 @@ type scorePass struct {
 func (p *scorePass) Summarize(team parallel.Team, batches iter.Seq[pass.Rows]) (*evaluate.Outcomes, error) {
 	predictor := p.Learner.Predictor(team.Budget, p.Confidence)
 	outcomes := &evaluate.Outcomes{}
-	height := pass.Height(p.Layout.Width)
-	for all := range batches {
-		for from := 0; from < all.X.Rows; from += height {
-			rows := all.Range(from, min(from+height, all.X.Rows))
-			outputs, err := predictor.Predict(team.Context(), dense.Gonum(rows.X))
-			if err != nil {
-				return nil, err
-			}
-			actual := rows.Y.Clone().Data
-			if err := outcomes.Add(p.Layout, dense.From(outputs), actual, rows.Groups, p.Truth); err != nil {
-				return nil, err
-			}
+	for rows := range pass.Cut(batches, pass.Height(p.Layout.Width)) {
+		outputs, err := predictor.Predict(team.Context(), dense.Gonum(rows.X))
+		if err != nil {
+			return nil, err
+		}
+		actual := rows.Y.Clone().Data
+		if err := outcomes.Add(p.Layout, dense.From(outputs), actual, rows.Groups, p.Truth); err != nil {
+			return nil, err
 		}
 	}
 	return outcomes, nil

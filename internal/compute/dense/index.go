@@ -20,3 +20,12 @@ func Complement(n int, sorted []int) (rest []int) {
 	}
 	return rest
 }
+
+// Pick returns the values at the given places.
+func Pick[T any](values []T, places []int) []T {
+	picked := make([]T, len(places))
+	for i, place := range places {
+		picked[i] = values[place]
+	}
+	return picked
+}

@@ -19,7 +19,6 @@ import (
 	"github.com/mercer-go/mercer/internal/solver/conformal"
 	"github.com/mercer-go/mercer/run"
 	"github.com/mercer-go/mercer/summary"
-	"github.com/mercer-go/mercer/table"
 )
 
 // automatic searches for a model. Given a parameter of kernel ridge, it fits that, and still screens the columns and
@@ -104,8 +103,7 @@ func (automatic) axes(j *Job) (axes []auto.Axis) {
 	first := 0
 	for _, in := range j.Encoding.Inputs() {
 		if in.Range != nil && in.Range[0] < in.Range[1] {
-			isNamed := table.Fold(in.Name) == table.Fold(j.Summary.Time)
-			a := auto.Axis{Feature: first, IsTime: isNamed || prepare.IsTimeline(&in)}
+			a := auto.Axis{Feature: first, IsTime: j.isNamedTime(&in) || prepare.IsTimeline(&in)}
 			for side, end := range in.Range {
 				a.Range[side] = (end - in.Center) / in.Scale
 				a.Bulk[side] = (in.Ends()[side] - in.Center) / in.Scale

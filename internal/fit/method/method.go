@@ -7,10 +7,12 @@ import (
 	"fmt"
 
 	"github.com/mercer-go/mercer/batch"
+	"github.com/mercer-go/mercer/feature"
 	"github.com/mercer-go/mercer/internal/compute/check"
 	"github.com/mercer-go/mercer/internal/fit/prepare"
 	"github.com/mercer-go/mercer/run"
 	"github.com/mercer-go/mercer/summary"
+	"github.com/mercer-go/mercer/table"
 )
 
 // All lists the methods, in the order of the help.
@@ -72,6 +74,11 @@ func (j *Job) ctx() context.Context { return j.Team.Context() }
 func (j *Job) budget() run.Budget { return j.Team.Budget }
 
 func (j *Job) warn(w run.Warning) { j.Summary.Warnings = append(j.Summary.Warnings, w) }
+
+// isNamedTime reports whether an input is the column that the settings name as the time.
+func (j *Job) isNamedTime(in *feature.Input) bool {
+	return table.Fold(in.Name) == table.Fold(j.Summary.Time)
+}
 
 // matrices returns the training rows of a method that needs them all in memory.
 func (j *Job) matrices() batch.Rows { return j.Train.(batch.Rows) }

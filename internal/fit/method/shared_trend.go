@@ -12,7 +12,6 @@ import (
 	"github.com/mercer-go/mercer/internal/fit/prepare"
 	"github.com/mercer-go/mercer/linear"
 	"github.com/mercer-go/mercer/shape"
-	"github.com/mercer-go/mercer/table"
 )
 
 // timeFeature returns the feature of the column that orders the rows in time, or else of the first date. It is −1 if
@@ -20,7 +19,7 @@ import (
 func (j *Job) timeFeature() int {
 	found, first := -1, 0
 	for _, in := range j.Encoding.Inputs() {
-		if in.Range != nil && table.Fold(in.Name) == table.Fold(j.Summary.Time) {
+		if in.Range != nil && j.isNamedTime(&in) {
 			return first
 		}
 		if found < 0 && prepare.IsTimeline(&in) {

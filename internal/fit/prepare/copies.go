@@ -4,6 +4,7 @@ import (
 	"errors"
 	"math"
 
+	"github.com/mercer-go/mercer/feature"
 	"github.com/mercer-go/mercer/internal/copies"
 	"github.com/mercer-go/mercer/run"
 )
@@ -19,20 +20,15 @@ func (p *preparation) findCopies() (err error) {
 	const leastDesignEffect = 1.1
 	// Where chance explains less than this, equal rows are copies whatever their other columns hold.
 	const nextToNone = 0.05
-	found := p.all.Copies.Finding()
 	// A copy may have an identifier of its own, even one that the method learns from.
-	var columns []string
-	for _, tally := range p.tallies(p.all) {
-		if !p.all.isIdentifier(tally) {
-			columns = append(columns, tally.Name)
-		}
-	}
-	if columns == nil {
-		columns = p.inputs
-	} else if len(columns) < len(p.all.Tallies) {
+	columns := p.all.withoutIdentifiers(p.tallies(p.all))
+	var found *copies.Finding
+	if columns != nil && len(columns) < len(p.all.Tallies) {
 		if found, err = p.copiesIn(columns); err != nil {
 			return err
 		}
+	} else {
+		found, columns = p.all.Copies.Finding(), p.inputs
 	}
 	if found != nil && found.ByChance > nextToNone && p.Columns != nil { // columns that were not chosen may part them
 		if columns, err = p.describingColumns(); err != nil {
@@ -69,11 +65,15 @@ func (p *preparation) describingColumns() ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	var columns []string
-	for _, tally := range whole.Tallies {
-		if !whole.isIdentifier(tally) {
-			columns = append(columns, tally.Name)
+	return whole.withoutIdentifiers(whole.Tallies), nil
+}
+
+// withoutIdentifiers names those of the census's columns that are none.
+func (c *census) withoutIdentifiers(tallies []feature.Tally) (names []string) {
+	for _, tally := range tallies {
+		if !c.isIdentifier(tally) {
+			names = append(names, tally.Name)
 		}
 	}
-	return columns, nil
+	return names
 }

@@ -1,6 +1,10 @@
 package tune
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/mercer-go/mercer/internal/compute/dense"
+)
 
 // A Split is some rows to learn from and others to score, each in order.
 type Split struct{ Train, Held []int }
@@ -15,7 +19,7 @@ func (d Deal) Splits(weights []float64) []Split {
 	rows := weighted(d.Rows, weights)
 	splits := d.on(rows).splitUnits()
 	for i, s := range splits {
-		splits[i] = Split{pick(rows, s.Train), pick(rows, s.Held)}
+		splits[i] = Split{dense.Pick(rows, s.Train), dense.Pick(rows, s.Held)}
 	}
 	return splits
 }
@@ -58,10 +62,10 @@ func LeftOut(groups, weights []float64) [][]int {
 	// Under ten rows, that are also under a tenth of all, can neither be learned from nor judge a fit.
 	const fewest, leastShare = 10, 0.1
 	rows := weighted(len(groups), weights)
-	units := Units(pick(groups, rows))
+	units := Units(dense.Pick(groups, rows))
 	largest := 0
 	for i, unit := range units {
-		copy(unit, pick(rows, unit))
+		copy(unit, dense.Pick(rows, unit))
 		if len(unit) > len(units[largest]) {
 			largest = i
 		}
@@ -157,11 +161,13 @@ func (f Folds) splits(count int) (splits []Split) {
 	return splits
 }
 
-// on returns the deal of some of the rows.
+// on returns the deal of some of the rows, which are in groups.
 func (d Deal) on(rows []int) Deal {
 	d.Rows = len(rows)
-	d.Classes = pick(d.Classes, rows)
-	d.Groups = pick(d.Groups, rows)
+	if d.Classes != nil {
+		d.Classes = dense.Pick(d.Classes, rows)
+	}
+	d.Groups = dense.Pick(d.Groups, rows)
 	return d
 }
 
@@ -174,16 +180,4 @@ func weighted(count int, weights []float64) []int {
 		}
 	}
 	return rows
-}
-
-// pick returns the values at the given places, or nil if there are no values.
-func pick[T any](values []T, places []int) []T {
-	if values == nil {
-		return nil
-	}
-	picked := make([]T, len(places))
-	for i, place := range places {
-		picked[i] = values[place]
-	}
-	return picked
 }
